@@ -1,0 +1,71 @@
+#pragma once
+
+#include <blockfit/model/error.hpp>
+#include <blockfit/model/occupancy.hpp>
+#include <blockfit/model/profile.hpp>
+#include <blockfit/model/siblings.hpp>
+#include <cstddef>
+#include <string>
+
+namespace blockfit::detail {
+
+inline obstacle standing_obstacle_of(const device_limits& device,
+                                     const candidate_profile& candidate) {
+  const extent& shape = candidate.spec->threads;
+  if (shape.volume() > max_block_threads || !fits_within(shape, max_block_shape)) {
+    return obstacle::block_shape;
+  }
+  if (candidate.threads <= candidate.resources.max_threads) return obstacle::none;
+  const residency bare =
+      calculate_residency(device, {candidate.threads, candidate.resources.registers});
+  return bare.known && bare.blocks_per_sm == 0 ? obstacle::registers : obstacle::launch_bounds;
+}
+
+/// The calculator's answer, replaced by the driver's where there is one. A lower answer from the
+/// driver is a limit the calculator was not told of, such as barriers, and holds as a ceiling.
+/// After any other difference the calculator is not used for this candidate again.
+inline cudaError_t find_blocks_per_sm(const table_profile& profile, candidate_profile& candidate) {
+  const block_footprint block = candidate.footprint(candidate.dynamic_bytes, no_carveout);
+  if (block.shared_bytes > profile.device.shared_bytes_per_block) return cudaSuccess;
+  const residency calculated = calculate_residency(profile.device, block);
+  candidate.blocks_per_sm = calculated.blocks_per_sm;
+  if (profile.driver.blocks_per_sm == nullptr) return cudaSuccess;
+  const cudaError_t status = profile.driver.blocks_per_sm(
+      candidate.spec->function, candidate.threads,
+      static_cast<std::size_t>(candidate.dynamic_bytes), candidate.blocks_per_sm);
+  candidate.ask_driver = !calculated.known || candidate.blocks_per_sm > calculated.blocks_per_sm;
+  return status;
+}
+
+/// Derives all that does not depend on the work. `why` stays empty when a driver query fails.
+BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::string& why) {
+  if (const cudaError_t status = profile.table->check_options(why)) return status;
+  const std::size_t common_local = common_local_bytes(profile);
+  for (candidate_profile& candidate : profile.candidates) {
+    const candidate_spec& spec = *candidate.spec;
+    if (spec.function == nullptr) {
+      candidate.standing_obstacle = obstacle::skipped;
+      continue;
+    }
+    if (other_static_bytes(candidate) < 0) {
+      return fail(why, cudaErrorInvalidValue,
+                  "candidate {} declares storage<T> of {} bytes, but its code has only {} bytes of "
+                  "static shared memory, so it does not call shared<T>(). Call it with that T, or "
+                  "use dynamic_bytes(n) for the kernel's own extern __shared__ array.",
+                  {label(spec), spec.storage.bytes, candidate.static_bytes()});
+    }
+    candidate.threads = static_cast<int>(smaller<std::int64_t>(spec.threads.volume(), 1 << 30));
+    candidate.dynamic_bytes = with_storage(spec.dynamic_bytes, spec.storage);
+    candidate.traits.spilled_bytes =
+        static_cast<std::int64_t>(candidate.resources.local_bytes - common_local);
+    candidate.standing_obstacle = standing_obstacle_of(profile.device, candidate);
+    if (candidate.standing_obstacle != obstacle::none) continue;
+    if (const cudaError_t status = find_blocks_per_sm(profile, candidate)) return status;
+  }
+  for (std::size_t first = 0; first < profile.table->sibling_stride(); ++first) {
+    compare_siblings(profile, first);
+  }
+  return cudaSuccess;
+}
+
+}  // namespace blockfit::detail

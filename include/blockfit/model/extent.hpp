@@ -1,0 +1,109 @@
+#pragma once
+
+#include <vector_types.h>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace blockfit {
+namespace detail {
+
+/// Counts stay below this, so that adding two of them cannot overflow.
+constexpr std::int64_t count_limit = std::int64_t{1} << 62;
+
+/// A count of any arithmetic type. One too large for 64 signed bits becomes `count_limit`, which
+/// planning refuses; it never wraps into a legal value.
+struct amount {
+  std::int64_t value;
+
+  template <class T, std::enable_if_t<std::is_convertible_v<T, std::int64_t>, int> = 0>
+  constexpr amount(T given) : value{saturate(+given)} {}
+
+ private:
+  template <class T>
+  static constexpr std::int64_t saturate(T given) {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (given < 0) return -1;
+    }
+    if constexpr (sizeof(T) >= sizeof(std::int64_t) || std::is_floating_point_v<T>) {
+      if (!(given < static_cast<T>(count_limit))) return count_limit;
+    }
+    return static_cast<std::int64_t>(given);
+  }
+};
+
+/// For non-negative values below `count_limit`.
+constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t unit) {
+  return (count + unit - 1) / unit;
+}
+
+constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) {
+  return ceil_div(count, unit) * unit;
+}
+
+/// For non-negative factors; gives `count_limit` in place of anything larger.
+constexpr std::int64_t saturating_product(std::int64_t a, std::int64_t b) {
+  if (((a | b) >> 31) == 0) return a * b;
+  return b != 0 && a > (count_limit - 1) / b ? count_limit : a * b;
+}
+
+// <algorithm> would add a tenth to the compile time of every file that launches a kernel.
+template <class T>
+constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+constexpr int floor_log2(std::int64_t count) {
+  int power = 0;
+  for (; count > 1; count >>= 1) ++power;
+  return power;
+}
+
+}  // namespace detail
+
+/// A size in up to three dimensions, in 64-bit counts.
+struct extent {
+  std::int64_t x = 1;
+  std::int64_t y = 1;
+  std::int64_t z = 1;
+
+  constexpr extent() = default;
+  constexpr extent(detail::amount width, detail::amount height = 1, detail::amount depth = 1)
+      : x{width.value}, y{height.value}, z{depth.value} {}
+  template <class Dim3, std::enable_if_t<std::is_same_v<Dim3, dim3>, int> = 0>
+  constexpr extent(Dim3 size) : x{size.x}, y{size.y}, z{size.z} {}
+
+  /// x × y × z, or 2^62 if that is larger.
+  constexpr std::int64_t volume() const {
+    return detail::saturating_product(detail::saturating_product(x, y), z);
+  }
+
+  friend constexpr bool operator==(const extent& a, const extent& b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
+  friend constexpr bool operator!=(const extent& a, const extent& b) { return !(a == b); }
+};
+
+namespace detail {
+
+constexpr std::int64_t shortest_side(const extent& size) {
+  return smaller(size.x, smaller(size.y, size.z));
+}
+
+constexpr bool fits_within(const extent& size, const extent& limit) {
+  return size.x <= limit.x && size.y <= limit.y && size.z <= limit.z;
+}
+
+/// For an extent already checked against the grid or block limits.
+constexpr dim3 to_dim3(const extent& size) {
+  return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y),
+          static_cast<unsigned>(size.z)};
+}
+
+}  // namespace detail
+}  // namespace blockfit

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <blockfit/model/candidate.hpp>
+#include <blockfit/model/device_limits.hpp>
+#include <blockfit/model/occupancy.hpp>
+#include <blockfit/model/resources.hpp>
+#include <blockfit/model/table.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// Why a candidate cannot run.
+enum class obstacle {
+  none,
+  skipped,
+  block_shape,
+  registers,
+  launch_bounds,
+  undeclared_storage,
+  ruled_out,
+  negative_demand,
+  shared_limit,
+  shared_cap,
+  grid_limit,
+  cluster_shape,
+  cluster_size,
+  partial_cluster,
+  not_resident,
+  query_failed,
+};
+
+/// Questions that only a driver can answer. Both are null when planning offline.
+struct occupancy_queries {
+  cudaError_t (*blocks_per_sm)(const void* function, int threads, std::size_t dynamic_bytes,
+                               int& blocks) = nullptr;
+  cudaError_t (*resident_clusters)(const void* function, dim3 threads, std::size_t dynamic_bytes,
+                                   dim3 cluster, int& clusters) = nullptr;
+};
+
+/// What the table says of a candidate, next to its siblings.
+struct candidate_traits {
+  std::int64_t fixed_shared_bytes = 0;  ///< the part that does not grow with the block
+  std::int64_t spilled_bytes = 0;       ///< local bytes a thread beyond what all candidates have
+};
+
+/// One candidate on one device.
+struct candidate_profile {
+  const candidate_spec* spec = nullptr;
+  kernel_resources resources;
+  int barriers = 1;                    ///< known only offline; the driver's occupancy includes it
+  int carveout_percent = no_carveout;  ///< the function's own preference
+
+  obstacle standing_obstacle = obstacle::none;  ///< holds whatever the work
+  int threads = 0;
+  std::int64_t dynamic_bytes = 0;  ///< before any work adds to it
+  int blocks_per_sm = 0;           ///< with those bytes
+  bool ask_driver = false;         ///< the calculator cannot stand in for the driver
+  candidate_traits traits;
+
+  std::int64_t static_bytes() const {
+    return static_cast<std::int64_t>(resources.static_shared_bytes);
+  }
+
+  block_footprint footprint(std::int64_t launch_dynamic_bytes, int launch_carveout) const {
+    return {threads, resources.registers, static_bytes() + launch_dynamic_bytes, barriers,
+            launch_carveout != no_carveout ? launch_carveout : carveout_percent};
+  }
+};
+
+/// A kernel's table on one device: all that planning reads. Fill in the device and each
+/// candidate's resources, then call `complete_profile`.
+struct table_profile {
+  BLOCKFIT_COLD explicit table_profile(const candidate_table& source)
+      : table{&source}, candidates(source.candidates().size()) {
+    for (const candidate_spec& spec : source.candidates()) candidates[spec.index].spec = &spec;
+  }
+
+  const candidate_table* table;
+  device_limits device;
+  occupancy_queries driver;
+  std::vector<candidate_profile> candidates;
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <blockfit/model/candidate.hpp>
+#include <blockfit/model/compiler.hpp>
+#include <blockfit/model/error.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// What `candidate(...)` can say of a point.
+struct candidate_options {
+  bool has_threads = false;
+  bool has_per_block = false;
+  extent threads;
+  extent per_thread;
+  extent per_block;
+  std::int64_t dynamic_bytes = 0;
+  storage_layout storage;
+};
+
+struct axis_points {
+  const std::int64_t* points;
+  std::size_t count;
+};
+
+/// What is the same for all of a table's candidates.
+struct table_facts {
+  std::size_t parameter_bytes = 0;
+  bool device_debug = false;  ///< built with -G
+  bool assertions = false;    ///< built without NDEBUG
+};
+
+/// The product of a kernel's axes, as one flat array. Candidates that differ only in block size
+/// are siblings, and lie `sibling_stride()` apart.
+class candidate_table {
+ public:
+  /// Every point starts as skipped. `axes[0]` holds the block sizes.
+  BLOCKFIT_COLD candidate_table(const axis_points* axes, std::size_t axis_count,
+                                const table_facts& facts)
+      : sibling_stride_{point_count(axes + 1, axis_count - 1)},
+        facts_{facts},
+        candidates_(sibling_stride_ * axes[0].count),
+        values_(candidates_.size() * (axis_count - 1)) {
+    for (std::size_t index = 0; index < candidates_.size(); ++index) {
+      std::int64_t* values = values_.data() + index * (axis_count - 1);
+      std::size_t rest = index;
+      for (std::size_t axis = axis_count - 1; axis > 0; --axis) {
+        values[axis - 1] = axes[axis].points[rest % axes[axis].count];
+        rest /= axes[axis].count;
+      }
+      candidate_spec& spec = candidates_[index];
+      spec.index = index;
+      spec.block_size = static_cast<int>(axes[0].points[rest]);
+      spec.values = values;
+      spec.value_count = axis_count - 1;
+    }
+  }
+  candidate_table(const candidate_table&) = delete;
+  candidate_table& operator=(const candidate_table&) = delete;
+
+  BLOCKFIT_COLD void define(std::size_t index, const void* function, const char* type_name,
+                            const candidate_options& options) {
+    candidate_spec& spec = candidates_[index];
+    spec.function = function;
+    spec.type_name = type_name;
+    spec.threads = options.has_threads ? options.threads : extent{spec.block_size};
+    spec.dynamic_bytes = options.dynamic_bytes;
+    spec.storage = options.storage;
+    spec.tile = options.per_block;
+    if (options.has_per_block) return;
+    const extent& each = options.per_thread;
+    spec.tile = shortest_side(each) < 1 || shortest_side(spec.threads) < 1
+                    ? each
+                    : extent{saturating_product(spec.threads.x, each.x),
+                             saturating_product(spec.threads.y, each.y),
+                             saturating_product(spec.threads.z, each.z)};
+  }
+
+  BLOCKFIT_COLD void define(std::size_t index, const void* function, const char* type_name) {
+    define(index, function, type_name, {});
+  }
+
+  const std::vector<candidate_spec>& candidates() const { return candidates_; }
+  std::size_t sibling_stride() const { return sibling_stride_; }
+  const table_facts& facts() const { return facts_; }
+
+  /// The first point that is not skipped; `make_kernel` ensures that there is one.
+  const candidate_spec& first() const {
+    const candidate_spec* spec = candidates_.data();
+    while (spec->function == nullptr) ++spec;
+    return *spec;
+  }
+
+  BLOCKFIT_COLD bool same_as(const candidate_table& other) const {
+    if (candidates_.size() != other.candidates_.size() || values_ != other.values_) return false;
+    for (const candidate_spec& a : candidates_) {
+      const candidate_spec& b = other.candidates_[a.index];
+      if (a.function != b.function || a.block_size != b.block_size || a.threads != b.threads ||
+          a.tile != b.tile || a.dynamic_bytes != b.dynamic_bytes ||
+          a.storage.where != b.storage.where || a.storage.bytes != b.storage.bytes ||
+          a.storage.alignment != b.storage.alignment) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Options are run-time values, so they are checked on first use and not by `make_kernel`,
+  /// which often runs before `main`.
+  BLOCKFIT_COLD cudaError_t check_options(std::string& why) const {
+    for (const candidate_spec& spec : candidates_) {
+      if (shortest_side(spec.threads) < 1 || shortest_side(spec.tile) < 1 ||
+          spec.tile.volume() >= count_limit || spec.dynamic_bytes < 0) {
+        return fail(why, cudaErrorInvalidValue,
+                    "candidate {} has threads {}, a tile of {} and dynamic_bytes {}. Give threads, "
+                    "per_thread and per_block sizes from 1 to 2^62, and dynamic_bytes 0 or more.",
+                    {label(spec), spec.threads, spec.tile, spec.dynamic_bytes});
+      }
+    }
+    return cudaSuccess;
+  }
+
+ private:
+  static std::size_t point_count(const axis_points* axes, std::size_t axis_count) {
+    std::size_t count = 1;
+    for (std::size_t axis = 0; axis < axis_count; ++axis) count *= axes[axis].count;
+    return count;
+  }
+
+  std::size_t sibling_stride_;
+  table_facts facts_;
+  std::vector<candidate_spec> candidates_;
+  std::vector<std::int64_t> values_;
+};
+
+}  // namespace blockfit::detail

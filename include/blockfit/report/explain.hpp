@@ -1,0 +1,127 @@
+#pragma once
+
+#include <blockfit/model/choose.hpp>
+#include <blockfit/model/cliffs.hpp>
+#include <blockfit/model/refusal.hpp>
+#include <blockfit/report/advice.hpp>
+#include <blockfit/report/phrases.hpp>
+#include <blockfit/report/report.hpp>
+#include <string>
+
+namespace blockfit::detail {
+
+/// The limiter and the cliffs. Where the driver allows fewer blocks than the calculator, the
+/// cause is one that only it can see, such as named barriers.
+inline void fill_residency(report_row& row, const device_limits& device,
+                           const candidate_profile& candidate, const work_shape& shape) {
+  const block_footprint block = candidate.footprint(row.dynamic_bytes, shape.carveout_percent);
+  const residency calculated = calculate_residency(device, block);
+  const bool agrees = calculated.blocks_per_sm == row.blocks_per_sm;
+  row.limiter += agrees ? limiter_names(calculated.limiters) : "driver";
+  if (candidate.ask_driver) return;
+  const block_footprint bare = candidate.footprint(candidate.dynamic_bytes, no_carveout);
+  const bool has_ceiling =
+      candidate.blocks_per_sm < calculate_residency(device, bare).blocks_per_sm;
+  row.cliffs =
+      cliffs_around(device, block, has_ceiling ? candidate.blocks_per_sm : device.blocks_per_sm);
+}
+
+inline report_row row_for(const table_profile& profile, const candidate_profile& candidate,
+                          const work_data& work, double items) {
+  const device_limits& device = profile.device;
+  const fit found = assess(profile, candidate, work);
+  report_row row{candidate_view{*candidate.spec}};
+  append_obstacle(row.reason, device, candidate, work.shape, found);
+  if (found.blocked_by == obstacle::skipped) return row;
+
+  row.outcome = found.blocked_by == obstacle::none ? verdict::lost : verdict::cannot_run;
+  row.resources = candidate.resources;
+  row.dynamic_bytes = found.dynamic_bytes;
+  row.reserved_bytes = device.reserved_shared_bytes;
+  const std::int64_t own = candidate.static_bytes() + larger<std::int64_t>(found.dynamic_bytes, 0);
+  row.rounding_bytes = allocated_shared_bytes(device, own) - own - row.reserved_bytes;
+  if (!row.can_run()) return row;
+
+  row.blocks_per_sm = found.blocks_per_sm;
+  row.occupancy = occupancy_of(device, candidate.threads, found.blocks_per_sm);
+  row.grid = found.grid;
+  row.cost = estimate_cost(profile, candidate, work.shape, found, items);
+  fill_residency(row, device, candidate, work.shape);
+  return row;
+}
+
+/// Names the term of the model in which `row` is furthest behind.
+inline void append_cost_gap(std::string& out, const cost_terms& row, const cost_terms& winner) {
+  if (!(row.total_ns > winner.total_ns)) return append(out, "equal cost, and later in the table");
+  const named_cost_term* worst = &cost_term_names[0];
+  for (const named_cost_term& term : cost_term_names) {
+    if (row.*term.ns - winner.*term.ns > row.*worst->ns - winner.*worst->ns) worst = &term;
+  }
+  append(out, "{}% more cost, most of it in {}",
+         {decimal(100 * (row.total_ns / winner.total_ns - 1), 1), worst->name});
+}
+
+inline void append_reason(report_row& row, const report_row& winner, const policy_data& rule,
+                          bool allowed) {
+  const bool won = &row == &winner;
+  if (!rule.pinned.empty() && (won || !allowed)) {
+    row.reason += won ? "pinned" : "not the pinned candidate";
+  } else if (rule.ranks_by == ranking::user) {
+    row.reason += won ? "highest score" : "no higher score";
+  } else if (rule.ranks_by == ranking::max_occupancy) {
+    row.reason += won                                ? "highest occupancy"
+                  : row.occupancy < winner.occupancy ? "lower occupancy"
+                                                     : "equal occupancy, and no larger block";
+  } else if (won) {
+    row.reason += "lowest cost";
+  } else {
+    append_cost_gap(row.reason, row.cost, winner.cost);
+  }
+}
+
+/// The attributes that `describe(work_shape)` leaves out, as they do not bear on what fits.
+inline void append_attribute(std::string& out, const cudaLaunchAttribute& setting) {
+  work_shape noted;
+  note_attribute(noted, setting);
+  if (!(noted == work_shape{})) return;
+  if (setting.id == cudaLaunchAttributePriority) {
+    append(out, ".priority({})", {setting.val.priority});
+  } else if (setting.id == cudaLaunchAttributeProgrammaticStreamSerialization &&
+             setting.val.programmaticStreamSerializationAllowed != 0) {
+    append(out, ".programmatic_dependency()");
+  } else {
+    append(out, ".attribute(id {})", {static_cast<int>(setting.id)});
+  }
+}
+
+/// Fills all but the kernel's name. That nothing fits is no failure here: the rows say why.
+inline cudaError_t explain(const table_profile& profile, const work_data& work,
+                           const policy_data& rule, report& made, std::string& why) {
+  choice chosen;
+  const cudaError_t status = choose(profile, work, rule, chosen, why);
+  if (status != cudaSuccess && status != cudaErrorInvalidConfiguration) return status;
+
+  made.device = profile.device;
+  made.work = describe(work.shape);
+  for (const cudaLaunchAttribute& setting : work.attributes) append_attribute(made.work, setting);
+  made.policy = name_of(rule);
+  made.parameter_bytes = profile.table->facts().parameter_bytes;
+  const double items = estimate_items(profile, work);
+  for (const candidate_profile& candidate : profile.candidates) {
+    made.rows.push_back(row_for(profile, candidate, work, items));
+  }
+  if (status == cudaSuccess) made.rows[chosen.index].outcome = verdict::chosen;
+  for (const candidate_profile& candidate : profile.candidates) {
+    report_row& row = made.rows[candidate.spec->index];
+    if (!row.can_run()) continue;
+    if (status == cudaSuccess) {
+      append_reason(row, made.rows[chosen.index], rule, matches(rule.pinned, *candidate.spec));
+    } else {
+      append(row.reason, "not the pinned candidate, {}", {label(rule.pinned)});
+    }
+  }
+  made.advice = advise(profile, made);
+  return cudaSuccess;
+}
+
+}  // namespace blockfit::detail

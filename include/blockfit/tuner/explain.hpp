@@ -1,0 +1,52 @@
+#pragma once
+
+#include <blockfit/report/explain.hpp>
+#include <blockfit/report/text.hpp>
+#include <blockfit/tuner/learn.hpp>
+#include <memory>
+#include <string>
+
+namespace blockfit::detail {
+
+inline void add_timings(report& made, const bucket& known, const knowledge& all) {
+  const double best_ns = known.contest.typical_ns(known.contest.leader());
+  const bool learning = known.is_learning();
+  made.policy = known.from_store ? "the tuner, from a stored result"
+                : learning       ? "the tuner, still learning"
+                : best_ns > 0    ? "the tuner, by measurement"
+                                 : "the tuner, from best_fit";
+  for (report_row& row : made.rows) {
+    if (!row.can_run()) continue;
+    row.measured_ns = known.contest.typical_ns(row.candidate.index());
+    if (all.wrong().count(row.candidate.index()) != 0) {
+      row.outcome = verdict::cannot_run;
+      row.reason = "its output failed tune()'s check";
+    } else if (row.measured_ns > 0) {
+      row.reason = format("measured at {} us", {microseconds(row.measured_ns)});
+      if (row.measured_ns < best_ns) row.reason += ", but not clearly faster";
+    } else if (known.from_store && row.outcome == verdict::chosen) {
+      row.reason = "the stored result";
+    } else {
+      row.reason = learning ? "not timed yet" : "not timed";
+    }
+  }
+}
+
+inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& on,
+                                 const work_data& work, report& made, std::string& why) {
+  std::shared_ptr<bucket> found;
+  std::string ignored;  // when nothing fits, the plain report says why
+  const bool decides = on.default_policy.pinned.empty() && !is_empty(work.shape) &&
+                       tuner.state->bucket_for(on, work, tuner.tag, found, ignored) == cudaSuccess;
+  if (!decides) return explain(on.profile, work, on.default_policy, made, why);
+
+  const bucket known = tuner.state->with_knowledge([&](knowledge&) { return *found; });
+  const plan_summary leader{on.profile, choice{known.contest.leader()}};
+  if (const cudaError_t status = explain(on.profile, work, pinned(leader).internals(), made, why)) {
+    return status;
+  }
+  tuner.state->with_knowledge([&](knowledge& all) { add_timings(made, known, all); });
+  return cudaSuccess;
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/tuner/learn.hpp>
+#include <blockfit/tuner/trial_timer.hpp>
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace blockfit {
+
+struct tune_progress {
+  plan_summary plan;      ///< the candidate that has just run
+  double ns = 0;          ///< its time a trial
+  bool is_wrong = false;  ///< it failed the check, and is excluded
+};
+
+struct tune_options {
+  /// After this long no further trial starts, and the best so far wins. The first candidate that
+  /// passes the check always runs.
+  std::chrono::duration<double> budget = std::chrono::seconds{10};
+
+  /// Evicts the L2 cache before each trial, with a temporary buffer of twice its size.
+  bool cold_l2 = false;
+
+  /// Only this many of `best_fit`'s favourites are timed.
+  std::size_t max_candidates = 24;
+
+  /// How much faster than `best_fit`'s choice another candidate must be to replace it.
+  double margin = detail::default_margin;
+
+  /// Called after each candidate's first trial has finished. One that gets false is never used
+  /// by this tuner again.
+  std::function<bool(const plan_summary&)> check;
+
+  std::function<void(const tune_progress&)> progress;
+};
+
+namespace detail {
+
+/// One call of `tuner::tune`.
+class measurement {
+ public:
+  using trial = std::function<void(const choice&)>;
+
+  measurement(const keyed_tuner& tuner, const snapshot& on, const work_data& work,
+              cudaStream_t stream, const trial& run, const std::function<void()>& reset,
+              const tune_options& options)
+      : tuner_{tuner},
+        on_{on},
+        work_{work},
+        stream_{stream},
+        run_{run},
+        reset_{reset},
+        options_{options},
+        timer_{*tuner.state->timing, on, stream} {}
+
+  /// Stores the winner in the tuner, and nothing if anything fails.
+  cudaError_t perform(std::string& why) {
+    tuner_state& state = *tuner_.state;
+    bucket_address address{};
+    std::vector<entrant> ranked;
+    std::vector<entrant> entrants;
+    if (const cudaError_t status = prepare(why)) return status;
+    if (const cudaError_t status = state.locate(on_, work_, tuner_.tag, address, why))
+      return status;
+    if (const cudaError_t status = rank_by_model(on_.profile, work_, ranked, why)) return status;
+    state.with_knowledge([&](knowledge& known) { known.drop_wrong(ranked); });
+    if (const cudaError_t status = warm_up(ranked, entrants, why)) return status;
+
+    race contest{entrants, options_.margin};
+    if (entrants.size() == 1) contest.note_only_timing(quickest_ns_);
+    if (const cudaError_t status = compete(contest, why)) return status;
+    if (reset_) reset_();
+    if (const cudaError_t status = state.timing->synchronize(stream_)) return status;
+    if (entrants.empty()) return tuner_state::refuse_all_wrong(why);
+    state.revise([&](knowledge& known) { known.conclude(address, contest); });
+    return cudaSuccess;
+  }
+
+ private:
+  cudaError_t prepare(std::string& why) {
+    const timing_api& cuda = *tuner_.state->timing;
+    if (options_.max_candidates == 0 || !(options_.margin >= 0) ||
+        !(options_.budget.count() >= 0)) {
+      return fail(
+          why, cudaErrorInvalidValue,
+          "tune_options needs max_candidates of 1 or more, and no negative margin or budget.");
+    }
+    bool capturing = false;
+    if (const cudaError_t status = cuda.is_capturing(stream_, capturing)) return status;
+    if (capturing) {
+      return fail(why, cudaErrorStreamCaptureUnsupported,
+                  "tune() must wait for its trials, which a capturing stream never runs. Tune "
+                  "before the capture begins.");
+    }
+    // An earlier fault must not be blamed on a candidate.
+    if (const cudaError_t status = cuda.synchronize(stream_)) return status;
+    return options_.cold_l2 ? timer_.keep_cold() : cudaSuccess;
+  }
+
+  /// Runs each candidate once, checks it, and learns roughly how long a trial takes.
+  cudaError_t warm_up(const std::vector<entrant>& ranked, std::vector<entrant>& entrants,
+                      std::string& why) {
+    for (const entrant& each : ranked) {
+      if (entrants.size() >= options_.max_candidates || (!entrants.empty() && out_of_time())) break;
+      tune_progress step;
+      if (const cudaError_t status = time(each.index, 1, false, step, why)) return status;
+      step.is_wrong = options_.check && !options_.check(step.plan);
+      if (options_.progress) options_.progress(step);
+      if (step.is_wrong) {
+        tuner_.state->revise([&](knowledge& known) { known.exclude(each.index); });
+      } else {
+        entrants.push_back(each);
+        quickest_ns_ = std::min(quickest_ns_, step.ns);
+      }
+    }
+    return cudaSuccess;
+  }
+
+  cudaError_t compete(race& contest, std::string& why) {
+    // Trials in a row spread the events' own cost, but `reset` and a cold cache allow only one.
+    constexpr double batch_ns = 50'000;
+    constexpr double needs_no_gate_ns = 200'000;
+    const int repeats = reset_ || options_.cold_l2
+                            ? 1
+                            : static_cast<int>(std::clamp(batch_ns / quickest_ns_, 1.0, 8.0));
+    for (auto index = contest.next(); index && !out_of_time(); index = contest.next()) {
+      tune_progress step;
+      const bool gated = quickest_ns_ < needs_no_gate_ns;
+      if (const cudaError_t status = time(*index, repeats, gated, step, why)) return status;
+      contest.finish(*index, step.ns, 1);
+      if (options_.progress) options_.progress(step);
+    }
+    return cudaSuccess;
+  }
+
+  cudaError_t time(std::size_t index, int repeats, bool gated, tune_progress& step,
+                   std::string& why) {
+    const candidate_profile& candidate = on_.profile.candidates[index];
+    const fit found = assess(on_.profile, candidate, work_);
+    if (found.blocked_by != obstacle::none) {
+      append(why, "candidate {} stopped fitting during tune(): ", {label(*candidate.spec)});
+      append_obstacle(why, on_.profile.device, candidate, work_.shape, found);
+      return cudaErrorInvalidConfiguration;
+    }
+    const choice chosen = choice_of(candidate, found);
+    step.plan = {on_.profile, chosen};
+    if (reset_) reset_();
+    const cudaError_t status = timer_.time([&] { run_(chosen); }, repeats, gated, step.ns);
+    if (status == cudaSuccess) return status;
+    const runtime_api& cuda = *on_.kernel->cuda;
+    return fail(why, status,
+                "tune() stopped, and stored nothing: candidate {} was running when CUDA reported "
+                "{} ({}). Run pinned({}) under compute-sanitizer.",
+                {label(*candidate.spec), cuda.status_name(status), cuda.status_text(status),
+                 candidate.spec->block_size});
+  }
+
+  bool out_of_time() const { return std::chrono::steady_clock::now() - began_ > options_.budget; }
+
+  const keyed_tuner& tuner_;
+  const snapshot& on_;
+  const work_data& work_;
+  cudaStream_t stream_;
+  const trial& run_;
+  const std::function<void()>& reset_;
+  const tune_options& options_;
+  trial_timer timer_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  double quickest_ns_ = HUGE_VAL;
+};
+
+}  // namespace detail
+}  // namespace blockfit

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <blockfit/model/choose.hpp>
+#include <blockfit/model/profile.hpp>
+#include <blockfit/model/text.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+// When two problems count as the same. Results files hold these hashes and classes, so a change
+// here is a change of their format: see docs/tuning-file.md.
+namespace blockfit::detail {
+
+/// FNV-1a's step, on whole numbers and with a fold, so that it is the same on every platform.
+class stable_hash {
+ public:
+  stable_hash& add(std::int64_t number) {
+    value_ = (value_ ^ static_cast<std::uint64_t>(number)) * 0x100000001B3;
+    value_ ^= value_ >> 32;
+    return *this;
+  }
+  stable_hash& add(const extent& size) { return add(size.x).add(size.y).add(size.z); }
+  stable_hash& add_text(std::string_view text) {
+    for (const char letter : text) add(std::int64_t{static_cast<unsigned char>(letter)});
+    return add(std::int64_t{-1});
+  }
+
+  std::uint64_t value() const { return value_; }
+
+ private:
+  std::uint64_t value_ = 0xCBF29CE484222325;
+};
+
+/// The nearest power of two, so that sizes around a round one stay together; -1 for zero.
+constexpr int size_class(std::int64_t count) {
+  return count == 0 ? -1 : floor_log2(count + count / 3);
+}
+
+/// A kernel's build on a model of GPU.
+struct build_identity {
+  std::string kernel;
+  std::string gpu;
+  std::uint64_t code = 0;
+};
+
+/// `signature_of(spec)` gives an instantiation's name with its types.
+template <class SignatureOf>
+build_identity identify(const table_profile& profile, const std::string& kernel_name,
+                        SignatureOf signature_of) {
+  const table_facts& facts = profile.table->facts();
+  stable_hash code;
+  code.add(std::int64_t{facts.device_debug}).add(std::int64_t{facts.assertions});
+  for (const candidate_profile& candidate : profile.candidates) {
+    const candidate_spec& spec = *candidate.spec;
+    if (spec.function == nullptr) continue;
+    const kernel_resources& used = candidate.resources;
+    code.add_text(label(spec)).add_text(signature_of(spec)).add(spec.threads).add(spec.tile);
+    code.add(candidate.dynamic_bytes).add(candidate.static_bytes()).add(used.cluster);
+    code.add(extent{used.registers, used.local_bytes, used.max_threads});
+  }
+  const device_limits& device = profile.device;
+  return {kernel_name,
+          format("{}, sm_{}, {} SMs", {device.name, device.architecture, device.sm_count}),
+          code.value()};
+}
+
+/// A class of problems that share one result.
+struct bucket_key {
+  work_kind kind = work_kind::elements;
+  std::array<int, 4> sizes{};  ///< the classes of x, y, z and the row length
+  int dynamic_bytes = 0;       ///< a class too
+  std::uint64_t fits = 0;      ///< which candidates fit, their blocks an SM, the launch options
+
+  friend bool operator<(const bucket_key& a, const bucket_key& b) {
+    return std::tie(a.fits, a.sizes, a.kind, a.dynamic_bytes) <
+           std::tie(b.fits, b.sizes, b.kind, b.dynamic_bytes);
+  }
+};
+
+/// Fails as `choose` does when nothing fits.
+inline cudaError_t find_bucket(const table_profile& profile, const work_data& work, bucket_key& key,
+                               std::string& why) {
+  const work_shape& shape = work.shape;
+  stable_hash fits;
+  fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent}).add(shape.cluster);
+  std::int64_t dynamic_bytes = -1;
+  const cudaError_t status =
+      for_each_fit(profile, work, why, [&](const candidate_profile& candidate, const fit& found) {
+        fits.add(static_cast<std::int64_t>(candidate.spec->index) << 16 | found.blocks_per_sm);
+        if (dynamic_bytes < 0) dynamic_bytes = found.dynamic_bytes;
+      });
+  if (status != cudaSuccess) return status;
+  const extent count =
+      shape.kind == work_kind::custom ? extent{estimate_items(profile, work)} : shape.count;
+  key = {
+      shape.kind,
+      {size_class(count.x), size_class(count.y), size_class(count.z), size_class(shape.row_length)},
+      size_class(dynamic_bytes),
+      fits.value()};
+  return cudaSuccess;
+}
+
+}  // namespace blockfit::detail

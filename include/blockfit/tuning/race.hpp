@@ -1,0 +1,241 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// A candidate as it enters a race.
+struct entrant {
+  std::size_t index = 0;  ///< in the kernel's table
+  bool doubtful = false;  ///< expected to lose clearly, so one bad timing is enough to drop it
+};
+
+/// Finds the fastest of some candidates from timings that come in late, noisy and for differing
+/// problem sizes. It works on logarithms, so a gap of 0.01 is 1%. The first entrant is the
+/// incumbent, and keeps its place unless another wins by a margin.
+class race {
+ public:
+  static constexpr std::size_t most_timings = 15;
+
+  race(const std::vector<entrant>& entrants, double margin) : margin_{margin} {
+    for (const entrant& entered : entrants) runners_.push_back({entered});
+    over_ = runners_.size() <= 1;
+  }
+
+  bool is_over() const { return over_; }
+
+  /// Makes the present leader the winner.
+  void end() { over_ = true; }
+
+  /// The candidate to time next; none while the race waits for timings, or is over.
+  std::optional<std::size_t> next() const {
+    const runner* neediest = nullptr;
+    for (const runner& each : runners_) {
+      if (has_room(each) && (neediest == nullptr || each.started() < neediest->started())) {
+        neediest = &each;
+      }
+    }
+    if (neediest == nullptr) return std::nullopt;
+    return neediest->entered.index;
+  }
+
+  /// Whether a timing of this candidate is wanted. If so, `finish` or `cancel` must follow.
+  bool start(std::size_t index) {
+    runner* found = find(index);
+    if (found == nullptr || !has_room(*found)) return false;
+    ++found->in_flight;
+    return true;
+  }
+
+  void cancel(std::size_t index) {
+    if (runner* found = find(index); found != nullptr && found->in_flight > 0) --found->in_flight;
+  }
+
+  void finish(std::size_t index, double ns, double items) {
+    cancel(index);
+    runner* found = find(index);
+    if (found == nullptr || over_ || !(ns > 0)) return;
+    found->timings.push_back({std::log(ns), std::log(std::max(items, 1.0))});
+    if (!reference_) reference_ = found->timings.back();
+    fit_size_exponent();
+    judge();
+  }
+
+  /// Gives the sole entrant of a race its time, so that it counts as measured.
+  void note_only_timing(double ns) { runners_.front().timings.push_back({std::log(ns), 0}); }
+
+  /// Whether every runner has been timed often enough for `leader` to be worth keeping.
+  bool has_evidence() const { return over_ || fewest_timings() >= 2; }
+
+  /// The candidate to use on what is known so far.
+  std::size_t leader() const {
+    const runner& incumbent = runners_.front();
+    const runner& best = fastest();
+    const std::size_t count = common_count(incumbent, best);
+    if (incumbent.dropped) return best.entered.index;
+    const bool beaten = count >= 1 && incumbent.timings.size() >= 2 &&
+                        gap(incumbent, best) > std::max(margin_, uncertainty(count));
+    return (beaten ? best : incumbent).entered.index;
+  }
+
+  /// A candidate's typical time at the size first timed; 0 if it was never timed.
+  double typical_ns(std::size_t index) const {
+    for (const runner& each : runners_) {
+      if (each.entered.index == index && !each.timings.empty()) {
+        return std::exp(typical(each, each.timings.size()));
+      }
+    }
+    return 0;
+  }
+
+ private:
+  struct timing {
+    double log_ns;
+    double log_items;
+  };
+
+  struct runner {
+    entrant entered;
+    std::vector<timing> timings{};
+    std::size_t in_flight = 0;
+    bool dropped = false;
+
+    std::size_t started() const { return timings.size() + in_flight; }
+  };
+
+  /// Disturbances only ever add time, so of two middle values the lower is the better one.
+  static double low_median(std::vector<double> values) {
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+  }
+
+  static std::size_t common_count(const runner& a, const runner& b) {
+    return std::min(a.timings.size(), b.timings.size());
+  }
+
+  runner* find(std::size_t index) {
+    for (runner& each : runners_) {
+      if (each.entered.index == index) return &each;
+    }
+    return nullptr;
+  }
+
+  std::size_t fewest_timings() const {
+    std::size_t fewest = most_timings;
+    for (const runner& each : runners_) {
+      if (!each.dropped) fewest = std::min(fewest, each.timings.size());
+    }
+    return fewest;
+  }
+
+  /// A host that runs far ahead of the GPU must not queue a loser many times unseen.
+  bool has_room(const runner& each) const {
+    const std::size_t unseen = each.entered.doubtful ? 1 : 3;
+    return !over_ && !each.dropped && each.in_flight < unseen && each.started() < most_timings;
+  }
+
+  double at_reference_size(const timing& taken) const {
+    return taken.log_ns - size_exponent_ * (taken.log_items - reference_.value_or(taken).log_items);
+  }
+
+  double typical(const runner& each, std::size_t count) const {
+    std::vector<double> values;
+    for (std::size_t i = 0; i < count; ++i) values.push_back(at_reference_size(each.timings[i]));
+    return low_median(values);
+  }
+
+  /// Over the rounds that both have run, so that a drifting clock favours neither. The first round
+  /// alone will not do, as it may have met cold caches.
+  double gap(const runner& slower, const runner& faster) const {
+    const std::size_t count = common_count(slower, faster);
+    if (count == 0) return 0;
+    if (count > 1) return typical(slower, count) - typical(faster, count);
+    return typical(slower, slower.timings.size()) - typical(faster, faster.timings.size());
+  }
+
+  /// Time goes as size to this power: 0 where the launch dominates, 1 where the work does. It is
+  /// learnt within each candidate, where only the size differs.
+  void fit_size_exponent() {
+    constexpr double least_size_step = 0.05;
+    std::vector<double> slopes;
+    for (const runner& each : runners_) {
+      for (std::size_t i = 1; i < each.timings.size(); ++i) {
+        const timing& before = each.timings[i - 1];
+        const double step = each.timings[i].log_items - before.log_items;
+        if (std::abs(step) < least_size_step) continue;
+        slopes.push_back((each.timings[i].log_ns - before.log_ns) / step);
+      }
+    }
+    if (slopes.size() >= 3) size_exponent_ = std::clamp(low_median(slopes), 0.0, 3.0);
+  }
+
+  /// From successive timings, whose difference drift does not reach.
+  void fit_noise() {
+    constexpr double deviation_per_median_step = 1.05;  // for normal noise
+    std::vector<double> steps;
+    for (const runner& each : runners_) {
+      for (std::size_t i = 1; i < each.timings.size(); ++i) {
+        steps.push_back(
+            std::abs(at_reference_size(each.timings[i]) - at_reference_size(each.timings[i - 1])));
+      }
+    }
+    if (steps.size() >= 4) noise_ = deviation_per_median_step * low_median(steps);
+  }
+
+  /// The standard error of a gap between two medians of `count` timings.
+  double uncertainty(std::size_t count) const {
+    return 1.25 * noise_ * std::sqrt(2 / static_cast<double>(count));
+  }
+
+  const runner& fastest() const {
+    const runner* best = nullptr;
+    for (const runner& each : runners_) {
+      if (each.dropped) continue;
+      if (best == nullptr || best->timings.empty() || gap(*best, each) > 0) best = &each;
+    }
+    return best != nullptr ? *best : runners_.front();
+  }
+
+  bool has_lost(const runner& each, const runner& best) const {
+    constexpr double clear_after_one = 0.4;
+    constexpr double clear_after_two = 0.08;
+    const std::size_t count = common_count(each, best);
+    if (count == 0) return false;
+    const double behind = gap(each, best);
+    if (count == 1) return each.entered.doubtful && behind > clear_after_one;
+    // By their best timings too, so that a few disturbed ones cannot drop the true winner.
+    double quickest = HUGE_VAL;
+    for (const timing& taken : each.timings)
+      quickest = std::min(quickest, at_reference_size(taken));
+    return behind > (count == 2 ? clear_after_two : margin_) + 3 * uncertainty(count) &&
+           quickest > typical(best, count);
+  }
+
+  void judge() {
+    constexpr std::size_t enough_for_a_tie = 4;
+    fit_noise();
+    const runner& best = fastest();
+    std::size_t left = 0;
+    for (runner& each : runners_) {
+      each.dropped = each.dropped || has_lost(each, best);
+      left += each.dropped ? 0 : 1;
+    }
+    const std::size_t rounds = fewest_timings();
+    over_ = left == 1 || rounds >= most_timings ||
+            (rounds >= enough_for_a_tie && 2 * uncertainty(rounds) < margin_);
+  }
+
+  std::vector<runner> runners_;
+  double margin_;
+  std::optional<timing> reference_;
+  double size_exponent_ = 1;
+  double noise_ = 0.05;
+  bool over_ = false;
+};
+
+}  // namespace blockfit::detail

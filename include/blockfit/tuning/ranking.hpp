@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/model/choose.hpp>
+#include <blockfit/tuning/race.hpp>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// The candidates that fit, in `best_fit`'s order.
+inline cudaError_t rank_by_model(const table_profile& profile, const work_data& work,
+                                 std::vector<entrant>& ranked, std::string& why) {
+  constexpr double doubtful_cost_ratio = 1.25;
+  struct costed {
+    std::size_t index;
+    double ns;
+  };
+  std::vector<costed> all;
+  if (const cudaError_t status = check_work(work.shape, why)) return status;
+  const double items = estimate_items(profile, work);
+  const cudaError_t status =
+      for_each_fit(profile, work, why, [&](const candidate_profile& candidate, const fit& found) {
+        all.push_back({candidate.spec->index,
+                       estimate_cost(profile, candidate, work.shape, found, items).total_ns});
+      });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const costed& a, const costed& b) { return a.ns < b.ns; });
+  for (const costed& each : all) {
+    ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns});
+  }
+  return status;
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <blockfit/model/error.hpp>
+#include <blockfit/model/lines.hpp>
+#include <blockfit/tuning/result_line.hpp>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace blockfit {
+
+/// What came of reading tuning results.
+struct load_report {
+  bool found = true;  ///< false for a missing file, which is no error: a first run has none
+  std::size_t results = 0;
+  std::vector<std::string> damaged;  ///< "line 7: ...", for each line that was passed over
+};
+
+namespace detail {
+
+constexpr char results_format[] = "blockfit-tuning";
+constexpr int results_version = 1;
+constexpr std::size_t most_results_bytes = std::size_t{32} << 20;
+constexpr std::size_t most_results = 100'000;
+
+struct stored_result {
+  std::string best;
+  bool is_fresh = false;       ///< measured or imported here, so it replaces a file's older answer
+  std::string lines_before{};  ///< comments and damaged lines, which a save keeps
+  std::string comment{};
+};
+
+/// The contents of a results file.
+struct result_set {
+  std::string lines_before;
+  std::map<result_key, stored_result> results;
+  std::string lines_after;
+
+  /// Adds what `other` has that this lacks, and takes its fresh answers.
+  void merge(const result_set& other) {
+    for (const auto& [key, result] : other.results) {
+      stored_result& held = results[key];
+      if (held.best.empty() || result.is_fresh) held.best = result.best;
+    }
+  }
+};
+
+inline cudaError_t check_results_size(std::size_t bytes, std::size_t lines, std::string& why) {
+  if (bytes <= most_results_bytes && lines <= most_results) return cudaSuccess;
+  return fail(why, cudaErrorInvalidValue,
+              "it is over the limit of {} bytes or {} results. Split it, or delete stale lines.",
+              {most_results_bytes, most_results});
+}
+
+/// Text with nothing but blanks and comments is an empty set. Of two lines with one key, the
+/// later counts.
+inline cudaError_t read_results(std::string_view text, result_set& set, load_report& report,
+                                std::string& why) {
+  if (const cudaError_t status = check_results_size(text.size(), 0, why)) return status;
+  bool has_header = false;
+  std::string kept;
+  line_reader lines{text};
+  for (std::string_view line; lines.next(line);) {
+    if (line.empty()) continue;
+    if (line.front() == '#') {
+      kept.append(line) += '\n';
+    } else if (!has_header) {
+      if (const cudaError_t status =
+              check_format_line(line, results_format, results_version, why)) {
+        return status;
+      }
+      has_header = true;
+      set.lines_before.swap(kept);
+    } else {
+      result_key key;
+      stored_result read;
+      const std::string flaw = read_result(line, key, read.best, read.comment);
+      if (flaw.empty()) {
+        stored_result& held = set.results[key];
+        read.lines_before = held.lines_before + kept;
+        held = read;
+        kept.clear();
+        ++report.results;
+      } else {
+        report.damaged.push_back(format("line {}: {}", {lines.number(), flaw}));
+        kept.append("# damaged: ").append(line) += '\n';
+      }
+      const std::size_t seen = report.results + report.damaged.size();
+      if (const cudaError_t status = check_results_size(0, seen, why)) return status;
+    }
+  }
+  set.lines_after = kept;
+  return cudaSuccess;
+}
+
+inline std::string write_results(const result_set& set) {
+  std::string text = set.lines_before + format("{} {}\n", {results_format, results_version});
+  for (const auto& [key, result] : set.results) {
+    text += result.lines_before + write_result(key, result.best);
+    text += result.comment.empty() ? "\n" : " " + result.comment + "\n";
+  }
+  return text + set.lines_after;
+}
+
+}  // namespace detail
+}  // namespace blockfit
