@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22...3.31)
+
+file(STRINGS include/blockfit/version.hpp version_lines REGEX "^#define BLOCKFIT_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+
+project(blockfit VERSION ${version} LANGUAGES CXX
+  DESCRIPTION "Launches the instantiation of a CUDA kernel whose resources fit the GPU best")
+
+option(BLOCKFIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BLOCKFIT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(BLOCKFIT_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BLOCKFIT_BUILD_INSPECT "Build blockfit-inspect, where its libraries are" ${PROJECT_IS_TOP_LEVEL})
+option(BLOCKFIT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/blockfit-check.cmake)
+find_package(CUDAToolkit 12.5 REQUIRED)
+blockfit_find_hana()
+
+# It names no CUDA runtime: CMake links the one that each user's target asks for.
+add_library(blockfit INTERFACE)
+add_library(blockfit::blockfit ALIAS blockfit)
+target_compile_features(blockfit INTERFACE cxx_std_17 cuda_std_17)
+target_include_directories(blockfit INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(blockfit SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${BLOCKFIT_HANA_DIR};${CUDAToolkit_INCLUDE_DIRS}>")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+include(cmake/programs.cmake)
+
+if(BLOCKFIT_BUILD_TESTS OR BLOCKFIT_BUILD_EXAMPLES OR BLOCKFIT_BUILD_BENCHMARKS)
+  include(cmake/architectures.cmake)
+  enable_language(CUDA)
+  enable_testing()
+endif()
+
+if(BLOCKFIT_BUILD_INSPECT)
+  add_subdirectory(tools/inspect)
+endif()
+if(BLOCKFIT_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(BLOCKFIT_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(BLOCKFIT_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
+if(BLOCKFIT_INSTALL)
+  include(cmake/install.cmake)
+endif()

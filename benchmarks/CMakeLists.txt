@@ -1,0 +1,20 @@
+find_package(Threads REQUIRED)
+set(device_lambdas $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
+
+add_library(bench_recording OBJECT suite/recording.cpp suite/scoreboard.cpp)
+blockfit_configure(bench_recording)
+
+add_library(bench_problem OBJECT suite/problem.cu)
+blockfit_configure(bench_problem)
+target_compile_options(bench_problem PUBLIC ${device_lambdas})
+
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
+blockfit_add_program(sweep sweep.cu suite/measure.cu ${kernels})
+target_link_libraries(sweep PRIVATE bench_problem bench_recording Threads::Threads)
+blockfit_add_gpu_test(suite_is_right sweep --check)
+
+blockfit_add_program(versus_cub versus_cub.cu)
+target_link_libraries(versus_cub PRIVATE bench_problem)
+
+blockfit_add_program(launch_cost launch_cost.cu)
+target_link_libraries(launch_cost PRIVATE Threads::Threads)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+
+namespace bench {
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error{cudaGetErrorString(status)};
+}
+
+/// A stream, and a way to time what is put on it.
+class timed_stream {
+ public:
+  timed_stream() {
+    check(cudaStreamCreate(&stream_));
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+  }
+  timed_stream(const timed_stream&) = delete;
+  timed_stream& operator=(const timed_stream&) = delete;
+  ~timed_stream() {
+    cudaEventDestroy(start_);
+    cudaEventDestroy(stop_);
+    cudaStreamDestroy(stream_);
+  }
+
+  cudaStream_t get() const { return stream_; }
+  void wait() const { check(cudaStreamSynchronize(stream_)); }
+
+  template <class Enqueue>
+  double time_ns(Enqueue enqueue) const {
+    check(cudaEventRecord(start_, stream_));
+    enqueue();
+    check(cudaEventRecord(stop_, stream_));
+    wait();
+    float ms = 0;
+    check(cudaEventElapsedTime(&ms, start_, stop_));
+    return double{ms} * 1e6;
+  }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+/// A benchmark's `main`: 77 without a GPU, which CTest reads as skipped, and 1 on an exception.
+template <class Body>
+int run_on_gpu(Body body) {
+  cudaDeviceProp device{};
+  if (cudaGetDeviceProperties(&device, 0) != cudaSuccess) {
+    std::puts("Skipped: there is no GPU.");
+    return 77;
+  }
+  std::printf("%s\n", device.name);
+  try {
+    body();
+    return 0;
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "%s\n", failure.what());
+    return 1;
+  }
+}
+
+}  // namespace bench

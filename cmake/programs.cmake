@@ -1,0 +1,27 @@
+# For the project's own programs. None of this reaches a user's targets.
+option(BLOCKFIT_WERROR "Treat warnings in blockfit's own programs as errors" OFF)
+
+set(blockfit_warnings -Wall -Wextra -Wconversion)
+if(BLOCKFIT_WERROR)
+  list(APPEND blockfit_warnings -Werror)
+endif()
+
+function(blockfit_configure target)
+  list(JOIN blockfit_warnings "," joined)
+  target_link_libraries(${target} PRIVATE blockfit::blockfit)
+  target_compile_options(${target} PRIVATE
+    "$<$<OR:$<COMPILE_LANGUAGE:CXX>,$<COMPILE_LANG_AND_ID:CUDA,Clang>>:${blockfit_warnings}>"
+    "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${joined}>"
+    "$<$<AND:$<BOOL:${BLOCKFIT_WERROR}>,$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>>:--Werror=all-warnings>")
+endfunction()
+
+function(blockfit_add_program target)
+  add_executable(${target} ${ARGN})
+  blockfit_configure(${target})
+endfunction()
+
+# A test that needs a GPU exits with 77 where there is none, and CTest reports it as skipped.
+function(blockfit_add_gpu_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endfunction()
