@@ -18,3 +18,8 @@ target_link_libraries(versus_cub PRIVATE bench_problem)
 
 blockfit_add_program(launch_cost launch_cost.cu)
 target_link_libraries(launch_cost PRIVATE Threads::Threads)
+
+foreach(program fit_model planning_scale)
+  blockfit_add_program(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE bench_recording)
+endforeach()

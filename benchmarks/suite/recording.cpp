@@ -1,6 +1,7 @@
 #include "recording.hpp"
 
 #include <algorithm>
+#include <blockfit/model/choose.hpp>
 #include <cmath>
 #include <fstream>
 #include <sstream>
@@ -160,6 +161,18 @@ replay::replay(const recorded_case& recorded, const blockfit::device_limits& dev
   }
   std::string why;
   if (complete_profile(*profile_, why) != cudaSuccess) throw std::runtime_error{why};
+}
+
+void replay::use(const blockfit::detail::cost_constants& constants) {
+  profile_->constants = constants;
+  derive_costs(*profile_);
+}
+
+int replay::best_fit() const {
+  blockfit::detail::choice chosen;
+  std::string why;
+  if (choose(*profile_, work(), {}, chosen, why) != cudaSuccess) throw std::runtime_error{why};
+  return table_->candidates()[chosen.index].block_size;
 }
 
 void score_summary::add(double score) {

@@ -60,6 +60,11 @@ class replay {
  public:
   replay(const recorded_case& recorded, const blockfit::device_limits& device);
 
+  void use(const blockfit::detail::cost_constants& constants);
+
+  /// The block size that the model chooses.
+  int best_fit() const;
+
   const blockfit::detail::table_profile& profile() const { return *profile_; }
   const blockfit::detail::work_data& work() const { return work_.internals(); }
 

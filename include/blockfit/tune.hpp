@@ -3,8 +3,8 @@
 // Reaches the fastest candidate by measuring: docs/tuning.md.
 #include <blockfit/blockfit.hpp>
 #include <blockfit/runtime/timing.hpp>
+#include <blockfit/tuned_plan.hpp>
 #include <blockfit/tuner/measure.hpp>
-#include <blockfit/tuner/tuned_plan.hpp>
 #include <blockfit/tuner/tuner_base.hpp>
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/dispatch/recent_choices.hpp>
+#include <blockfit/dispatch/recent_answers.hpp>
 #include <blockfit/dispatch/snapshot.hpp>
 #include <blockfit/model/choose.hpp>
 #include <cstdint>
@@ -23,10 +23,6 @@ BLOCKFIT_COLD inline void log_decision(const snapshot& on, const work_shape& sha
        label(*on.profile.candidates[chosen.index].spec), decided_by, extent{chosen.grid},
        chosen.dynamic_bytes, chosen.blocks_per_sm});
   std::fputs(line.c_str(), stderr);
-}
-
-inline bool is_default(const policy_data& rule) {
-  return rule.ranks_by == ranking::best_fit && rule.pinned.empty();
 }
 
 /// BLOCKFIT_PIN replaces only the default policy: a program that names another may depend on it.
@@ -55,10 +51,10 @@ BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& on, const work_da
 BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& on, const work_data& work,
                                                           choice& chosen, std::string& why) {
   if (!work.rules.empty()) return decide(on, work, on.default_policy, chosen, why);
-  static thread_local recent_choices<const snapshot*> recent;
+  static thread_local recent_answers<const snapshot*, choice> recent;
   auto& slot = recent.slot_for(&on, work.shape);
   if (slot.answers(&on, work.shape)) {
-    chosen = slot.chosen;
+    chosen = slot.answer;
     return cudaSuccess;
   }
   if (const cudaError_t status = decide(on, work, on.default_policy, chosen, why)) return status;

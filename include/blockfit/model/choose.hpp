@@ -10,36 +10,91 @@
 
 namespace blockfit::detail {
 
-/// The items in the work. A custom grid does not say, so the most that any candidate's grid
-/// covers stands in.
-inline double estimate_items(const table_profile& profile, const work_data& work) {
-  if (work.shape.kind != work_kind::custom) return static_cast<double>(item_count(work.shape));
-  std::int64_t items = 0;
+/// A custom grid does not count its items, so the most that any candidate's covers stands in.
+BLOCKFIT_COLD inline work_size size_of_custom(const table_profile& profile, const work_data& work) {
+  work_size size{0, true};
+  std::int64_t first_blocks = -1;
   for (const candidate_profile& candidate : profile.candidates) {
     const fit found = assess(profile, candidate, work);
     if (found.blocked_by != obstacle::none) continue;
-    items = larger(items, saturating_product(found.grid.volume(), candidate.spec->tile.volume()));
+    const std::int64_t blocks = found.grid.volume();
+    if (first_blocks < 0) first_blocks = blocks;
+    size.same_grid = size.same_grid && blocks == first_blocks;
+    size.items = larger(size.items, saturating_product(blocks, candidate.costs.items_per_trip));
   }
-  return static_cast<double>(items);
+  size.items = smaller(size.items, count_limit - 1);
+  return size;
+}
+
+inline work_size size_of(const table_profile& profile, const work_data& work) {
+  if (work.shape.kind == work_kind::custom) return size_of_custom(profile, work);
+  return {item_count(work.shape)};
+}
+
+BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of(const table_profile& profile,
+                                               const candidate_profile& candidate,
+                                               const work_shape& shape, const work_size& size,
+                                               const fit& found) {
+  const bool uses_shared_memory = candidate.static_bytes() + found.dynamic_bytes != 0;
+  return estimate_cost(profile, candidate, shape, size,
+                       {found.grid.volume(), found.blocks_per_sm, uses_shared_memory});
 }
 
 BLOCKFIT_COLD inline double score_without_model(const table_profile& profile,
                                                 const candidate_profile& candidate,
                                                 const fit& found, const policy_data& rule) {
-  const plan_summary plan{profile, choice_of(candidate, found)};
   if (rule.ranks_by == ranking::max_occupancy) {
     return static_cast<double>(candidate.threads * found.blocks_per_sm) * (2 * max_block_threads) +
            candidate.threads;
   }
-  const double score = rule.score(plan);
+  const double score = rule.score(plan_summary{profile, choice_of(candidate, found)});
   return score >= -DBL_MAX ? score : -DBL_MAX;  // NaN ranks last
+}
+
+/// Whether the work can rule a candidate out, but cannot change its residency or its grid.
+inline bool only_rules_out(const table_profile& profile, const work_data& work) {
+  for (const work_rule& rule : work.rules) {
+    if (!rule.is_filter) return false;
+  }
+  const work_shape& shape = work.shape;
+  return (shape.fixed_bytes | shape.bytes_per_thread | shape.clustered) == 0 &&
+         shape.carveout_percent == no_carveout && !profile.has_clusters;
+}
+
+/// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s
+/// choice, found at half the cost of assessing every candidate.
+inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
+                                                   const work_shape& shape, const work_size& size) {
+  const candidate_profile* cheapest = nullptr;
+  double least_ns = DBL_MAX;
+  for (const candidate_profile& candidate : profile.candidates) {
+    if (candidate.standing_obstacle != obstacle::none || candidate.blocks_per_sm == 0) continue;
+    const extent grid = grid_for(shape, candidate.spec->tile,
+                                 std::int64_t{candidate.blocks_per_sm} * profile.device.sm_count);
+    const launch_size launch{grid.x * grid.y * grid.z, candidate.blocks_per_sm,
+                             candidate.static_bytes() + candidate.dynamic_bytes != 0};
+    const double ns = estimate_cost(profile, candidate, shape, size, launch).total_ns;
+    cheapest = ns < least_ns ? &candidate : cheapest;
+    least_ns = smaller(least_ns, ns);
+  }
+  return cheapest;
 }
 
 /// The candidate that fits and scores highest; the first among equals. Pure.
 inline cudaError_t choose(const table_profile& profile, const work_data& work,
                           const policy_data& rule, choice& chosen, std::string& why) {
   if (const cudaError_t status = check_work(work.shape, why)) return status;
-  const double items = estimate_items(profile, work);
+  const work_size size = size_of(profile, work);
+  if (is_default(rule) && size.items != 0 && only_rules_out(profile, work)) {
+    if (const candidate_profile* cheapest = cheapest_unchecked(profile, work.shape, size)) {
+      const fit found = assess(profile, *cheapest, work);
+      if (found.blocked_by == obstacle::none) {
+        chosen = choice_of(*cheapest, found);
+        return cudaSuccess;
+      }
+    }
+  }
+
   bool any = false;
   double best_score = 0;
   for (const candidate_profile& candidate : profile.candidates) {
@@ -48,7 +103,7 @@ inline cudaError_t choose(const table_profile& profile, const work_data& work,
     if (found.blocked_by == obstacle::query_failed) return found.query_status;
     if (found.blocked_by != obstacle::none) continue;
     const double score = rule.ranks_by == ranking::best_fit
-                             ? -estimate_cost(profile, candidate, work.shape, found, items).total_ns
+                             ? -cost_of(profile, candidate, work.shape, size, found).total_ns
                              : score_without_model(profile, candidate, found, rule);
     if (any && score <= best_score) continue;
     any = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/model/cost.hpp>
 #include <blockfit/model/error.hpp>
 #include <blockfit/model/occupancy.hpp>
 #include <blockfit/model/profile.hpp>
@@ -58,6 +59,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
     candidate.dynamic_bytes = with_storage(spec.dynamic_bytes, spec.storage);
     candidate.traits.spilled_bytes =
         static_cast<std::int64_t>(candidate.resources.local_bytes - common_local);
+    profile.has_clusters = profile.has_clusters || candidate.resources.needs_cluster;
     candidate.standing_obstacle = standing_obstacle_of(profile.device, candidate);
     if (candidate.standing_obstacle != obstacle::none) continue;
     if (const cudaError_t status = find_blocks_per_sm(profile, candidate)) return status;
@@ -65,6 +67,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
   for (std::size_t first = 0; first < profile.table->sibling_stride(); ++first) {
     compare_siblings(profile, first);
   }
+  derive_costs(profile);
   return cudaSuccess;
 }
 

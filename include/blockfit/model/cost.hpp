@@ -1,14 +1,21 @@
 #pragma once
 
-#include <blockfit/model/fit.hpp>
+#include <blockfit/model/cost_constants.hpp>
 #include <blockfit/model/profile.hpp>
+#include <blockfit/model/work_shape.hpp>
+#include <cmath>
+#include <cstdint>
 
+// The model behind `best_fit`: docs/choosing.md.
 namespace blockfit {
 
+/// Three limits run side by side, so they combine as the root of their squares: the largest
+/// dominates, and the others still break its ties. Merging comes after them.
 struct cost_terms {
-  double starting_ns = 0;
-  double latency_ns = 0;
-  double throughput_ns = 0;
+  double starting_ns = 0;    ///< the GPU's rate of starting blocks
+  double latency_ns = 0;     ///< waves × the life of a block
+  double throughput_ns = 0;  ///< the work of the busiest SM
+  double merging_ns = 0;     ///< the blocks' results, in grid-stride work
   double total_ns = 0;
 };
 
@@ -22,25 +29,93 @@ struct named_cost_term {
 
 constexpr named_cost_term cost_term_names[] = {{"starting", &cost_terms::starting_ns},
                                                {"latency", &cost_terms::latency_ns},
-                                               {"throughput", &cost_terms::throughput_ns}};
+                                               {"throughput", &cost_terms::throughput_ns},
+                                               {"merging", &cost_terms::merging_ns}};
 
-inline cost_terms estimate_cost(const table_profile& profile, const candidate_profile& candidate,
-                                const work_shape& shape, const fit& found, double items) {
-  const auto blocks = static_cast<double>(found.grid.volume());
-  if (blocks == 0) return {};
-  const double threads = candidate.threads;
-  const double steps = shape.kind == work_kind::elements
-                           ? static_cast<double>(candidate.spec->tile.volume()) / threads
-                           : larger(items / (blocks * threads), 1.0);
-  const auto busiest = static_cast<double>(ceil_div(found.grid.volume(), profile.device.sm_count));
-  const double waves = larger(busiest / found.blocks_per_sm, 1.0);
-  const double spill = 1 + static_cast<double>(candidate.traits.spilled_bytes) / 64;
-  const auto setup = static_cast<double>(candidate.traits.fixed_shared_bytes + shape.fixed_bytes);
+/// Sets each candidate's `costs` from its traits and the profile's constants.
+BLOCKFIT_COLD inline void derive_costs(table_profile& profile) {
+  const cost_constants& k = profile.constants;
+  profile.block_start_ns = k.block_start_ns / profile.device.sm_count;
+  // Where a warp or a block shares one item, the most threads that any candidate gives an item
+  // stand for the work in it.
+  double threads_per_item = 1;
+  for (const candidate_profile& candidate : profile.candidates) {
+    const auto items = static_cast<double>(candidate.spec->tile.volume());
+    threads_per_item = larger(threads_per_item, candidate.threads / items);
+  }
+  for (candidate_profile& candidate : profile.candidates) {
+    if (candidate.standing_obstacle != obstacle::none) continue;
+    block_costs& costs = candidate.costs;
+    const std::int64_t items = candidate.spec->tile.volume();
+    const auto spilled = static_cast<double>(candidate.traits.spilled_bytes);
+    costs.warps = static_cast<double>(ceil_div(candidate.threads, warp_size));
+    costs.per_thread = 1.0 / candidate.threads;
+    costs.items_per_thread = static_cast<double>(items) * threads_per_item * costs.per_thread;
+    costs.items_per_trip = larger<std::int64_t>(items, candidate.threads);
+    costs.fixed_bytes = static_cast<double>(candidate.traits.fixed_shared_bytes);
+    costs.slowdown =
+        1 + k.spill_slowdown * spilled / (4 * larger(candidate.resources.registers, 1));
+  }
+}
+
+/// What the model knows of a work's size.
+struct work_size {
+  std::int64_t items = 0;
+  bool same_grid = false;  ///< a custom grid that every candidate shares, so the kernel must loop
+};
+
+/// The part of a `fit` that the cost depends on.
+struct launch_size {
+  std::int64_t blocks;
+  int blocks_per_sm;
+  bool uses_shared_memory;
+};
+
+inline double ceiling(double value) {
+  const auto whole = static_cast<double>(static_cast<std::int64_t>(value));
+  return whole < value ? whole + 1 : whole;
+}
+
+BLOCKFIT_INLINE cost_terms estimate_cost(const table_profile& profile,
+                                         const candidate_profile& candidate,
+                                         const work_shape& shape, const work_size& size,
+                                         const launch_size& launch) {
+  constexpr double schedulers_per_sm = 4;
+  if (launch.blocks == 0) return {};
+  const cost_constants& k = profile.constants;
+  const block_costs& costs = candidate.costs;
+
+  double trips = 0;
+  double items_per_thread = costs.items_per_thread;
+  if (shape.kind != work_kind::elements && (shape.kind != work_kind::custom || size.same_grid)) {
+    const std::int64_t share =
+        shape.kind == work_kind::rows ? shape.row_length : ceil_div(size.items, launch.blocks);
+    trips = static_cast<double>(ceil_div(share, costs.items_per_trip));
+    items_per_thread = trips * static_cast<double>(costs.items_per_trip) * costs.per_thread;
+  }
+  const auto blocks = static_cast<double>(launch.blocks);
+  const auto busiest = static_cast<double>(ceil_div(launch.blocks, profile.device.sm_count));
+  const double resident = launch.blocks_per_sm;
+  const double fixed_bytes = costs.fixed_bytes + static_cast<double>(shape.fixed_bytes);
+
+  const double life_ns =
+      k.block_latency_ns + k.loop_trip_ns * trips + k.item_latency_ns * items_per_thread +
+      costs.warps * (k.warp_stagger_ns + (launch.uses_shared_memory ? k.barrier_ns_per_warp : 0)) +
+      k.set_up_latency_ns * fixed_bytes * costs.per_thread;
+  const double served = busiest + (busiest > resident ? k.ragged_waves * resident : 0);
+  const double warps = schedulers_per_sm * ceiling(served * costs.warps / schedulers_per_sm);
+
   cost_terms cost;
-  cost.starting_ns = busiest * 80;
-  cost.latency_ns = waves * (400 + steps * 300 * spill + threads / 4);
-  cost.throughput_ns = busiest * (threads * steps * 0.35 * spill + setup / 32);
-  cost.total_ns = cost.starting_ns / 4 + cost.latency_ns + cost.throughput_ns;
+  cost.starting_ns = profile.block_start_ns * blocks;
+  cost.latency_ns = costs.slowdown * larger(busiest / resident, 1.0) * life_ns;
+  cost.throughput_ns = costs.slowdown * (warps * k.warp_item_ns * items_per_thread +
+                                         served * k.set_up_ns_per_byte * fixed_bytes);
+  if (shape.kind == work_kind::grid_stride) {
+    cost.merging_ns = blocks * (k.merge_ns_per_block + k.merge_ns_per_byte * fixed_bytes);
+  }
+  cost.total_ns = cost.merging_ns + std::sqrt(cost.starting_ns * cost.starting_ns +
+                                              cost.latency_ns * cost.latency_ns +
+                                              cost.throughput_ns * cost.throughput_ns);
   return cost;
 }
 

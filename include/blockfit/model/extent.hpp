@@ -60,7 +60,9 @@ constexpr T larger(T a, T b) {
 
 constexpr int floor_log2(std::int64_t count) {
   int power = 0;
-  for (; count > 1; count >>= 1) ++power;
+  for (int step = 32; step > 0; step /= 2) {
+    if (count >> (power + step) > 0) power += step;
+  }
   return power;
 }
 

@@ -33,6 +33,10 @@ struct policy_data {
   callback<double(const plan_summary&)> score;
 };
 
+inline bool is_default(const policy_data& rule) {
+  return rule.ranks_by == ranking::best_fit && rule.pinned.empty();
+}
+
 inline const char* name_of(const policy_data& rule) {
   if (!rule.pinned.empty()) return "pinned";
   if (rule.ranks_by == ranking::user) return "the user's policy";

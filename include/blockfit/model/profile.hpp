@@ -3,6 +3,7 @@
 #include <driver_types.h>
 
 #include <blockfit/model/candidate.hpp>
+#include <blockfit/model/cost_constants.hpp>
 #include <blockfit/model/device_limits.hpp>
 #include <blockfit/model/occupancy.hpp>
 #include <blockfit/model/resources.hpp>
@@ -47,6 +48,16 @@ struct candidate_traits {
   std::int64_t spilled_bytes = 0;       ///< local bytes a thread beyond what all candidates have
 };
 
+/// The cost model's view of a candidate, worked out once.
+struct block_costs {
+  double warps = 0;
+  double per_thread = 0;  ///< 1 / threads
+  double items_per_thread = 0;
+  std::int64_t items_per_trip = 1;  ///< of the whole block, in a kernel that loops
+  double fixed_bytes = 0;
+  double slowdown = 1;  ///< from spills
+};
+
 /// One candidate on one device.
 struct candidate_profile {
   const candidate_spec* spec = nullptr;
@@ -59,6 +70,7 @@ struct candidate_profile {
   std::int64_t dynamic_bytes = 0;  ///< before any work adds to it
   int blocks_per_sm = 0;           ///< with those bytes
   bool ask_driver = false;         ///< the calculator cannot stand in for the driver
+  block_costs costs;
   candidate_traits traits;
 
   std::int64_t static_bytes() const {
@@ -82,6 +94,9 @@ struct table_profile {
   const candidate_table* table;
   device_limits device;
   occupancy_queries driver;
+  cost_constants constants;
+  double block_start_ns = 0;  ///< for the whole GPU
+  bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
   std::vector<candidate_profile> candidates;
 };
 

@@ -27,7 +27,7 @@ inline void fill_residency(report_row& row, const device_limits& device,
 }
 
 inline report_row row_for(const table_profile& profile, const candidate_profile& candidate,
-                          const work_data& work, double items) {
+                          const work_data& work, const work_size& size) {
   const device_limits& device = profile.device;
   const fit found = assess(profile, candidate, work);
   report_row row{candidate_view{*candidate.spec}};
@@ -45,7 +45,7 @@ inline report_row row_for(const table_profile& profile, const candidate_profile&
   row.blocks_per_sm = found.blocks_per_sm;
   row.occupancy = occupancy_of(device, candidate.threads, found.blocks_per_sm);
   row.grid = found.grid;
-  row.cost = estimate_cost(profile, candidate, work.shape, found, items);
+  row.cost = cost_of(profile, candidate, work.shape, size, found);
   fill_residency(row, device, candidate, work.shape);
   return row;
 }
@@ -106,9 +106,9 @@ inline cudaError_t explain(const table_profile& profile, const work_data& work,
   for (const cudaLaunchAttribute& setting : work.attributes) append_attribute(made.work, setting);
   made.policy = name_of(rule);
   made.parameter_bytes = profile.table->facts().parameter_bytes;
-  const double items = estimate_items(profile, work);
+  const work_size size = size_of(profile, work);
   for (const candidate_profile& candidate : profile.candidates) {
-    made.rows.push_back(row_for(profile, candidate, work, items));
+    made.rows.push_back(row_for(profile, candidate, work, size));
   }
   if (status == cudaSuccess) made.rows[chosen.index].outcome = verdict::chosen;
   for (const candidate_profile& candidate : profile.candidates) {

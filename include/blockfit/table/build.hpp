@@ -39,6 +39,10 @@ signature<Parameters...> signature_returned(const described_candidate<Parameters
 skipped_point signature_returned(skipped_point);
 not_a_candidate signature_returned(...);
 
+template <class Returned>
+using signature_in = decltype(signature_returned(
+    std::declval<std::conditional_t<std::is_void_v<Returned>, int, Returned>>()));
+
 template <class... Parameters>
 constexpr std::size_t parameter_bytes(signature<Parameters...>) {
   std::size_t end = 0;
@@ -87,8 +91,8 @@ struct table_builder<Describe, std::index_sequence<Position...>, Axes...> {
 
   template <std::size_t Index>
   struct point {
-    using returned = decltype(signature_returned(std::declval<Describe&>()(
-        typename Axes::template constant<Index / strides[Position] % Axes::count>{}...)));
+    using returned = signature_in<decltype(std::declval<Describe&>()(
+        typename Axes::template constant<Index / strides[Position] % Axes::count>{}...))>;
 
     static int define(candidate_table& table, Describe& describe) {
       define_point(

@@ -38,7 +38,8 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& on,
   std::string ignored;  // when nothing fits, the plain report says why
   const bool decides = on.default_policy.pinned.empty() && !is_empty(work.shape) &&
                        tuner.state->bucket_for(on, work, tuner.tag, found, ignored) == cudaSuccess;
-  if (!decides) return explain(on.profile, work, on.default_policy, made, why);
+  if (!decides || found->follows_model)
+    return explain(on.profile, work, on.default_policy, made, why);
 
   const bucket known = tuner.state->with_knowledge([&](knowledge&) { return *found; });
   const plan_summary leader{on.profile, choice{known.contest.leader()}};

@@ -2,7 +2,7 @@
 
 #include <blockfit/dispatch/decide.hpp>
 #include <blockfit/dispatch/launch.hpp>
-#include <blockfit/dispatch/recent_choices.hpp>
+#include <blockfit/dispatch/recent_answers.hpp>
 #include <blockfit/tuner/state.hpp>
 #include <cstdint>
 #include <memory>
@@ -30,33 +30,26 @@ inline bool can_time(const timing_api& timing, cudaStream_t stream) {
   return timing.is_capturing(stream, capturing) == cudaSuccess && !capturing;
 }
 
-/// `may_explore()` is asked only while learning; if false, the best so far is taken.
+/// In place of a candidate's index.
+constexpr std::size_t whatever_best_fit_says = SIZE_MAX;
+
+/// The candidate to run. While learning it opens a lesson, and takes the best so far unless
+/// `may_explore()`.
 template <class MayExplore>
-cudaError_t decide_afresh(const keyed_tuner& tuner, const snapshot& on, const work_data& work,
-                          MayExplore may_explore, choice& chosen, lesson& open, std::string& why) {
+cudaError_t consult(const keyed_tuner& tuner, const snapshot& on, const work_data& work,
+                    MayExplore may_explore, std::size_t& index, lesson& open, std::string& why) {
   std::shared_ptr<bucket> found;
   if (const cudaError_t status = tuner.state->bucket_for(on, work, tuner.tag, found, why)) {
     return status;
   }
-  const std::size_t index = tuner.state->with_knowledge([&](knowledge&) {
+  index = tuner.state->with_knowledge([&](knowledge&) {
+    if (found->follows_model) return whatever_best_fit_says;
     if (!found->is_learning()) return found->contest.leader();
     open.teaches = found;
     const std::optional<std::size_t> trial = found->contest.next();
     return trial && may_explore() ? *trial : found->contest.leader();
   });
-  const candidate_profile& candidate = on.profile.candidates[index];
-  const fit fitted = assess(on.profile, candidate, work);
-  if (fitted.blocked_by != obstacle::none) {
-    // Only an impure callable or a failing driver gets here: this candidate fitted a moment ago.
-    open.teaches = nullptr;
-    return decide(on, work, on.default_policy, chosen, why);
-  }
-  chosen = choice_of(candidate, fitted);
-  if (open.teaches != nullptr) open.items = estimate_items(on.profile, work);
-  if (on.logs) {
-    log_decision(on, work.shape, chosen,
-                 open.teaches != nullptr ? "the tuner, learning" : "the tuner");
-  }
+  if (open.teaches != nullptr) open.items = static_cast<double>(size_of(on.profile, work).items);
   return cudaSuccess;
 }
 
@@ -71,12 +64,12 @@ struct settled_decider {
   }
 };
 
-BLOCKFIT_PER_LIBRARY inline recent_choices<settled_decider>& settled_choices() {
-  static thread_local recent_choices<settled_decider> recent;
+BLOCKFIT_PER_LIBRARY inline recent_answers<settled_decider, std::size_t>& settled_candidates() {
+  static thread_local recent_answers<settled_decider, std::size_t> recent;
   return recent;
 }
 
-/// A settled answer that this thread has had before takes no lock.
+/// A settled bucket that this thread has met before takes no lock.
 template <class MayExplore>
 cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot& on, const work_data& work,
                          MayExplore may_explore, choice& chosen, lesson& open, std::string& why) {
@@ -84,16 +77,30 @@ cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot& on, const wor
     return decide_by_default(on, work, chosen, why);
   }
   const settled_decider decider{&on, tuner.state.get(), tuner.state->epoch(), tuner.tag_hash};
-  auto& slot = settled_choices().slot_for(decider.state, work.shape);
-  if (work.rules.empty() && slot.answers(decider, work.shape)) {
-    chosen = slot.chosen;
-    return cudaSuccess;
+  const work_shape shape = representative(on.profile, work.shape);
+  auto& slot = settled_candidates().slot_for(decider.state, shape);
+  std::size_t index = slot.answer;
+  if (!work.rules.empty() || !slot.answers(decider, shape)) {
+    if (const cudaError_t status = consult(tuner, on, work, may_explore, index, open, why)) {
+      return status;
+    }
+    if (open.teaches == nullptr && work.rules.empty()) slot = {decider, shape, index};
   }
-  const cudaError_t status = decide_afresh(tuner, on, work, may_explore, chosen, open, why);
-  if (status == cudaSuccess && open.teaches == nullptr && work.rules.empty()) {
-    slot = {decider, work.shape, chosen};
+  if (index == whatever_best_fit_says) return decide_by_default(on, work, chosen, why);
+
+  const candidate_profile& candidate = on.profile.candidates[index];
+  const fit found = assess(on.profile, candidate, work);
+  if (found.blocked_by != obstacle::none) {
+    // Only an impure callable or a failing driver gets here: this candidate fitted before.
+    open.teaches = nullptr;
+    return decide_by_default(on, work, chosen, why);
   }
-  return status;
+  chosen = choice_of(candidate, found);
+  if (on.logs) {
+    log_decision(on, work.shape, chosen,
+                 open.teaches != nullptr ? "the tuner, learning" : "the tuner");
+  }
+  return cudaSuccess;
 }
 
 /// Calls `launch()` exactly once, between two events if its timing is wanted.
@@ -113,7 +120,7 @@ cudaError_t launch_and_time(tuner_state& state, const snapshot& on, const choice
   const bool started = watch.start(stream) == cudaSuccess;
   const cudaError_t status = launch();
   if (started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
-    state.await({std::move(watch), stream, open.teaches, chosen.index, open.items});
+    state.await({std::move(watch), on.device, stream, open.teaches, chosen.index, open.items});
   } else {
     state.with_knowledge([&](knowledge&) {
       taught.contest.cancel(chosen.index);

@@ -20,6 +20,7 @@ namespace blockfit::detail {
 /// A launch whose timing has not been read yet.
 struct pending_timing {
   stopwatch watch;
+  int device;
   cudaStream_t stream;
   std::shared_ptr<bucket> teaches;
   std::size_t index;
@@ -128,6 +129,11 @@ class tuner_state {
   const build_identity& identity_of(const snapshot& on) {
     const build_identity*& cached = identities_[&on];
     if (cached != nullptr) return *cached;
+    // A device's new context means that the old one is most likely gone, and its timings with it.
+    for (auto at = pending_.begin(); at != pending_.end();) {
+      const auto each = at++;
+      if (each->device == on.device) give_up(each);
+    }
     const build_identity made =
         identify(on.profile, name_of(kernel),
                  [&](const candidate_spec& spec) { return signature_of(*kernel, spec); });

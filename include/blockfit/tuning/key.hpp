@@ -79,6 +79,20 @@ struct bucket_key {
   }
 };
 
+/// One shape for all those of a bucket that differ only in size, where size cannot change what
+/// fits; otherwise the shape itself. For work without callables.
+inline work_shape representative(const table_profile& profile, const work_shape& given) {
+  work_shape shape = given;
+  const bool size_can_matter = (shape.cooperative | shape.clustered) != 0 || profile.has_clusters ||
+                               !fits_within(shape.count, max_grid_shape);
+  if (size_can_matter || flaw_of(shape) != nullptr) return shape;
+  for (std::int64_t* size : {&shape.count.x, &shape.count.y, &shape.count.z, &shape.row_length}) {
+    if (*size > 1) *size = std::int64_t{1} << size_class(*size);
+  }
+  // Rounding up may have passed a limit, and met a shape that stands for itself.
+  return fits_within(shape.count, max_grid_shape) && flaw_of(shape) == nullptr ? shape : given;
+}
+
 /// Fails as `choose` does when nothing fits.
 inline cudaError_t find_bucket(const table_profile& profile, const work_data& work, bucket_key& key,
                                std::string& why) {
@@ -93,7 +107,7 @@ inline cudaError_t find_bucket(const table_profile& profile, const work_data& wo
       });
   if (status != cudaSuccess) return status;
   const extent count =
-      shape.kind == work_kind::custom ? extent{estimate_items(profile, work)} : shape.count;
+      shape.kind == work_kind::custom ? extent{size_of(profile, work).items} : shape.count;
   key = {
       shape.kind,
       {size_class(count.x), size_class(count.y), size_class(count.z), size_class(shape.row_length)},

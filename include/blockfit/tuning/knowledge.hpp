@@ -32,7 +32,8 @@ struct bucket_address {
 
 struct bucket {
   race contest;
-  bool from_store = false;  ///< a stored result, as a race of one
+  bool from_store = false;     ///< a stored result, as a race of one
+  bool follows_model = false;  ///< frozen with no result, so `best_fit` decides for each size
   int failed_timings = 0;
   std::uint64_t last_use = 0;
 
@@ -65,7 +66,8 @@ class knowledge {
     if (ranked.empty()) return nullptr;
     const auto stored = find_stored(address, ranked);
     if (stored != ranked.end()) return put(address, {race{{*stored}, default_margin}, true});
-    if (frozen_) return put(address, {race{{ranked.front()}, default_margin}});
+    if (frozen_)
+      return put(address, {race{{ranked.front()}, default_margin}, false, wrong_.empty()});
     start_from_neighbours(address, ranked);
     if (ranked.size() > most_learning_entrants) ranked.resize(most_learning_entrants);
     return put(address, {race{ranked, default_margin}});

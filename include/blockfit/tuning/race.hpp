@@ -24,12 +24,16 @@ class race {
   race(const std::vector<entrant>& entrants, double margin) : margin_{margin} {
     for (const entrant& entered : entrants) runners_.push_back({entered});
     over_ = runners_.size() <= 1;
+    if (!entrants.empty()) winner_ = entrants.front().index;
   }
 
   bool is_over() const { return over_; }
 
   /// Makes the present leader the winner.
-  void end() { over_ = true; }
+  void end() {
+    if (!over_) winner_ = leader();
+    over_ = true;
+  }
 
   /// The candidate to time next; none while the race waits for timings, or is over.
   std::optional<std::size_t> next() const {
@@ -73,12 +77,13 @@ class race {
 
   /// The candidate to use on what is known so far.
   std::size_t leader() const {
+    if (over_) return winner_;
     const runner& incumbent = runners_.front();
     const runner& best = fastest();
     const std::size_t count = common_count(incumbent, best);
     if (incumbent.dropped) return best.entered.index;
     const bool beaten = count >= 1 && incumbent.timings.size() >= 2 &&
-                        gap(incumbent, best) > std::max(margin_, uncertainty(count));
+                        gap(incumbent, best) > std::max(margin_, 2 * uncertainty(count));
     return (beaten ? best : incumbent).entered.index;
   }
 
@@ -226,8 +231,10 @@ class race {
       left += each.dropped ? 0 : 1;
     }
     const std::size_t rounds = fewest_timings();
-    over_ = left == 1 || rounds >= most_timings ||
-            (rounds >= enough_for_a_tie && 2 * uncertainty(rounds) < margin_);
+    if (left == 1 || rounds >= most_timings ||
+        (rounds >= enough_for_a_tie && 2 * uncertainty(rounds) < margin_)) {
+      end();
+    }
   }
 
   std::vector<runner> runners_;
@@ -236,6 +243,7 @@ class race {
   double size_exponent_ = 1;
   double noise_ = 0.05;
   bool over_ = false;
+  std::size_t winner_ = 0;
 };
 
 }  // namespace blockfit::detail

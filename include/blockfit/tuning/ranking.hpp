@@ -19,11 +19,11 @@ inline cudaError_t rank_by_model(const table_profile& profile, const work_data& 
   };
   std::vector<costed> all;
   if (const cudaError_t status = check_work(work.shape, why)) return status;
-  const double items = estimate_items(profile, work);
+  const work_size size = size_of(profile, work);
   const cudaError_t status =
       for_each_fit(profile, work, why, [&](const candidate_profile& candidate, const fit& found) {
-        all.push_back({candidate.spec->index,
-                       estimate_cost(profile, candidate, work.shape, found, items).total_ns});
+        all.push_back(
+            {candidate.spec->index, cost_of(profile, candidate, work.shape, size, found).total_ns});
       });
   std::stable_sort(all.begin(), all.end(),
                    [](const costed& a, const costed& b) { return a.ns < b.ns; });

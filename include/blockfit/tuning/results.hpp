@@ -54,8 +54,7 @@ inline cudaError_t check_results_size(std::size_t bytes, std::size_t lines, std:
               {most_results_bytes, most_results});
 }
 
-/// Text with nothing but blanks and comments is an empty set. Of two lines with one key, the
-/// later counts.
+/// Blank text is an empty set. Of two lines with one key, the later counts.
 inline cudaError_t read_results(std::string_view text, result_set& set, load_report& report,
                                 std::string& why) {
   if (const cudaError_t status = check_results_size(text.size(), 0, why)) return status;
@@ -91,6 +90,8 @@ inline cudaError_t read_results(std::string_view text, result_set& set, load_rep
       if (const cudaError_t status = check_results_size(0, seen, why)) return status;
     }
   }
+  if (!has_header && !kept.empty())
+    return check_format_line({}, results_format, results_version, why);
   set.lines_after = kept;
   return cudaSuccess;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <blockfit/model/choice.hpp>
 #include <blockfit/model/work_shape.hpp>
 #include <cstdint>
 
@@ -8,13 +7,13 @@ namespace blockfit::detail {
 
 /// One thread's memory of pure decisions, by who decided and the shape of the work. It is for
 /// work without callables, which cannot be compared.
-template <class Decider>
-class recent_choices {
+template <class Decider, class Answer>
+class recent_answers {
  public:
   struct slot {
     Decider decider{};
     work_shape shape;
-    choice chosen;
+    Answer answer{};
 
     bool answers(const Decider& asked, const work_shape& work) const {
       return decider == asked && shape == work;

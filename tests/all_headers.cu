@@ -1,0 +1,23 @@
+// Compiled as C++17 and as C++20 without exceptions, and the two linked together, so that a
+// missing `inline` shows.
+#include <blockfit/blockfit.hpp>
+#include <blockfit/formats.hpp>
+#include <blockfit/graph.hpp>
+#include <blockfit/offline.hpp>
+#include <blockfit/testing.hpp>
+#include <blockfit/tune.hpp>
+
+template <int BLOCK_SIZE>
+static __global__ void fill(float* out, int n) {
+  out[BLOCK_SIZE] = static_cast<float>(n);
+}
+
+#if __cplusplus >= 202002L
+cudaError_t launch_in_cpp20() {
+#else
+cudaError_t launch_in_cpp17() {
+#endif
+  const auto kernel =
+      blockfit::make_kernel(blockfit::block_sizes<32, 64>, [](auto block) { return fill<block>; });
+  return blockfit::tuner{kernel}.try_launch(blockfit::elements(0), nullptr, nullptr, 0L);
+}

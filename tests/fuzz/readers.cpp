@@ -1,0 +1,56 @@
+// A libFuzzer target for every reader of files. Each must accept or refuse, and nothing worse.
+#include <blockfit/model/device_file.hpp>
+#include <blockfit/tuning/results.hpp>
+#include <cstdlib>
+
+#include "../../tools/inspect/occupancy.hpp"
+
+using namespace blockfit::detail;
+
+namespace {
+
+void read_as_binary(std::string_view bytes) {
+  static const inspect::launch asked{
+      blockfit::device_limits{"GPU", 90, 132, 2048, 32, 65536, 233472, 232448, 1024}, 128};
+  try {
+    inspect::scan_result found;
+    inspect::scan_bytes(bytes, 90, found);
+    for (const inspect::kernel& each : found.kernels) inspect::occupancy_of(each, asked);
+  } catch (const inspect::refusal& cause) {
+    if (*cause.what() == '\0') std::abort();
+  }
+}
+
+/// What was read must also be written in a form that reads back whole.
+void read_as_results(std::string_view text) {
+  result_set first;
+  result_set second;
+  blockfit::load_report report;
+  std::string why;
+  if (read_results(text, first, report, why) != cudaSuccess) return;
+  report = {};
+  if (read_results(write_results(first), second, report, why) != cudaSuccess) std::abort();
+  if (!report.damaged.empty() || second.results.size() != first.results.size()) std::abort();
+}
+
+void read_as_device(std::string_view text) {
+  blockfit::device_limits device;
+  std::string why;
+  if (read_device(text, device, why) == cudaSuccess &&
+      !calculate_residency(device, {256, 64, 9999}).known)
+    std::abort();
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view bytes{reinterpret_cast<const char*>(data), size};
+  if (bytes.substr(0, 64).find("blockfit-") == std::string_view::npos) {
+    read_as_binary(bytes);
+  } else {
+    read_as_results(bytes);
+    read_as_device(bytes);
+  }
+  return 0;
+}

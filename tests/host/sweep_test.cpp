@@ -1,0 +1,109 @@
+// Guards the model and the search on recorded timings. Nothing here measures time.
+#include <doctest/doctest.h>
+
+#include <blockfit/model/known_devices.hpp>
+#include <blockfit/tuning/knowledge.hpp>
+#include <blockfit/tuning/ranking.hpp>
+#include <random>
+
+#include "../../benchmarks/suite/recording.hpp"
+
+using namespace blockfit::detail;
+
+namespace {
+
+bench::recording sweep_of(const std::string& gpu) {
+  return bench::read_csv(BLOCKFIT_RECORDED "/" + gpu + ".csv");
+}
+
+struct disturbances {
+  double noise;
+  double drift_per_timing;
+  double outlier_chance;
+  double size_spread;  ///< sizes vary by this factor, and time with them
+};
+
+/// Returns the winner's block size.
+int run_race(const bench::recorded_case& recorded, const disturbances& world, std::mt19937& random,
+             int& timings) {
+  const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
+  std::vector<entrant> ranked;
+  std::string why;
+  REQUIRE(rank_by_model(model.profile(), model.work(), ranked, why) == cudaSuccess);
+  race contest{ranked, default_margin};
+  std::normal_distribution<double> normal;
+  std::uniform_real_distribution<double> uniform;
+  timings = 0;
+  while (const std::optional<std::size_t> index = contest.next()) {
+    const double size = std::pow(world.size_spread, uniform(random));
+    const double outlier = uniform(random) < world.outlier_chance ? 1 + 5 * uniform(random) : 1;
+    const double slowdown =
+        std::exp(world.noise * normal(random) + world.drift_per_timing * ++timings) * outlier;
+    contest.finish(*index, recorded.candidates[*index].ns * slowdown * std::pow(size, 0.6),
+                   1e6 * size);
+  }
+  REQUIRE(contest.is_over());
+  return recorded.candidates[contest.leader()].block_size;
+}
+
+}  // namespace
+
+TEST_CASE("best_fit holds its score on the kernels that were left out of its fit") {
+  for (const char* gpu : {"h100-sxm", "h200"}) {
+    bench::score_summary ours;
+    bench::score_summary always_256;
+    for (const bench::recorded_case& recorded : sweep_of(gpu)) {
+      if (!recorded.held_out) continue;
+      ours.add(recorded.score(bench::replay{recorded, blockfit::known_device(gpu)}.best_fit()));
+      always_256.add(recorded.score(256));
+    }
+    INFO(gpu);
+    CHECK(ours.count() > 70);
+    CHECK(ours.geometric_mean() >= 0.94);
+    CHECK(ours.geometric_mean() > always_256.geometric_mean() + 0.05);
+    CHECK(ours.worst() >= 0.65);
+  }
+}
+
+TEST_CASE("with no driver, the model gives the blocks an SM and the grids that the GPU had") {
+  for (const bench::recorded_case& recorded : sweep_of("h100-sxm")) {
+    const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
+    for (const candidate_profile& candidate : model.profile().candidates) {
+      const fit found = assess(model.profile(), candidate, model.work());
+      const bench::recorded_candidate& seen = recorded.candidates[candidate.spec->index];
+      REQUIRE((found.blocked_by == obstacle::none) == (seen.ns > 0));
+      if (seen.ns > 0)
+        REQUIRE((found.blocks_per_sm == seen.blocks_per_sm && found.grid == seen.grid));
+    }
+  }
+}
+
+TEST_CASE("the search finds the fastest through noise, drift, outliers and changing sizes") {
+  const bench::recording cases = sweep_of("h100-sxm");
+  std::mt19937 random{7};
+  for (const disturbances& world :
+       {disturbances{0.005, 0, 0, 1}, {0.02, 0.001, 0.05, 1}, {0.01, -0.002, 0.02, 1.9}}) {
+    bench::score_summary scores;
+    int most_timings = 0;
+    for (const bench::recorded_case& recorded : cases) {
+      int timings = 0;
+      scores.add(recorded.score(run_race(recorded, world, random, timings)));
+      most_timings = std::max(most_timings, timings);
+    }
+    INFO("noise ", world.noise);
+    CHECK(scores.geometric_mean() >= 0.99);
+    CHECK(scores.worst() >= 0.88);
+    CHECK(most_timings <= 150);
+  }
+}
+
+TEST_CASE("the incumbent keeps its place unless another wins by the margin") {
+  const auto winner = [](double rival_ns) {
+    race contest{{{5}, {9}}, default_margin};
+    while (const auto index = contest.next())
+      contest.finish(*index, *index == 5 ? 1000 : rival_ns, 1);
+    return contest.leader();
+  };
+  CHECK(winner(995) == 5);
+  CHECK(winner(980) == 9);
+}

@@ -1,0 +1,157 @@
+#include <array>
+
+#include "../support/expect.hpp"
+#include "../support/fake_gpu.hpp"
+
+using namespace blockfit;
+using namespace test;
+
+namespace {
+
+enum class layout : unsigned char { flat = 3, tiled = 7 };
+
+template <int BLOCK_SIZE, int ITEMS, layout LAYOUT>
+void never_at_64_tiled(float* data, int n) {
+  static_assert(BLOCK_SIZE != 64 || LAYOUT != layout::tiled, "a skipped point was instantiated");
+  scale<BLOCK_SIZE, ITEMS * 8 + static_cast<int>(LAYOUT)>(data, n);
+}
+
+struct alignas(128) aligned_tile {
+  char bytes[40 * 1024];
+};
+
+template <int BLOCK_SIZE>
+using tile = std::array<char, std::size_t{BLOCK_SIZE} * 128>;
+
+/// What the compiler would give `shared<T>()` for each of `copies` types the size of `tile`.
+kernel_resources static_tiles(const fake_gpus::spec& candidate, std::size_t copies) {
+  const auto bytes = static_cast<std::size_t>(candidate.block_size) * 128;
+  return {32, bytes <= 32768 ? copies * bytes : 0};
+}
+
+}  // namespace
+
+TEST_CASE("the table is the product of its axes, with the last one fastest and skips left out") {
+  const fake_gpus gpus;
+  const auto kernel =
+      fake_kernel(block_sizes<128, 64>, values<1, 4>, values<layout::flat, layout::tiled>,
+                  [](auto block, auto items, auto shape) {
+                    static_assert(std::is_same_v<decltype(shape()), layout>);
+                    if constexpr (block == 64 && shape == layout::tiled) {
+                      return skip;
+                    } else {
+                      return candidate(never_at_64_tiled<block, items, shape>, per_thread(items));
+                    }
+                  });
+  CHECK(gpus.calls.empty());
+  std::string labels;
+  for (const auto& plan : kernel.plans(elements(1000))) {
+    labels += plan.candidate().label() + " ";
+    CHECK(plan.tile().x == plan.block_size() * plan.value(0));
+  }
+  CHECK(labels == "128:1:3 128:1:7 128:4:3 128:4:7 64:1:3 64:4:3 ");
+  const auto plan = kernel.plan(elements(9), pinned(128, 4, layout::tiled));
+  CHECK(plan.function() == reinterpret_cast<const void*>(never_at_64_tiled<128, 4, layout::tiled>));
+  CHECK(kernel.plan(elements(9), pinned(64)).block_size() == 64);
+  expect_refusal([&] { plan.value(2); }, cudaErrorInvalidValue, {"value(2)", "2 values<> axes"});
+  expect_refusal([&] { kernel.plan(elements(9), pinned(64, 1, layout::tiled)); },
+                 cudaErrorInvalidConfiguration, {"skipped"});
+}
+
+TEST_CASE("options shape the block, the tile and the dynamic bytes") {
+  fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<8, 16, 64>, [](auto side) {
+    return candidate(scale<side>, threads(side, side), per_thread(2, 3), dynamic_bytes(side * 10));
+  });
+  const auto plan = kernel.plan(elements(100, 100, 5), pinned(16));
+  CHECK(extent{plan.threads()} == extent{16, 16});
+  CHECK(plan.tile() == extent{32, 48});
+  CHECK(extent{plan.grid()} == extent{4, 3, 5});
+  CHECK(plan.dynamic_shared_bytes() == 160);
+  expect_refusal([&] { kernel.plan(elements(9), pinned(64)); }, cudaErrorInvalidConfiguration,
+                 {"64x64 threads", "1024"});
+
+  const auto row_a_warp = fake_kernel(
+      block_sizes<128>, [](auto block) { return candidate(scale<block>, per_block(block / 32)); });
+  CHECK(row_a_warp.plan(elements(9)).grid().x == 3);
+  CHECK(row_a_warp.plan(rows(9, 100)).grid().x == 9);
+}
+
+TEST_CASE("options that make no sense are refused on first use") {
+  const fake_gpus gpus;
+  const auto refused = [](auto option) {
+    const auto kernel =
+        fake_kernel(block_sizes<32>, [=](auto block) { return candidate(scale<block>, option); });
+    expect_refusal([&] { kernel.prepare(); }, cudaErrorInvalidValue,
+                   {"candidate 32", "from 1 to 2^62"});
+  };
+  refused(per_thread(0));
+  refused(per_block(4, -1));
+  refused(threads(0, 4));
+  refused(dynamic_bytes(-8));
+}
+
+TEST_CASE("an equal table is the same kernel, and a different one is not") {
+  const auto with_bytes = [](int bytes) {
+    return fake_kernel(block_sizes<32>,
+                       [=](auto block) { return candidate(scale<block>, dynamic_bytes(bytes)); });
+  };
+  CHECK(with_bytes(8).internals() == with_bytes(8).internals());
+  CHECK(with_bytes(8).internals() != with_bytes(16).internals());
+  static_assert(std::is_trivially_destructible_v<scale_kernel>,
+                "it must be usable in static destructors");
+}
+
+TEST_CASE("a kernel is named by its table, or else by the driver") {
+  const fake_gpus gpus;
+  CHECK(usual_kernel().name() == "test::scale");
+  const int bytes = static_cast<int>(gpus.devices.size());
+  CHECK(fake_kernel(block_sizes<32>, [=](auto block) {
+          return candidate(scale<block, 1>, dynamic_bytes(bytes));
+        }).name() == "from_driver");
+}
+
+TEST_CASE("storage is static up to 32 KB, and above that follows the kernel's own dynamic bytes") {
+  fake_gpus gpus;
+  gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 1); };
+  const auto kernel = fake_kernel(block_sizes<256, 512>, [](auto block) {
+    return candidate(scale<block>, storage<tile<block>>);
+  });
+  CHECK(kernel.plan(elements(1).dynamic_shared(5), pinned(256)).dynamic_shared_bytes() == 5);
+  CHECK(kernel.plan(elements(1).dynamic_shared(5), pinned(512)).dynamic_shared_bytes() ==
+        5 + 65536);
+
+  const auto aligned = fake_kernel(
+      block_sizes<512>, [](auto block) { return candidate(scale<block>, storage<aligned_tile>); });
+  CHECK(aligned.plan(elements(1).dynamic_shared(5)).dynamic_shared_bytes() ==
+        16 + 112 + sizeof(aligned_tile));
+}
+
+TEST_CASE("misused storage never launches a candidate that would overrun") {
+  fake_gpus gpus;
+  const auto declared = fake_kernel(block_sizes<64, 128, 512>, [](auto block) {
+    return candidate(scale<block>, storage<tile<block>>);
+  });
+  const auto undeclared =
+      fake_kernel(block_sizes<64, 128, 512>, [](auto block) { return scale<block>; });
+  const auto expect_512_stopped = [](const scale_kernel& kernel) {
+    CHECK(kernel.plans(elements(1)).size() == 2);
+    expect_refusal([&] { kernel.plan(elements(1).dynamic_shared(70000), pinned(512)); },
+                   cudaErrorInvalidConfiguration, {"storage<T>"});
+  };
+  SUBCASE("storage<T> without shared<T>()") {
+    expect_refusal([&] { declared.prepare(); }, cudaErrorInvalidValue,
+                   {"8192 bytes", "does not call shared<T>()"});
+  }
+  SUBCASE("shared<T>() without storage<T>") {
+    gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 1); };
+    expect_512_stopped(undeclared);
+    const auto by_hand = fake_kernel(
+        block_sizes<128, 512>, [](auto block) { return candidate(scale<block>, storage<void>); });
+    CHECK(by_hand.plans(elements(1)).size() == 2);
+  }
+  SUBCASE("two types") {
+    gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 2); };
+    expect_512_stopped(declared);
+  }
+}

@@ -1,0 +1,301 @@
+#include <blockfit/tune.hpp>
+#include <set>
+
+#include "../support/expect.hpp"
+#include "../support/fake_gpu.hpp"
+#include "../support/scratch_folder.hpp"
+
+using namespace blockfit;
+using namespace test;
+
+namespace {
+
+using scale_tuner = tuner<float*, int>;
+
+const work& large() {
+  static const work problem = elements(1 << 24);
+  return problem;
+}
+
+/// 96 threads are fastest here, where `best_fit` says 256.
+struct tuning : fake_gpus {
+  tuning(std::initializer_list<const char*> ids = {"h100-sxm"}) : fake_gpus{ids} {
+    duration_ns = [this](const launch_record& run) {
+      const double items = double{1.0} * run.grid.x * run.threads;
+      return items * (run.threads == fastest ? 1 : run.threads == 32 ? 5 : 1.2);
+    };
+  }
+
+  static scale_tuner fresh() { return scale_tuner{usual_kernel(), timing()}; }
+
+  static void launch(const scale_tuner& learner, const work& problem, int times) {
+    for (int i = 0; i < times; ++i) learner.launch(problem, some_stream(), nullptr, 0);
+  }
+
+  static void run(const launch_plan<float*, int>& plan) { plan.launch(some_stream(), nullptr, 0); }
+
+  std::set<int> sizes_launched() const {
+    std::set<int> sizes;
+    for (const launch_record& each : launches) sizes.insert(each.threads);
+    return sizes;
+  }
+
+  int fastest = 96;
+  scale_tuner learner = fresh();
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(tuning,
+                  "learning runs each launch once, never waits, settles, and then only launches") {
+  launch(learner, large(), 100);
+  CHECK(launches.size() == 100);
+  CHECK(launches.front().threads == 256);
+  CHECK(launches.back().threads == 96);
+  CHECK(std::count_if(launches.begin(), launches.end(),
+                      [](const auto& each) { return each.threads == 32; }) == 1);
+  CHECK(learner.is_settled(large()));
+  CHECK(calls.count("synchronize") + calls.count("allocate") == 0);
+  calls.clear();
+  launch(learner, elements((1 << 24) + 5), 10);
+  CHECK(calls == std::map<std::string, int>{{"launch", 10}});
+  expect_words(to_string(learner.explain(large())),
+               {"the tuner, by measurement: 96", "measured at"});
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a host far ahead of the GPU queues few trials, and learns when they finish") {
+  finishes_at_once = false;
+  launch(learner, large(), 200);
+  CHECK(calls["record"] <= 2 * 3 * 7);
+  CHECK(launches.back().threads == 256);
+  finish();
+  CHECK(learner.best(large()).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "launching the tuner's plans teaches it, and they may outlive it") {
+  for (int i = 0; i < 100; ++i) learner.plan(large()).launch(some_stream(), nullptr, 0);
+  CHECK(learner.is_settled(large()));
+  CHECK(learner.plan(large()).block_size() == 96);
+  fresh().plan(large()).launch(some_stream(), nullptr, 0);
+  CHECK(launches.size() == 101);
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "ever-changing sizes converge, and a new bucket starts from its neighbour") {
+  for (int i = 0; i < 150; ++i)
+    launch(learner, elements(13'000'000 + i * 7'919'311 % 11'000'000), 1);
+  CHECK(learner.is_settled(large()));
+  launches.clear();
+  launch(learner, elements(1 << 25), 50);
+  CHECK(launches.front().threads == 96);
+  CHECK(sizes_launched().count(32) == 0);
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a key of the user's, a where() and dynamic bytes each keep problems apart") {
+  launch(learner, large(), 100);
+  fastest = 512;
+  const work no_96 = large().where([](auto c) { return c.block_size() != 96; }, "not 96");
+  launches.clear();
+  launch(learner, no_96, 100);
+  CHECK(sizes_launched().count(96) == 0);
+  launch(learner.with_key("sparse"), large(), 100);
+  launch(learner, large().dynamic_shared(64), 100);
+  CHECK(learner.best(no_96).block_size() == 512);
+  CHECK(learner.with_key("sparse").best(large()).block_size() == 512);
+  CHECK(learner.best(large().dynamic_shared(64)).block_size() == 512);
+  CHECK(learner.best(large()).block_size() == 96);
+  expect_refusal([&] { learner.with_key(std::string(300, 'k')); }, cudaErrorInvalidValue,
+                 {"limit of 256"});
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "memory is bounded however many buckets come, and results outlast theirs") {
+  launch(learner, large(), 100);
+  for (int key = 0; key < 1500; ++key) launch(learner.with_key(key), large(), 1);
+  CHECK(learner.internals().state->with_knowledge(
+            [](auto& known) { return known.bucket_count(); }) == detail::knowledge::most_buckets);
+  CHECK(learner.is_settled(large()));
+  CHECK(learner.best(large()).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "a capturing stream gets the best so far, and nothing is recorded") {
+  launch(learner, large(), 1);
+  capturing = true;
+  calls.clear();
+  launch(learner, large(), 20);
+  CHECK(sizes_launched() == std::set{256});
+  learner.plan(large()).launch(some_stream(), nullptr, 0);
+  CHECK(calls["record"] == 0);
+  expect_refusal([&] { learner.tune(large(), some_stream(), run); },
+                 cudaErrorStreamCaptureUnsupported, {"before the capture"});
+}
+
+TEST_CASE("a timing that fails never fails or repeats a launch") {
+  for (const char* call : {"is_capturing", "create_event", "record", "elapsed"}) {
+    tuning gpus;
+    gpus.faults[call] = cudaErrorUnknown;
+    tuning::launch(gpus.learner, large(), 50);
+    CHECK(gpus.launches.size() == 50);
+    CHECK(gpus.launches.back().threads == 256);
+    CHECK(gpus.learner.export_results() == "blockfit-tuning 1\n");
+  }
+}
+
+TEST_CASE("unlike GPUs learn apart, and a lost context loses only its timings") {
+  tuning gpus{"h100-sxm", "t4"};
+  tuning::launch(gpus.learner, large(), 100);
+  fake_gpus::set_device(1);
+  gpus.fastest = 128;
+  gpus.finishes_at_once = false;
+  tuning::launch(gpus.learner, large(), 100);
+  gpus.recreate_context(1);
+  gpus.finishes_at_once = true;
+  tuning::launch(gpus.learner, large(), 100);
+  CHECK(gpus.launches.back().threads == 128);
+  fake_gpus::set_device(0);
+  CHECK(gpus.learner.best(large()).block_size() == 96);
+  expect_words(gpus.learner.export_results(), {"Tesla T4", "H100"});
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "tune resets before each trial and after the last, and reports progress") {
+  std::string order;
+  std::size_t steps = 0;
+  tune_options options;
+  options.cold_l2 = true;
+  options.progress = [&](const tune_progress& step) { steps += step.ns > 0 ? 1 : 0; };
+  const auto noted_run = [&](const auto& plan) {
+    order += 'T';
+    run(plan);
+  };
+  CHECK(learner.tune(
+                   large(), some_stream(), noted_run, [&] { order += 'r'; }, options)
+            .block_size() == 96);
+  CHECK((order.front() == 'r' && order.back() == 'r' && order.find("TT") == std::string::npos));
+  CHECK(steps == launches.size());
+  CHECK(calls["evict"] == calls["launch"]);
+  CHECK(calls["free"] == 1);
+  CHECK(learner.plan(large()).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "tune keeps to its budget and its number of candidates") {
+  tune_options options;
+  SUBCASE("no time") {
+    options.budget = std::chrono::seconds{0};
+    CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 256);
+    CHECK(launches.size() == 1);
+  }
+  SUBCASE("two candidates") {
+    options.max_candidates = 2;
+    learner.tune(large(), some_stream(), run, options);
+    CHECK(sizes_launched().size() == 2);
+  }
+  SUBCASE("none") {
+    options.max_candidates = 0;
+    expect_refusal([&] { learner.tune(large(), some_stream(), run, options); },
+                   cudaErrorInvalidValue, {"max_candidates"});
+  }
+}
+
+TEST_CASE_FIXTURE(tuning, "a candidate that fails the check is named, and never used again") {
+  launch(learner, elements(1 << 20), 100);
+  tune_options options;
+  options.check = [](const plan_summary& plan) { return plan.block_size() != 96; };
+  CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 256);
+  REQUIRE(learner.wrong_candidates().size() == 1);
+  CHECK(learner.wrong_candidates()[0].block_size() == 96);
+  expect_words(to_string(learner.explain(large())), {"failed tune()'s check"});
+  launches.clear();
+  launch(learner, elements(1 << 20), 100);
+  CHECK(sizes_launched().count(96) == 0);
+  options.check = [](const plan_summary&) { return false; };
+  expect_refusal([&] { learner.tune(large(), some_stream(), run, options); },
+                 cudaErrorInvalidConfiguration, {"every candidate"});
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "after a kernel's fault tune stops, names the candidate, and stores nothing") {
+  const auto faulty = [&](const auto& plan) {
+    run(plan);
+    if (plan.block_size() == 128 && launches.size() > 7)
+      faults["synchronize"] = cudaErrorIllegalAddress;
+  };
+  expect_refusal([&] { learner.tune(large(), some_stream(), faulty); }, cudaErrorIllegalAddress,
+                 {"candidate 128 was running"});
+  CHECK(launches.back().threads == 128);
+  CHECK(learner.export_results() == "blockfit-tuning 1\n");
+}
+
+TEST_CASE_FIXTURE(tuning, "a frozen tuner uses only results and best_fit") {
+  launch(learner, large(), 100);
+  launch(learner, elements(5000), 3);
+  learner.freeze();
+  calls.clear();
+  for (int n = 3000; n < 300'000; n += n / 16)
+    CHECK(learner.plan(elements(n)) == usual_kernel().plan(elements(n)));
+  CHECK(learner.tune(large(), some_stream(), run).block_size() == 96);
+  launch(learner, elements(5000), 5);
+  CHECK(calls == std::map<std::string, int>{{"launch", 5}});
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a stored result is used only by the same build, and only if it is legal") {
+  learner.tune(large(), some_stream(), run);
+  std::string text = learner.export_results();
+  const auto choice_after_import = [&] {
+    const scale_tuner other = fresh();
+    CHECK(other.import_results(text).results == 1);
+    other.freeze();
+    return other.plan(large()).block_size();
+  };
+  CHECK(choice_after_import() == 96);
+  SUBCASE("a rebuild that changed resources") {
+    resources = [](const auto& candidate) {
+      return kernel_resources{31, 4 * static_cast<std::size_t>(candidate.block_size)};
+    };
+    recreate_context(0);
+    CHECK(choice_after_import() == 256);
+  }
+  SUBCASE("an edit to a size that does not exist") {
+    text.replace(text.find("best=96"), 7, "best=97");
+    CHECK(choice_after_import() == 256);
+  }
+  SUBCASE("an import replaces what the tuner had settled on") {
+    text.replace(text.find("best=96"), 7, "best=64");
+    learner.import_results(text);
+    CHECK(learner.plan(large()).block_size() == 64);
+    CHECK(learner.export_results() == text);
+  }
+}
+
+TEST_CASE("debug and release builds never share a result") {
+  const auto code_of = [](detail::table_facts facts) {
+    const std::int64_t block_size = 32;
+    const detail::axis_points axis{&block_size, 1};
+    const detail::candidate_table table{&axis, 1, facts};
+    return detail::identify(detail::table_profile{table}, "k", [](const auto&) { return "k"; })
+        .code;
+  };
+  CHECK(std::set{code_of({}), code_of({0, true, false}), code_of({0, false, true})}.size() == 3);
+}
+
+TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, and is saved as it was") {
+  const std::string path = BLOCKFIT_TEST_DATA "/version-1.tuning";
+  const load_report read = learner.load(path);
+  CHECK((read.results == 2 && read.damaged.empty()));
+  learner.freeze();
+  CHECK(learner.plan(large()).block_size() == 96);
+  CHECK(learner.with_key("50% \"dense\"")
+            .plan(rows({300, 2}, 1000).dynamic_shared(4000))
+            .block_size() == 512);
+
+  const scratch_folder folder;
+  CHECK_FALSE(learner.load(folder / "results").found);
+  write_file(folder / "results", read_file(path));
+  learner.save(folder / "results");
+  CHECK(read_file(folder / "results") == read_file(path));
+  expect_refusal([&] { learner.save(folder / "missing/results"); }, cudaErrorFileNotFound,
+                 {"cannot save", "missing/results"});
+}

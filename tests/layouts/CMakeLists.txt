@@ -1,0 +1,22 @@
+add_library(plugin_paths INTERFACE)
+target_link_libraries(plugin_paths INTERFACE ${CMAKE_DL_LIBS})
+foreach(mark 2 3)
+  add_library(plugin_${mark} MODULE plugin.cu)
+  blockfit_configure(plugin_${mark})
+  target_compile_definitions(plugin_${mark} PRIVATE LIBRARY_MARK=${mark})
+  set_property(TARGET plugin_${mark} APPEND PROPERTY CUDA_ARCHITECTURES 90)
+  target_compile_definitions(plugin_paths INTERFACE BLOCKFIT_PLUGIN_${mark}="$<TARGET_FILE:plugin_${mark}>")
+  add_dependencies(plugin_paths plugin_${mark})
+endforeach()
+
+# lean.cu is first, so that its copies of inline functions are the ones that the linker keeps.
+blockfit_add_program(layouts_test lean.cu per_thread.cu plain.cpp layouts_test.cu)
+set_source_files_properties(per_thread.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
+set_source_files_properties(lean.cu PROPERTIES COMPILE_OPTIONS -Xcompiler=-fno-exceptions,-fno-rtti)
+set_target_properties(layouts_test PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(layouts_test PRIVATE test_gpu_main plugin_paths)
+blockfit_add_gpu_test(layouts_test layouts_test)
+
+blockfit_add_program(libraries_test libraries_test.cpp)
+target_link_libraries(libraries_test PRIVATE test_main plugin_paths)
+add_test(NAME libraries_test COMMAND libraries_test)

@@ -1,0 +1,20 @@
+// What can be seen of two shared libraries with no GPU.
+#include <doctest/doctest.h>
+
+#include <blockfit/model/known_devices.hpp>
+
+#include "plugins.hpp"
+
+using namespace test;
+
+TEST_CASE("an inline table in two libraries stays two, plans offline, and lets them unload") {
+  {
+    const plugin two{plugin_paths[0]};
+    const plugin three{plugin_paths[1]};
+    CHECK(two.call<const void*>("plugin_table") != three.call<const void*>("plugin_table"));
+    const blockfit::device_limits device = blockfit::known_device("h100-sxm");
+    CHECK(three.call<int>("plugin_offline_registers", &device) > 0);
+  }
+  CHECK_FALSE(plugin::is_loaded(plugin_paths[0]));
+  CHECK_FALSE(plugin::is_loaded(plugin_paths[1]));
+}

@@ -1,0 +1,11 @@
+add_library(compressed_kernel OBJECT compressed.cu)
+blockfit_configure(compressed_kernel)
+set_target_properties(compressed_kernel PROPERTIES CUDA_ARCHITECTURES 75)
+target_compile_options(compressed_kernel PRIVATE -Xfatbin=-compress-all)
+target_link_libraries(compressed_kernel PRIVATE test_settings)
+
+blockfit_add_program(offline_test offline_test.cu namesake.cu)
+set_target_properties(offline_test PROPERTIES CUDA_ARCHITECTURES "80-real;90-real")
+target_link_libraries(offline_test PRIVATE test_main compressed_kernel)
+target_link_options(offline_test PRIVATE -s)
+add_test(NAME offline_test COMMAND offline_test)

@@ -1,0 +1,30 @@
+find_program(BLOCKFIT_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR})
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+list(JOIN hana_flags " " hana_words)
+set(environment
+  PYTHONDONTWRITEBYTECODE=1
+  BUILD_DIR=${PROJECT_BINARY_DIR}
+  CMAKE=${CMAKE_COMMAND}
+  CPACK=${CMAKE_CPACK_COMMAND}
+  CXX=${CMAKE_CXX_COMPILER}
+  NVCC=${CUDAToolkit_NVCC_EXECUTABLE}
+  CUDA_INCLUDE=${cuda_include}
+  HANA_DIR=${BLOCKFIT_HANA_DIR}
+  HANA_FLAGS=${hana_words}
+  CUOBJDUMP=$<$<BOOL:${BLOCKFIT_CUOBJDUMP}>:${BLOCKFIT_CUOBJDUMP}>
+  OFFLINE_TEST=$<TARGET_FILE:offline_test>)
+
+set(scripts formats package tree)
+if(TARGET blockfit-inspect)
+  list(APPEND scripts inspect)
+  list(APPEND environment INSPECT=$<TARGET_FILE:blockfit-inspect>)
+else()
+  list(APPEND environment INSPECT=)
+endif()
+
+foreach(script IN LISTS scripts)
+  add_test(NAME ${script}_test COMMAND ${Python3_EXECUTABLE} -m unittest test_${script}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${script}_test PROPERTIES ENVIRONMENT "${environment}" COST 10
+    SKIP_REGULAR_EXPRESSION "OK \\(skipped")
+endforeach()

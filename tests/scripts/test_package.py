@@ -1,0 +1,61 @@
+"""Takes blockfit in as a user would, from outside the checkout."""
+
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+from support import ROOT, InFolder, nvcc, program, run
+
+ANSWER = "256 threads, 1024 bytes\n"
+
+
+class Package(InFolder):
+    def configure(self, way: str, *settings: str) -> Path:
+        source = shutil.copytree(ROOT / "tests/package", self.folder / way, dirs_exist_ok=True)
+        compilers = [f"-DCMAKE_CUDA_COMPILER={program('NVCC')}", "-DCMAKE_CUDA_ARCHITECTURES=90"]
+        hana = f"-DBLOCKFIT_HANA_DIR={program('HANA_DIR')}"
+        run(program("CMAKE"), "-S", source, "-B", source / "build", f"-DWAY={way}", hana, *compilers, *settings)
+        return source / "build"
+
+    def build_and_run(self, build: Path) -> None:
+        run(program("CMAKE"), "--build", build)
+        self.assertEqual(run(build / "user").stdout, ANSWER)
+        self.assertEqual(list(build.glob("**/examples/CMakeFiles")), [])
+
+    def test_an_archive_works_after_being_moved(self) -> None:
+        run(program("CPACK"), "-B", self.folder, cwd=Path(program("BUILD_DIR")))
+        (archive,) = self.folder.glob("blockfit-*.tar.gz")
+        run("tar", "-xf", archive, cwd=self.folder)
+        moved = (self.folder / archive.name.removesuffix(".tar.gz")).rename(self.folder / "moved")
+        for file in moved.glob("**/*.cmake"):
+            self.assertNotIn(str(ROOT), file.read_text())
+        self.build_and_run(self.configure("find_package", f"-DCMAKE_PREFIX_PATH={moved}"))
+
+    def test_the_installed_check_fails_a_build_for_as_long_as_it_should(self) -> None:
+        if not program("INSPECT"):
+            self.skipTest("blockfit-inspect is not built")
+        prefix = self.folder / "installed"
+        run(program("CMAKE"), "--install", program("BUILD_DIR"), "--prefix", prefix)
+        build = self.configure("find_package", f"-Dblockfit_DIR={prefix}/share/cmake/blockfit", "-DMOST_SHARED_BYTES=1023")
+        for _ in range(2):
+            built = subprocess.run([program("CMAKE"), "--build", build], capture_output=True, text=True, check=False)
+            self.assertNotEqual(built.returncode, 0)
+            self.assertIn("1024 shared bytes, over the limit of 1023", built.stdout + built.stderr)
+        self.build_and_run(self.configure("find_package", "-DMOST_SHARED_BYTES=1024"))
+
+    def test_add_subdirectory(self) -> None:
+        self.build_and_run(self.configure("add_subdirectory", f"-DSOURCE={ROOT}"))
+
+    def test_fetch_content(self) -> None:
+        clone = self.folder / "repository"
+        for folder in ("include", "cmake"):
+            shutil.copytree(ROOT / folder, clone / folder)
+        shutil.copy(ROOT / "CMakeLists.txt", clone)
+        for step in ("init -b main", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m copy"):
+            run("git", *shlex.split(step), cwd=clone)
+        self.build_and_run(self.configure("FetchContent", f"-DSOURCE={clone}"))
+
+    def test_bare_nvcc(self) -> None:
+        nvcc("-arch=sm_90", ROOT / "tests/package/user.cu", "-o", self.folder / "bare")
+        self.assertEqual(run(self.folder / "bare").stdout, ANSWER)

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <blockfit/blockfit.hpp>
+#include <blockfit/model/known_devices.hpp>
+#include <blockfit/runtime/timing.hpp>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
+
+namespace test {
+
+/// Stands for a kernel: the table needs only distinct addresses and a signature.
+template <int BLOCK_SIZE, int VARIANT = 0>
+void scale(float* data, int n) {
+  if (data != nullptr) *data = static_cast<float>(n + BLOCK_SIZE * 4096 + VARIANT);
+}
+
+struct launch_record {
+  int device;
+  dim3 grid;
+  int threads;
+  unsigned dynamic_bytes;
+  cudaStream_t stream;
+  std::vector<cudaLaunchAttribute> attributes;
+};
+
+/// GPUs behind the runtime seam, for as long as this object lives. Like a driver, it refuses a
+/// launch with a stale handle or too much shared memory.
+class fake_gpus {
+ public:
+  using spec = blockfit::detail::candidate_spec;
+
+  explicit fake_gpus(std::initializer_list<const char*> ids = {"h100-sxm"});
+  fake_gpus(const fake_gpus&) = delete;
+  fake_gpus& operator=(const fake_gpus&) = delete;
+  ~fake_gpus();
+
+  static const blockfit::detail::runtime_api& api();
+  static const blockfit::detail::timing_api& timing();
+
+  /// For the calling thread.
+  static void set_device(int ordinal);
+  void recreate_context(int ordinal);
+
+  std::vector<blockfit::device_limits> devices;
+
+  /// By default 32 registers, and 4 static bytes a thread.
+  std::function<blockfit::kernel_resources(const spec&)> resources;
+  /// Replaces the driver's blocks an SM, given the usual answer.
+  std::function<int(int)> adjust_blocks;
+  std::function<double(const launch_record&)> duration_ns;
+  std::function<void(void**)> inspect_arguments;
+
+  /// The call of this name fails with this status, until erased.
+  std::map<std::string, cudaError_t> faults;
+  bool capturing = false;
+  bool finishes_at_once = true;  ///< otherwise events pass only on `finish()`
+  void finish();
+
+  std::vector<launch_record> launches;
+  std::map<std::string, int> calls;
+
+ private:
+  friend struct fake_calls;
+
+  struct loaded_function {
+    std::uint64_t context;
+    blockfit::kernel_resources resources;
+    bool large_clusters = false;
+  };
+  struct event {
+    double at_ns = 0;
+    bool passed = false;
+  };
+
+  std::vector<std::uint64_t> contexts_;
+  std::map<std::pair<std::uint64_t, const void*>, loaded_function> loaded_;
+  std::deque<event> events_;
+  double clock_ns_ = 0;
+  std::recursive_mutex mutex_;
+};
+
+/// `make_kernel`, on the fake GPUs.
+template <class... Parts>
+auto fake_kernel(Parts... parts) {
+  using namespace blockfit::detail;
+  return declare(build_table(signature<>{}, parts...), fake_gpus::api());
+}
+
+using scale_kernel = blockfit::kernel_handle<float*, int>;
+
+/// `scale` at 32, 64, 96, 128, 256, 512 and 1024 threads.
+scale_kernel usual_kernel();
+
+/// Streams are only ever compared.
+cudaStream_t some_stream();
+
+}  // namespace test
