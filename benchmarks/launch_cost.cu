@@ -98,6 +98,8 @@ void time_one_thread(const kernel_type& kernel, float* in) {
        contend("plan.launch", [=](std::int64_t) { plan.launch(stream, in, out, same_size); }),
        contend("kernel.launch, a new size every call",
                [=](std::int64_t n) { kernel.launch(elements(n), stream, in, out, n); }),
+       contend("kernel.launch, a new row length every call",
+               [=](std::int64_t n) { kernel.launch(blockfit::rows(79, n), stream, in, out, n); }),
        contend("kernel.launch, a new size and a where()",
                [=](std::int64_t n) {
                  kernel.launch(elements(n).where(whole_warps, "whole warps"), stream, in, out, n);
@@ -154,6 +156,8 @@ void time_eight_threads(const kernel_type& kernel, float* in) {
 template <int... FAMILY>
 void time_first_use(std::integer_sequence<int, FAMILY...>) {
   const kernel_type families[] = {declare<FAMILY + 1>()...};
+  for (const kernel_type& kernel : families)
+    kernel.name();  // builds the tables, which both ways read
   std::vector<double> ns[2];
   for (std::size_t family = 0; family < std::size(families); ++family) {
     const kernel_type& kernel = families[family];

@@ -30,7 +30,9 @@ class Run(NamedTuple):
 def measure(*command: str) -> Run:
     with tempfile.TemporaryFile("w+") as output:
         began = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
+        child = subprocess.Popen(command, stdout=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = status
         seconds = time.perf_counter() - began
         if status != 0:
             sys.exit(f"{command[0]} failed")
@@ -40,7 +42,13 @@ def measure(*command: str) -> Run:
 
 def ours(listing: str) -> set[Figures]:
     return {
-        Figures(k["symbol"], k["code"], k["registers"], k["static_shared_bytes"] + k["reserved_shared_bytes"], k["local_bytes"])
+        Figures(
+            k["symbol"],
+            k["code"],
+            k["registers"],
+            k["static_shared_bytes"] + k["reserved_shared_bytes"],
+            k["local_bytes"],
+        )
         for k in json.loads(listing)["kernels"]
     }
 

@@ -14,7 +14,9 @@ BLOCK = re.compile(r"(?:^<!-- (\S+): (\w+) -->\n)?^```cpp\n.*?^```$", re.MULTILI
 
 
 def snippet(file: str, name: str) -> str:
-    found = re.search(rf"// \[{name}\]\n(.*?)^ *// \[end\]", (ROOT / file).read_text(), re.MULTILINE | re.DOTALL)
+    found = re.search(
+        rf"// \[{name}\]\n(.*?)^ *// \[end\]", (ROOT / file).read_text(), re.MULTILINE | re.DOTALL
+    )
     if found is None:
         sys.exit(f"{file} has no snippet called {name}")
     return textwrap.dedent(found[1])

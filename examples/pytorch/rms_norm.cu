@@ -12,15 +12,15 @@ struct alignas(sizeof(T) * WIDTH) pack {
   T values[WIDTH];
 };
 
-/// One block a row, read in packs. The first `held` packs of each thread stay in its registers
+/// One block a row, read in packs. The first HELD packs of each thread stay in its registers
 /// between the two passes; the rest are read again.
-template <int BLOCK_SIZE, class T, int WIDTH>
+template <int BLOCK_SIZE, int HELD, class T, int WIDTH>
 __global__ void __launch_bounds__(BLOCK_SIZE)
     rms_norm(const T* __restrict__ in, const T* __restrict__ weight, T* __restrict__ out,
              int length, float epsilon) {
   using packed = pack<T, WIDTH>;
   using reduce = cub::BlockReduce<float, BLOCK_SIZE>;
-  constexpr int held = 2;
+
   __shared__ typename reduce::TempStorage scratch;
   __shared__ float scale;
   const auto* row = reinterpret_cast<const packed*>(in + blockfit::tile_start(length));
@@ -28,17 +28,17 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
   const int packs = length / WIDTH;
   const auto first = static_cast<int>(threadIdx.x);
 
-  packed kept[held] = {};
+  packed kept[HELD] = {};
   float squares = 0;
   const auto add_squares = [&](packed read) {
     for (const T value : read.values)
       squares += static_cast<float>(value) * static_cast<float>(value);
   };
 #pragma unroll
-  for (int k = 0; k < held; ++k) {
+  for (int k = 0; k < HELD; ++k) {
     if (first + k * BLOCK_SIZE < packs) kept[k] = row[first + k * BLOCK_SIZE];
   }
-  for (int at = first + held * BLOCK_SIZE; at < packs; at += BLOCK_SIZE) add_squares(row[at]);
+  for (int at = first + HELD * BLOCK_SIZE; at < packs; at += BLOCK_SIZE) add_squares(row[at]);
   for (const packed& read : kept) add_squares(read);
 
   const float total = reduce{scratch}.Sum(squares);
@@ -53,9 +53,9 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
     }
     out_row[at] = read;
   };
-  for (int at = first + held * BLOCK_SIZE; at < packs; at += BLOCK_SIZE) write(at, row[at]);
+  for (int at = first + HELD * BLOCK_SIZE; at < packs; at += BLOCK_SIZE) write(at, row[at]);
 #pragma unroll
-  for (int k = 0; k < held; ++k) {
+  for (int k = 0; k < HELD; ++k) {
     if (first + k * BLOCK_SIZE < packs) write(first + k * BLOCK_SIZE, kept[k]);
   }
 }
@@ -63,10 +63,24 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
 // [types]
 template <class T, int WIDTH>
 static const auto kernel =
-    blockfit::make_kernel(blockfit::block_sizes<32, 64, 128, 256, 512, 1024>, [](auto block) {
-      return blockfit::candidate(rms_norm<block, T, WIDTH>, blockfit::per_thread(2 * WIDTH));
-    });
+    blockfit::make_kernel(blockfit::block_sizes<32, 64, 128, 256, 512, 1024>,
+                          blockfit::values<2, 4, 8>, [](auto block, auto held) {
+                            if constexpr (held > 2 && block < 1024) {
+                              return blockfit::skip;
+                            } else {
+                              return blockfit::candidate(rms_norm<block, held, T, WIDTH>,
+                                                         blockfit::per_thread(held * WIDTH));
+                            }
+                          });
 // [end]
+
+/// Reading a row twice costs more than any block size saves.
+static blockfit::work rows_in_registers(std::int64_t rows, std::int64_t length) {
+  return blockfit::rows(rows, length)
+      .where(
+          [=](auto candidate) { return candidate.tile().x >= length || candidate.value(0) == 8; },
+          "a larger tile holds more of the row");
+}
 
 template <class T>
 void launch_rms_norm(const T* in, const T* weight, T* out, std::int64_t rows, std::int64_t length,
@@ -76,7 +90,7 @@ void launch_rms_norm(const T* in, const T* weight, T* out, std::int64_t rows, st
   const bool aligned =
       length % wide == 0 && (address(in) | address(weight) | address(out)) % 16 == 0;
   (aligned ? kernel<T, wide> : kernel<T, 1>)
-      .launch(blockfit::rows(rows, length), stream, in, weight, out, length, epsilon);
+      .launch(rows_in_registers(rows, length), stream, in, weight, out, length, epsilon);
 }
 
 template void launch_rms_norm(const float*, const float*, float*, std::int64_t, std::int64_t, float,

@@ -23,10 +23,18 @@ TIMED_SHAPES = [(1, 4096), (32, 4096), (512, 768), (4096, 1024), (262144, 128), 
 Norm = Callable[[torch.Tensor, torch.Tensor, float], torch.Tensor]
 
 
-@triton.autotune(configs=[triton.Config({}, num_warps=warps) for warps in (1, 2, 4, 8, 16, 32)], key=["rows", "length"])
+@triton.autotune(
+    configs=[triton.Config({}, num_warps=warps) for warps in (1, 2, 4, 8, 16, 32)], key=["rows", "length"]
+)
 @triton.jit
 def triton_kernel(
-    source: tl.tensor, weight: tl.tensor, out: tl.tensor, rows: int, length: int, epsilon: float, padded: tl.constexpr
+    source: tl.tensor,
+    weight: tl.tensor,
+    out: tl.tensor,
+    rows: int,
+    length: int,
+    epsilon: float,
+    padded: tl.constexpr,
 ) -> None:
     columns = tl.arange(0, padded)
     inside = columns < length
@@ -48,7 +56,9 @@ def torch_norm(source: torch.Tensor, weight: torch.Tensor, epsilon: float) -> to
 
 
 def random_problem(rows: int, length: int, dtype: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
-    return torch.randn(rows, length, device="cuda", dtype=dtype), torch.randn(length, device="cuda", dtype=dtype)
+    return torch.randn(rows, length, device="cuda", dtype=dtype), torch.randn(
+        length, device="cuda", dtype=dtype
+    )
 
 
 def expect_right(out: torch.Tensor, source: torch.Tensor, weight: torch.Tensor) -> None:

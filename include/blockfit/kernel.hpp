@@ -25,20 +25,23 @@ class kernel_handle {
   /// An empty handle, to be assigned.
   constexpr kernel_handle() = default;
   explicit kernel_handle(const detail::kernel_state* state) : state_{state} {}
+  constexpr explicit kernel_handle(const detail::kernel_state* (*find_state)())
+      : find_state_{find_state} {}
 
   /// Plans with `best_fit`, then launches. Once warm it takes no lock and allocates nothing.
   BLOCKFIT_RAISES void launch(const work& problem, stream_view stream,
                               detail::argument<Parameters>... arguments) const {
     detail::packed_arguments packed{arguments...};
-    detail::or_raise(state_, [&](std::string& why) {
-      return detail::launch_work(state_, problem.internals(), stream.get(), packed.list(), why);
+    const detail::kernel_state* kernel = state();
+    detail::or_raise(kernel, [&](std::string& why) {
+      return detail::launch_work(kernel, problem.internals(), stream.get(), packed.list(), why);
     });
   }
 
   [[nodiscard]] cudaError_t try_launch(const work& problem, stream_view stream,
                                        detail::argument<Parameters>... arguments) const {
     std::string why;
-    return detail::launch_work(state_, problem.internals(), stream.get(),
+    return detail::launch_work(state(), problem.internals(), stream.get(),
                                detail::packed_arguments{arguments...}.list(), why);
   }
 
@@ -53,7 +56,8 @@ class kernel_handle {
 
   BLOCKFIT_RAISES plan_type plan(const work& problem, const policy& rule = best_fit) const {
     plan_type made;
-    detail::or_raise(state_, [&](std::string& why) { return make_plan(problem, rule, made, why); });
+    detail::or_raise(state(),
+                     [&](std::string& why) { return make_plan(problem, rule, made, why); });
     return made;
   }
 
@@ -69,9 +73,9 @@ class kernel_handle {
 
   /// Every plan that fits, in table order. It is an error if none does.
   BLOCKFIT_RAISES std::vector<plan_type> plans(const work& problem) const {
-    const detail::snapshot& on = detail::snapshot_or_raise(state_);
+    const detail::snapshot& on = detail::snapshot_or_raise(state());
     std::vector<plan_type> all;
-    detail::or_raise(state_, [&](std::string& why) {
+    detail::or_raise(state(), [&](std::string& why) {
       return detail::for_each_fit(
           on.profile, problem.internals(), why,
           [&](const detail::candidate_profile& candidate, const detail::fit& found) {
@@ -83,10 +87,10 @@ class kernel_handle {
 
   /// Why each candidate wins, loses or cannot run. It also reports when nothing fits.
   BLOCKFIT_RAISES report explain(const work& problem, const policy& rule = best_fit) const {
-    const detail::snapshot& on = detail::snapshot_or_raise(state_);
+    const detail::snapshot& on = detail::snapshot_or_raise(state());
     const detail::policy_data& used = detail::effective_policy(on, rule.internals());
     report made;
-    detail::or_raise(state_, [&](std::string& why) {
+    detail::or_raise(state(), [&](std::string& why) {
       return detail::explain(on.profile, problem.internals(), used, made, why);
     });
     made.kernel = name();
@@ -95,19 +99,19 @@ class kernel_handle {
   }
 
   /// Loads and queries every candidate now, which the first use would otherwise do.
-  BLOCKFIT_RAISES void prepare() const { detail::snapshot_or_raise(state_); }
+  BLOCKFIT_RAISES void prepare() const { detail::snapshot_or_raise(state()); }
 
   /// The function template's name, with its namespaces.
-  std::string name() const { return detail::name_of(state_); }
+  std::string name() const { return detail::name_of(state()); }
 
   /// For blockfit's own use.
-  const detail::kernel_state* internals() const { return state_; }
+  const detail::kernel_state* internals() const { return state(); }
 
  private:
   cudaError_t make_plan(const work& problem, const policy& rule, plan_type& made,
                         std::string& why) const {
     const detail::snapshot* on = nullptr;
-    if (const cudaError_t status = detail::current_snapshot(state_, on, why)) return status;
+    if (const cudaError_t status = detail::current_snapshot(state(), on, why)) return status;
     detail::choice chosen;
     const cudaError_t status =
         detail::is_default(rule.internals())
@@ -117,7 +121,12 @@ class kernel_handle {
     return status;
   }
 
+  const detail::kernel_state* state() const {
+    return find_state_ != nullptr ? find_state_() : state_;
+  }
+
   const detail::kernel_state* state_ = nullptr;
+  const detail::kernel_state* (*find_state_)() = nullptr;
 };
 
 }  // namespace blockfit

@@ -9,21 +9,31 @@
 namespace blockfit {
 namespace detail {
 
-/// What `make_kernel` returns. A variable takes its type's visibility, so an `inline` table in two
-/// shared libraries stays two tables, each with its own library's kernels.
+/// A kernel that needs no initialiser, and so is ready in any static constructor. A variable takes
+/// its type's visibility, so an `inline` one in two shared libraries stays two. That is safe only
+/// for constants: GCC would leave them one guard between them, and one of them uninitialised.
 template <class... Parameters>
-struct BLOCKFIT_PER_LIBRARY declared_kernel : kernel_handle<Parameters...> {
+struct BLOCKFIT_PER_LIBRARY constant_kernel : kernel_handle<Parameters...> {
   using kernel_handle<Parameters...>::kernel_handle;
 };
 
-template <class... Parameters>
-declared_kernel<Parameters...> declare(typed_table<signature<Parameters...>> built,
-                                       const runtime_api& cuda) {
-  return declared_kernel<Parameters...>{intern(built.table, cuda)};
+template <class Builder>
+BLOCKFIT_PER_LIBRARY const kernel_state* build_once() {
+  static const kernel_state* const state = intern(
+      Builder{stateless<typename Builder::describe_type>::make()}.build(), cuda_runtime::api());
+  return state;
 }
 
-/// Reached only after a failed static_assert.
-inline kernel_handle<> declare(typed_table<not_a_candidate>, const runtime_api&) { return {}; }
+template <class Builder, class... Parameters>
+constexpr constant_kernel<Parameters...> declare_constant(signature<Parameters...>) {
+  return constant_kernel<Parameters...>{build_once<Builder>};
+}
+
+template <class Builder, class... Parameters>
+kernel_handle<Parameters...> declare_now(Builder builder, signature<Parameters...>,
+                                         const runtime_api& cuda) {
+  return kernel_handle<Parameters...>{intern(builder.build(), cuda)};
+}
 
 template <class T>
 constexpr storage_layout layout_of() {
@@ -50,9 +60,17 @@ constexpr detail::storage_layout storage = detail::layout_of<T>();
 /// their product with one `std::integral_constant` an axis. Returns a `kernel_handle`. Makes no
 /// CUDA call.
 template <class... AxesThenDescribe>
-BLOCKFIT_PER_LIBRARY auto make_kernel(AxesThenDescribe... parts) {
-  return detail::declare(detail::build_table(detail::signature<>{}, parts...),
-                         detail::cuda_runtime::api());
+BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescribe... parts) {
+  using builder = decltype(detail::builder_for(detail::signature<>{}, parts...));
+  using signature = typename builder::type::signature;
+  if constexpr (std::is_same_v<signature, detail::not_a_candidate>) {
+    return kernel_handle<>{};  // after a failed static_assert
+  } else if constexpr (builder::type::is_constant) {
+    return detail::declare_constant<builder>(signature{});
+  } else {
+    return detail::declare_now(detail::builder_for(detail::signature<>{}, parts...), signature{},
+                               detail::cuda_runtime::api());
+  }
 }
 
 }  // namespace blockfit

@@ -141,7 +141,8 @@ TEST_CASE("blockfit leaves no error behind, and on success keeps the caller's" *
   const device_array<int> counts{10};
   cudaLaunchAttribute nonsense{};
   nonsense.id = cudaLaunchAttributeAccessPolicyWindow;
-  nonsense.val.accessPolicyWindow = {counts.data(), SIZE_MAX, 9, cudaAccessPropertyPersisting, cudaAccessPropertyPersisting};
+  nonsense.val.accessPolicyWindow = {counts.data(), SIZE_MAX, 9, cudaAccessPropertyPersisting,
+                                     cudaAccessPropertyPersisting};
   CHECK(visitor().try_launch(elements(10).attribute(nonsense), nullptr, counts.data(), 10) !=
         cudaSuccess);
   CHECK(cudaPeekAtLastError() == cudaSuccess);

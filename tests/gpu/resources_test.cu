@@ -77,6 +77,7 @@ TEST_CASE("shared<T>() is static, then dynamic, and never overlaps other shared 
     return candidate(fill_all<block, tile>, storage<tile>);
   });
   expect_no_overlap(growing);
+  CHECK(growing.plans(elements(1)).size() == 5);
   CHECK(growing.plan(elements(1), pinned(256)).dynamic_shared_bytes() == 0);
   CHECK(growing.plan(elements(1), pinned(384)).dynamic_shared_bytes() == 48 * 1024);
 
@@ -87,6 +88,7 @@ TEST_CASE("shared<T>() is static, then dynamic, and never overlaps other shared 
   }));
 }
 
+#ifndef __CUDACC_DEBUG__
 TEST_CASE("misused storage is caught before it launches") {
   const auto undeclared = make_kernel(
       block_sizes<256, 1024>, [](auto block) { return fill_all<block, words<block * 32, 16>>; });
@@ -103,6 +105,7 @@ TEST_CASE("misused storage is caught before it launches") {
   expect_refusal([&] { unused.plan(elements(1)); }, cudaErrorInvalidValue,
                  {"does not call shared<T>()"});
 }
+#endif
 
 template <class Kernel>
 void expect_ring_sums(const Kernel& kernel) {

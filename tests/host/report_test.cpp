@@ -62,9 +62,9 @@ TEST_CASE("every cliff is where the report says, and not a step nearer") {
   for (const detail::block_footprint block :
        {detail::block_footprint{256, 40, 20'000}, {96, 100, 33'000}, {1024, 64, 60'000}}) {
     const auto blocks = [&](std::int64_t bytes, std::int64_t registers) {
-      return detail::calculate_residency(device,
-                                 {block.threads, block.registers + static_cast<int>(registers),
-                                  block.shared_bytes + bytes})
+      return detail::calculate_residency(
+                 device, {block.threads, block.registers + static_cast<int>(registers),
+                          block.shared_bytes + bytes})
           .blocks_per_sm;
     };
     const occupancy_cliffs all = cliffs_around(device, block, device.blocks_per_sm);

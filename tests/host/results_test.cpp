@@ -188,7 +188,7 @@ TEST_CASE_FIXTURE(results_folder,
     return ::setrlimit(RLIMIT_FSIZE, &tiny) + fails_with("too large");
   };
   const auto not_root = [&] {
-    return ::geteuid() == 0 && ::seteuid(65534) != 0 ? 1 : fails_with("Permission denied");
+    return ::geteuid() == 0 && ::setuid(65534) != 0 ? 1 : fails_with("Permission denied");
   };
   CHECK(exit_status(in_child(full)) == 0);
   ::chmod(file.c_str(), 0444);

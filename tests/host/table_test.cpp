@@ -102,6 +102,12 @@ TEST_CASE("an equal table is the same kernel, and a different one is not") {
                 "it must be usable in static destructors");
 }
 
+TEST_CASE("a kernel whose describe can run at compile time is a constant") {
+  static constexpr auto kernel =
+      make_kernel(block_sizes<32, 64>, [](auto block) { return scale<block>; });
+  CHECK(kernel.name() == "test::scale");
+}
+
 TEST_CASE("a kernel is named by its table, or else by the driver") {
   const fake_gpus gpus;
   CHECK(usual_kernel().name() == "test::scale");

@@ -33,8 +33,7 @@ TEST_CASE("a warm launch takes no lock and allocates nothing") {
   static detail::runtime_api counting = fake_gpus::api();
   counting.launch = [](const detail::launch_request&) { return ++launches, cudaSuccess; };
   const auto describe = [](auto block) { return scale<block>; };
-  const auto kernel =
-      declare(build_table(detail::signature<>{}, block_sizes<64, 128, 256>, describe), counting);
+  const auto kernel = kernel_on(counting, block_sizes<64, 128, 256>, describe);
   const tuner frozen{kernel, fake_gpus::timing()};
   frozen.freeze();
   frozen.launch(elements(1000), nullptr, nullptr, 0);

@@ -38,18 +38,21 @@ TEST_CASE("a file without exceptions or RTTI gets statuses, and the others still
 TEST_CASE("two libraries with static runtimes each launch their own kernels, and can be reloaded") {
   const device_array<int> total{1};
   for (int round = 1; round <= 3; ++round) {
-    const plugin two{plugin_paths[0]};
-    const plugin three{plugin_paths[1]};
-    CHECK(two.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
-    CHECK(three.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
+    CHECK(plugin{plugin_paths[0]}.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
+    CHECK_FALSE(plugin::is_loaded(plugin_paths[0]));
     marker.launch(large_work(), nullptr, total.data());
-    CHECK(total.read()[0] == 6 * round);
+    CHECK(total.read()[0] == 3 * round);
   }
+  const plugin two{plugin_paths[0]};
+  const plugin three{plugin_paths[1]};
+  CHECK(two.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
+  CHECK(three.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
+  CHECK(total.read()[0] == 9 + 2 + 3);
 }
 
 namespace {
 
-/// Its table is made after the object below, and so would be destroyed before it.
+/// Its table is first used after the object below is made.
 cudaError_t visit_once(int* count) {
   static const auto kernel = visitor<9>();
   return kernel.try_launch(blockfit::elements(1), nullptr, count, 1);

@@ -7,14 +7,15 @@
 
 using namespace test;
 
-TEST_CASE("an inline table in two libraries stays two, plans offline, and lets them unload") {
-  {
-    const plugin two{plugin_paths[0]};
-    const plugin three{plugin_paths[1]};
-    CHECK(two.call<const void*>("plugin_table") != three.call<const void*>("plugin_table"));
-    const blockfit::device_limits device = blockfit::known_device("h100-sxm");
-    CHECK(three.call<int>("plugin_offline_registers", &device) > 0);
-  }
+TEST_CASE("a library that has used a kernel can be unloaded") {
+  CHECK(plugin{plugin_paths[0]}.call<const void*>("plugin_table") != nullptr);
   CHECK_FALSE(plugin::is_loaded(plugin_paths[0]));
-  CHECK_FALSE(plugin::is_loaded(plugin_paths[1]));
+}
+
+TEST_CASE("an inline table in two libraries stays two, and plans offline") {
+  const plugin two{plugin_paths[0]};
+  const plugin three{plugin_paths[1]};
+  CHECK(two.call<const void*>("plugin_table") != three.call<const void*>("plugin_table"));
+  const blockfit::device_limits device = blockfit::known_device("h100-sxm");
+  CHECK(three.call<int>("plugin_offline_registers", &device) > 0);
 }

@@ -20,7 +20,7 @@ template __global__ void tiled<128>(int*);
 
 extern "C" __global__ void unbounded(int* out) {
   int table[local_words];
-  for (int k = 0; k < local_words; ++k) table[k] = out[k];
+  for (int k = 0; k < local_words; ++k) table[out[k]] = k;
   *out = table[out[1]];
 }
 

@@ -17,9 +17,13 @@ def program(variable: str) -> str:
 
 
 def run(*command: Word, status: int = 0, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, cwd=cwd, check=False)
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, cwd=cwd, check=False
+    )
     if done.returncode != status:
-        raise AssertionError(f"{command} exited with {done.returncode}, not {status}:\n{done.stdout}{done.stderr}")
+        raise AssertionError(
+            f"{command} exited with {done.returncode}, not {status}:\n{done.stdout}{done.stderr}"
+        )
     return done
 
 

@@ -33,7 +33,9 @@ class Inspect(InFolder):
     @classmethod
     def setUpClass(cls) -> None:
         super().setUpClass()
-        cls.everywhere = cls.build("all.fatbin", "-fatbin", *(f"-gencode=arch=compute_{a},code=sm_{a}" for a in ARCHITECTURES))
+        cls.everywhere = cls.build(
+            "all.fatbin", "-fatbin", *(f"-gencode=arch=compute_{a},code=sm_{a}" for a in ARCHITECTURES)
+        )
         cls.good = cls.build("good.cubin", "-cubin", "-arch=sm_90")
         cls.worse = cls.build("worse.cubin", "-cubin", "-arch=sm_90", "-DWORSE")
 
@@ -42,9 +44,14 @@ class Inspect(InFolder):
         return self.folder / "made"
 
     def test_every_architecture_gives_the_declared_bytes(self) -> None:
-        found = [(k["name"], k["architecture"], k["static_shared_bytes"], k["local_bytes"]) for k in kernels(self.everywhere)]
+        found = [
+            (k["name"], k["architecture"], k["static_shared_bytes"], k["local_bytes"])
+            for k in kernels(self.everywhere)
+        ]
         declared = [("tiled<64>(int*)", 552, 0), ("tiled<128>(int*)", 1064, 0), ("unbounded", 0, 200)]
-        self.assertEqual(found, [(name, a, shared, local) for name, shared, local in declared for a in ARCHITECTURES])
+        self.assertEqual(
+            found, [(name, a, shared, local) for name, shared, local in declared for a in ARCHITECTURES]
+        )
 
     def test_every_kind_of_file_reads_the_same(self) -> None:
         packed = ("-fatbin", "-Xfatbin", "-compress-all")
@@ -63,26 +70,47 @@ class Inspect(InFolder):
 
     def test_the_listing(self) -> None:
         text = inspect(self.everywhere, "--device", "rtx-4090")
-        for words in ("tiled\n", "On sm_90, shared bytes are 40 + 8 \u00d7 BLOCK_SIZE", "--threads", "not in the file"):
+        for words in (
+            "tiled\n",
+            "On sm_90, shared bytes are 40 + 8 \u00d7 BLOCK_SIZE",
+            "--threads",
+            "not in the file",
+        ):
             self.assertIn(words, text)
         listed = kernels(self.everywhere, "--device", "rtx-4090", "--filter", "tiled<64")
-        self.assertEqual([(k["code"], k["blocks_per_sm"]) for k in listed if "occupancy" in k], [("sm_86", 24)])
+        self.assertEqual(
+            [(k["code"], k["blocks_per_sm"]) for k in listed if "occupancy" in k], [("sm_86", 24)]
+        )
         listed = kernels(self.good, "--device", "h100-sxm", "--threads", "96", "--shared", "50000")
         self.assertEqual([(k["threads"], k["blocks_per_sm"]) for k in listed], [(64, 4), (96, 4), (96, 4)])
 
     def test_the_calculator(self) -> None:
-        asked: list[Word] = ["--device", ROOT / "tests/data/version-1.device", "--threads", "0256", "--registers", "32"]
+        asked: list[Word] = [
+            "--device",
+            ROOT / "tests/data/version-1.device",
+            "--threads",
+            "0256",
+            "--registers",
+            "32",
+        ]
         self.assertIn("16 B less: 2 blocks an SM, not 1", inspect(*asked, "--shared", "115728"))
         self.assertEqual(json.loads(inspect(*asked, "--json"))["blocks_per_sm"], 8)
         self.assertIn("cannot launch", inspect(*asked, "--shared", "232449", status=1))
 
     def test_gates(self) -> None:
-        self.assertEqual(inspect(self.good, "--quiet", "--max-local-bytes", "200", "--max-registers", "255"), "")
-        self.assertIn("unbounded on sm_90: 200 local bytes", inspect(self.good, "--max-local-bytes", "199", status=1))
+        self.assertEqual(
+            inspect(self.good, "--quiet", "--max-local-bytes", "200", "--max-registers", "255"), ""
+        )
+        self.assertIn(
+            "unbounded on sm_90: 200 local bytes", inspect(self.good, "--max-local-bytes", "199", status=1)
+        )
         for half in ("50", "50%", "0.5"):
             gate = ("--device", "h100-sxm", "--filter", "tiled", "--min-occupancy", half)
             inspect(self.good, *gate)
-            self.assertIn("occupancy, under the limit of 50.0%", inspect(self.worse, "--shared", "9000", *gate, status=1))
+            self.assertIn(
+                "occupancy, under the limit of 50.0%",
+                inspect(self.worse, "--shared", "9000", *gate, status=1),
+            )
 
     def test_baselines(self) -> None:
         saved = inspect(self.good, "--json").encode()
@@ -143,4 +171,7 @@ class Inspect(InFolder):
         if not program("CUOBJDUMP"):
             self.skipTest("cuobjdump is not installed")
         compare = ROOT / "benchmarks/versus_cuobjdump.py"
-        self.assertIn("18 kernels agree", run("python3", compare, program("INSPECT"), program("CUOBJDUMP"), self.everywhere).stdout)
+        self.assertIn(
+            "18 kernels agree",
+            run("python3", compare, program("INSPECT"), program("CUOBJDUMP"), self.everywhere).stdout,
+        )

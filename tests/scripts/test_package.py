@@ -15,7 +15,17 @@ class Package(InFolder):
         source = shutil.copytree(ROOT / "tests/package", self.folder / way, dirs_exist_ok=True)
         compilers = [f"-DCMAKE_CUDA_COMPILER={program('NVCC')}", "-DCMAKE_CUDA_ARCHITECTURES=90"]
         hana = f"-DBLOCKFIT_HANA_DIR={program('HANA_DIR')}"
-        run(program("CMAKE"), "-S", source, "-B", source / "build", f"-DWAY={way}", hana, *compilers, *settings)
+        run(
+            program("CMAKE"),
+            "-S",
+            source,
+            "-B",
+            source / "build",
+            f"-DWAY={way}",
+            hana,
+            *compilers,
+            *settings,
+        )
         return source / "build"
 
     def build_and_run(self, build: Path) -> None:
@@ -37,9 +47,13 @@ class Package(InFolder):
             self.skipTest("blockfit-inspect is not built")
         prefix = self.folder / "installed"
         run(program("CMAKE"), "--install", program("BUILD_DIR"), "--prefix", prefix)
-        build = self.configure("find_package", f"-Dblockfit_DIR={prefix}/share/cmake/blockfit", "-DMOST_SHARED_BYTES=1023")
+        build = self.configure(
+            "find_package", f"-Dblockfit_DIR={prefix}/share/cmake/blockfit", "-DMOST_SHARED_BYTES=1023"
+        )
         for _ in range(2):
-            built = subprocess.run([program("CMAKE"), "--build", build], capture_output=True, text=True, check=False)
+            built = subprocess.run(
+                [program("CMAKE"), "--build", build], capture_output=True, text=True, check=False
+            )
             self.assertNotEqual(built.returncode, 0)
             self.assertIn("1024 shared bytes, over the limit of 1023", built.stdout + built.stderr)
         self.build_and_run(self.configure("find_package", "-DMOST_SHARED_BYTES=1024"))
@@ -52,7 +66,11 @@ class Package(InFolder):
         for folder in ("include", "cmake"):
             shutil.copytree(ROOT / folder, clone / folder)
         shutil.copy(ROOT / "CMakeLists.txt", clone)
-        for step in ("init -b main", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m copy"):
+        for step in (
+            "init -b main",
+            "add .",
+            "-c user.name=test -c user.email=test@example.invalid commit -m copy",
+        ):
             run("git", *shlex.split(step), cwd=clone)
         self.build_and_run(self.configure("FetchContent", f"-DSOURCE={clone}"))
 

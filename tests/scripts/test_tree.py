@@ -53,11 +53,27 @@ class Tree(unittest.TestCase):
         reached = reached_from(HEADERS / "blockfit.hpp")
         self.assertIn("cuda_occupancy.h", reached)
         heavy = {"algorithm", "functional", "memory", "mutex", "ostream", "unistd.h", "fcntl.h", "dlfcn.h"}
-        self.assertEqual({n for n in reached if n in heavy or re.match("sys/|blockfit/(tun|binary)", n)}, set())
+        self.assertEqual(
+            {n for n in reached if n in heavy or re.match("sys/|blockfit/(tun|binary)", n)}, set()
+        )
 
     def test_each_header_compiles_alone(self) -> None:
-        flags = ["-std=c++17", "-fsyntax-only", "-w", f"-I{HEADERS.parent}", *shlex.split(program("HANA_FLAGS"))]
-        run(program("CXX"), *flags, "-isystem", program("CUDA_INCLUDE"), "-x", "c++", *sorted(HEADERS.glob("**/*.hpp")))
+        flags = [
+            "-std=c++17",
+            "-fsyntax-only",
+            "-w",
+            f"-I{HEADERS.parent}",
+            *shlex.split(program("HANA_FLAGS")),
+        ]
+        run(
+            program("CXX"),
+            *flags,
+            "-isystem",
+            program("CUDA_INCLUDE"),
+            "-x",
+            "c++",
+            *sorted(HEADERS.glob("**/*.hpp")),
+        )
 
     def test_the_docs_show_the_code_of_the_examples(self) -> None:
         run("python3", ROOT / "tools/snippets.py", "--check")

@@ -83,11 +83,17 @@ class fake_gpus {
   std::recursive_mutex mutex_;
 };
 
-/// `make_kernel`, on the fake GPUs.
+/// `make_kernel`, on another runtime.
+template <class... Parts>
+auto kernel_on(const blockfit::detail::runtime_api& runtime, Parts... parts) {
+  using namespace blockfit::detail;
+  auto builder = builder_for(signature<>{}, parts...);
+  return declare_now(builder, typename decltype(builder)::type::signature{}, runtime);
+}
+
 template <class... Parts>
 auto fake_kernel(Parts... parts) {
-  using namespace blockfit::detail;
-  return declare(build_table(signature<>{}, parts...), fake_gpus::api());
+  return kernel_on(fake_gpus::api(), parts...);
 }
 
 using scale_kernel = blockfit::kernel_handle<float*, int>;

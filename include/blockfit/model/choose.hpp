@@ -31,10 +31,8 @@ inline work_size size_of(const table_profile& profile, const work_data& work) {
   return {item_count(work.shape)};
 }
 
-BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of(const table_profile& profile,
-                                               const candidate_profile& candidate,
-                                               const work_shape& shape, const work_size& size,
-                                               const fit& found) {
+inline cost_terms cost_of(const table_profile& profile, const candidate_profile& candidate,
+                          const work_shape& shape, const work_size& size, const fit& found) {
   const bool uses_shared_memory = candidate.static_bytes() + found.dynamic_bytes != 0;
   return estimate_cost(profile, candidate, shape, size,
                        {found.grid.volume(), found.blocks_per_sm, uses_shared_memory});
@@ -61,20 +59,37 @@ inline bool only_rules_out(const table_profile& profile, const work_data& work) 
          shape.carveout_percent == no_carveout && !profile.has_clusters;
 }
 
-/// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s
-/// choice, found at half the cost of assessing every candidate.
+/// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s choice,
+/// found without assessing the others. For `elements`, lower bounds spare most estimates too.
 inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
                                                    const work_shape& shape, const work_size& size) {
-  const candidate_profile* cheapest = nullptr;
-  double least_ns = DBL_MAX;
-  for (const candidate_profile& candidate : profile.candidates) {
-    if (candidate.standing_obstacle != obstacle::none || candidate.blocks_per_sm == 0) continue;
-    const extent grid = grid_for(shape, candidate.spec->tile,
+  const auto bound_of =
+      [&, items = static_cast<double>(size.items)](const candidate_profile& candidate) {
+        return larger(candidate.costs.least_ns, items * candidate.costs.least_ns_per_item);
+      };
+  const auto estimate = [&](const candidate_profile& candidate) {
+    const extent grid = grid_for(shape, candidate.costs.tile,
                                  std::int64_t{candidate.blocks_per_sm} * profile.device.sm_count);
     const launch_size launch{grid.x * grid.y * grid.z, candidate.blocks_per_sm,
-                             candidate.static_bytes() + candidate.dynamic_bytes != 0};
-    const double ns = estimate_cost(profile, candidate, shape, size, launch).total_ns;
-    cheapest = ns < least_ns ? &candidate : cheapest;
+                             candidate.costs.uses_shared_memory};
+    return estimate_cost(profile, candidate, shape, size, launch).total_ns;
+  };
+
+  const candidate_profile* likeliest = nullptr;
+  double least_ns = DBL_MAX;
+  for (const candidate_profile& candidate : profile.candidates) {
+    likeliest = bound_of(candidate) < least_ns ? &candidate : likeliest;
+    least_ns = smaller(least_ns, bound_of(candidate));
+  }
+  if (likeliest == nullptr) return nullptr;
+
+  const candidate_profile* cheapest = likeliest;
+  least_ns = estimate(*likeliest);
+  const double within_reach = shape.kind == work_kind::elements ? least_ns : DBL_MAX;
+  for (const candidate_profile& candidate : profile.candidates) {
+    if (&candidate == likeliest || bound_of(candidate) >= within_reach) continue;
+    const double ns = estimate(candidate);
+    if (ns < least_ns || (ns == least_ns && &candidate < cheapest)) cheapest = &candidate;
     least_ns = smaller(least_ns, ns);
   }
   return cheapest;

@@ -12,12 +12,10 @@
 // Set-up and failure paths: kept out of the launch path, and cheaper to compile.
 #define BLOCKFIT_COLD __attribute__((cold, noinline))
 #define BLOCKFIT_OUT_OF_LINE __attribute__((noinline))
-#define BLOCKFIT_INLINE __attribute__((always_inline)) inline
 #else
 #define BLOCKFIT_PER_LIBRARY
 #define BLOCKFIT_COLD
 #define BLOCKFIT_OUT_OF_LINE
-#define BLOCKFIT_INLINE inline
 #endif
 
 // Marks a function that throws, or aborts under -fno-exceptions. The two forms get different

@@ -62,6 +62,10 @@ BLOCKFIT_COLD inline residency calculate_residency(const device_limits& device,
   if (result.activeBlocksPerMultiprocessor > device.blocks_per_sm) {
     return {true, device.blocks_per_sm, OCC_LIMIT_BLOCKS};
   }
+  // The calculator also flags blocks when barriers are the limit, and barriers when one would do.
+  if (result.activeBlocksPerMultiprocessor < device.blocks_per_sm)
+    result.limitingFactors &= ~unsigned{OCC_LIMIT_BLOCKS};
+  if (block.barriers <= 1) result.limitingFactors &= ~unsigned{OCC_LIMIT_BARRIERS};
   return {true, result.activeBlocksPerMultiprocessor, result.limitingFactors};
 }
 

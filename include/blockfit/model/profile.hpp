@@ -8,6 +8,7 @@
 #include <blockfit/model/occupancy.hpp>
 #include <blockfit/model/resources.hpp>
 #include <blockfit/model/table.hpp>
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -48,8 +49,13 @@ struct candidate_traits {
   std::int64_t spilled_bytes = 0;       ///< local bytes a thread beyond what all candidates have
 };
 
-/// The cost model's view of a candidate, worked out once.
+/// The cost model's view of a candidate, worked out once and kept together for the cache's sake.
 struct block_costs {
+  // No `elements` work costs less than either of these. DBL_MAX for a candidate that never runs.
+  double least_ns = DBL_MAX;
+  double least_ns_per_item = 0;
+  bool uses_shared_memory = false;
+  extent tile;
   double warps = 0;
   double per_thread = 0;  ///< 1 / threads
   double items_per_thread = 0;
@@ -95,7 +101,7 @@ struct table_profile {
   device_limits device;
   occupancy_queries driver;
   cost_constants constants;
-  double block_start_ns = 0;  ///< for the whole GPU
+  double per_sm = 0;          ///< 1 / the number of SMs
   bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
   std::vector<candidate_profile> candidates;
 };

@@ -67,7 +67,8 @@ BLOCKFIT_COLD inline void compare_siblings(table_profile& profile, std::size_t f
     candidate_profile& sibling = profile.candidates[i];
     if (sibling.standing_obstacle != obstacle::none) continue;
     sibling.traits.fixed_shared_bytes = static_cast<std::int64_t>(fixed_bytes);
-    if (lost_static_memory(sibling, *most_static)) {
+    // -G pads all kernels that use dynamic memory to one static size, which leaves no trace.
+    if (!profile.table->facts().device_debug && lost_static_memory(sibling, *most_static)) {
       sibling.standing_obstacle = obstacle::undeclared_storage;
     }
   }

@@ -36,6 +36,14 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   }
 
   static cudaError_t current_context(std::uint64_t& id) {
+    // Reading the id with no context would do, but compute-sanitizer reports every failed call.
+    static thread_local bool had_context = false;
+    if (!had_context) {
+      void* context = nullptr;
+      if (const cudaError_t status = driver::current_context.call(&context)) return status;
+      if (context == nullptr) return bind_context(id);
+      had_context = true;
+    }
     return read_context(id) == cudaSuccess ? cudaSuccess : bind_context(id);
   }
 
@@ -86,15 +94,17 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     candidate.carveout_percent = found.preferredShmemCarveout;
 
     const int most = device.shared_bytes_per_block - static_cast<int>(found.sharedSizeBytes);
-    if (found.maxDynamicSharedSizeBytes < most) {
-      const cudaError_t status =
-          cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
-      if (status != cudaSuccess) return consumed(status);
-    }
+    return set_attribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most, handle);
+  }
+
+  /// Through the driver, which numbers these attributes alike: a successful
+  /// `cudaFuncSetAttribute` clears the caller's last error.
+  static cudaError_t set_attribute(const void* function, cudaFuncAttribute attribute, int value,
+                                   void*& handle) {
     cudaFunction_t loaded = nullptr;
-    const cudaError_t status = consumed(cudaGetFuncBySymbol(&loaded, function));
+    if (const cudaError_t status = consumed(cudaGetFuncBySymbol(&loaded, function))) return status;
     handle = loaded;
-    return status;
+    return driver::set_attribute.call(handle, static_cast<int>(attribute), value);
   }
 
   static cudaError_t blocks_per_sm(const void* function, int threads, std::size_t dynamic_bytes,
@@ -107,9 +117,10 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                                                      std::size_t dynamic_bytes, dim3 cluster,
                                                      int& clusters) {
     if (cluster.x * cluster.y * cluster.z > portable_cluster_blocks) {
+      void* handle = nullptr;
       const cudaError_t status =
-          cudaFuncSetAttribute(function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-      if (status != cudaSuccess) return consumed(status);
+          set_attribute(function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1, handle);
+      if (status != cudaSuccess) return status;
     }
     cudaLaunchAttribute shape{};
     shape.id = cudaLaunchAttributeClusterDimension;

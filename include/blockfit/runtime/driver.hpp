@@ -14,7 +14,7 @@
 namespace blockfit::detail {
 
 /// Takes a failure back out of the runtime's last-error slot.
-inline cudaError_t consumed(cudaError_t status) {
+BLOCKFIT_PER_LIBRARY inline cudaError_t consumed(cudaError_t status) {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
   return status;
 }
@@ -48,9 +48,11 @@ struct BLOCKFIT_PER_LIBRARY driver_function {
 };
 
 struct BLOCKFIT_PER_LIBRARY driver {
+  static inline driver_function current_context{"cuCtxGetCurrent"};
   static inline driver_function context_id{"cuCtxGetId"};
   static inline driver_function context_device{"cuCtxGetDevice"};
   static inline driver_function device_name{"cuDeviceGetName"};
+  static inline driver_function set_attribute{"cuFuncSetAttribute"};
   static inline driver_function launch_kernel{"cuLaunchKernel"};
 };
 

@@ -44,6 +44,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
   static inline driver_function stream_synchronize{"cuStreamSynchronize"};
   static inline driver_function event_create{"cuEventCreate"};
   static inline driver_function event_record{"cuEventRecord"};
+  static inline driver_function event_query{"cuEventQuery"};
   static inline driver_function event_elapsed{"cuEventElapsedTime"};
   static inline driver_function launch_host_function{"cuLaunchHostFunc"};
 
@@ -75,7 +76,11 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
 
   static cudaError_t elapsed_ns(cudaEvent_t start, cudaEvent_t stop, double& ns) {
     float ms = 0;
-    const cudaError_t status = relaxed([&] { return event_elapsed.call(&ms, start, stop); });
+    const cudaError_t status = relaxed([&] {
+      // compute-sanitizer takes "not ready" as an error from the second call, but not the first.
+      const cudaError_t passed = event_query.call(stop);
+      return passed != cudaSuccess ? passed : event_elapsed.call(&ms, start, stop);
+    });
     ns = double{ms} * 1e6;
     return status;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/model/compiler.hpp>
 #include <blockfit/model/device_limits.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -38,7 +39,7 @@ constexpr bool all_of(const bool (&facts)[Count]) {
 
 /// An axis's points as numbers, and as the constants that `describe` receives.
 template <class T, auto... Points>
-struct axis_of {
+struct BLOCKFIT_PER_LIBRARY axis_of {
   static constexpr std::size_t count = sizeof...(Points);
   static constexpr std::int64_t numbers[] = {axis_number(Points)..., 0};
 
@@ -70,7 +71,7 @@ struct axis_of {
 enum class axis_role { none, blocks, values };
 
 template <class NotAnAxis>
-struct axis_traits : axis_of<int> {
+struct BLOCKFIT_PER_LIBRARY axis_traits : axis_of<int> {
   static constexpr axis_role role = axis_role::none;
   static constexpr bool well_typed = true;
 };

@@ -2,8 +2,8 @@
 
 #include <blockfit/model/table.hpp>
 #include <blockfit/table/axes.hpp>
+#include <blockfit/table/constant.hpp>
 #include <blockfit/table/options.hpp>
-#include <blockfit/table/type_name.hpp>
 #include <boost/hana/range.hpp>
 #include <boost/hana/unpack.hpp>
 #include <cstddef>
@@ -67,18 +67,32 @@ void define_point(candidate_table& table, std::size_t index,
 
 inline void define_point(candidate_table&, std::size_t, skipped_point, const char*) {}
 
-/// A table, and the signature of its candidates; `not_a_candidate` after a failed check.
-template <class Signature>
-struct typed_table {
-  candidate_table* table;
+/// What is known of a table at compile time. `Signature` is `not_a_candidate` after a failed check.
+template <class Signature, bool IsConstant>
+struct table_type {
+  using signature = Signature;
+  static constexpr bool is_constant = IsConstant;
 };
 
+struct failed_builder {
+  using type = table_type<not_a_candidate, false>;
+};
+
+template <std::size_t Count>
+constexpr std::size_t first_false(const bool (&facts)[Count]) {
+  std::size_t index = 0;
+  while (index < Count && facts[index]) ++index;
+  return index;
+}
+
 template <class Describe, class Positions, class... Axes>
-struct table_builder;
+struct BLOCKFIT_PER_LIBRARY table_builder;
 
 template <class Describe, std::size_t... Position, class... Axes>
-struct table_builder<Describe, std::index_sequence<Position...>, Axes...> {
+struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position...>, Axes...> {
+  using describe_type = Describe;
   static constexpr std::size_t point_count = (Axes::count * ...);
+  using indices = boost::hana::range<std::size_t, 0, point_count>;
 
   /// The last axis varies fastest.
   static constexpr std::size_t stride(std::size_t position) {
@@ -89,82 +103,103 @@ struct table_builder<Describe, std::index_sequence<Position...>, Axes...> {
   }
   static constexpr std::size_t strides[] = {stride(Position)...};
 
-  template <std::size_t Index>
+  template <class... Constants>
   struct point {
-    using returned = signature_in<decltype(std::declval<Describe&>()(
-        typename Axes::template constant<Index / strides[Position] % Axes::count>{}...))>;
+    using returned = signature_in<decltype(std::declval<Describe&>()(Constants{}...))>;
+    using tag = decltype(tag_at(static_cast<Describe*>(nullptr), Constants{}...));
 
-    static int define(candidate_table& table, Describe& describe) {
-      define_point(
-          table, Index,
-          describe(typename Axes::template constant<Index / strides[Position] % Axes::count>{}...),
-          type_name_at(
-              &describe,
-              typename Axes::template constant<Index / strides[Position] % Axes::count>{}...));
+    static int define(candidate_table& table, std::size_t index,
+                      [[maybe_unused]] Describe& describe) {
+      if constexpr (std::is_void_v<tag>) {
+        define_point(table, index, describe(Constants{}...), nullptr);
+      } else {
+        // Never a call, which the dynamic linker could bind to another library's lambda.
+        constexpr auto described = stateless<Describe>::make()(Constants{}...);
+        define_point(table, index, described, type_name_of<tag>());
+      }
       return 0;
     }
   };
 
-  template <std::size_t Count>
-  static constexpr std::size_t first_false(const bool (&facts)[Count]) {
-    std::size_t index = 0;
-    while (index < Count && facts[index]) ++index;
-    return index;
-  }
+  template <std::size_t Index>
+  using point_at =
+      point<typename Axes::template constant<Index / strides[Position] % Axes::count>...>;
 
-  template <class... Index>
-  auto operator()(Index...) const {
-    constexpr std::size_t first =
-        first_false({std::is_same_v<typename point<Index::value>::returned, skipped_point>...});
-    static_assert(first < point_count, "blockfit: describe skips every point; keep at least one.");
-    using common = typename point<first % point_count>::returned;
-
-    constexpr bool recognised =
-        all_of({!std::is_same_v<typename point<Index::value>::returned, not_a_candidate>...});
-    static_assert(recognised,
-                  "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
-    constexpr bool uniform = all_of(
-        {times_among<typename point<Index::value>::returned, common, skipped_point> > 0 ...});
-    static_assert(uniform || !recognised,
-                  "blockfit: all candidates must have the same signature; put element types in a "
-                  "variable template around the kernel.");
-
-    if constexpr (first < point_count && recognised && uniform) {
-      const axis_points axes[] = {{Axes::numbers, Axes::count}...};
-      const table_facts facts{parameter_bytes(common{}), built_for_debugging,
-                              built_with_assertions};
-      auto* table = new candidate_table{axes, sizeof...(Axes), facts};
-      [[maybe_unused]] const int defined[] = {point<Index::value>::define(*table, describe)...};
-      return typed_table<common>{table};
-    } else {
-      return typed_table<not_a_candidate>{};
+  struct check_points {
+    template <class... Index>
+    auto operator()(Index...) const {
+      return check<point_at<Index::value>...>();
     }
+
+    template <class... Points>
+    static auto check() {
+      constexpr std::size_t first =
+          first_false({std::is_same_v<typename Points::returned, skipped_point>...});
+      static_assert(first < point_count,
+                    "blockfit: describe skips every point; keep at least one.");
+      using common = typename point_at<first % point_count>::returned;
+
+      constexpr bool recognised =
+          all_of({!std::is_same_v<typename Points::returned, not_a_candidate>...});
+      static_assert(
+          recognised,
+          "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
+      constexpr bool uniform =
+          all_of({times_among<typename Points::returned, common, skipped_point> != 0 ...});
+      static_assert(uniform || !recognised,
+                    "blockfit: all candidates must have the same signature; put element types in a "
+                    "variable template around the kernel.");
+      constexpr bool valid = first < point_count && recognised && uniform;
+      return table_type<std::conditional_t<valid, common, not_a_candidate>,
+                        valid && all_of({!std::is_void_v<typename Points::tag>...})>{};
+    }
+  };
+
+  using type = decltype(boost::hana::unpack(indices{}, check_points{}));
+
+  /// The caller owns the table.
+  candidate_table* build() {
+    const axis_points axes[] = {{Axes::numbers, Axes::count}...};
+    const table_facts facts{parameter_bytes(typename type::signature{}), built_for_debugging,
+                            built_with_assertions};
+    auto* table = new candidate_table{axes, sizeof...(Axes), facts};
+    boost::hana::unpack(indices{}, define_points{*table, describe});
+    return table;
   }
 
-  Describe& describe;
+  struct define_points {
+    template <class... Index>
+    void operator()(Index...) const {
+      [[maybe_unused]] const int defined[] = {
+          point_at<Index::value>::define(table, Index::value, describe)...};
+    }
+
+    candidate_table& table;
+    Describe& describe;
+  };
+
+  Describe describe;
 };
 
-/// Sorts `make_kernel`'s arguments into axes and the last one, and builds the table. The caller
-/// owns it.
+/// Sorts `make_kernel`'s arguments into the axes and the last one.
 template <class... Axes, class Next, class... Rest>
-auto build_table(signature<Axes...>, [[maybe_unused]] Next next, Rest... rest) {
+BLOCKFIT_PER_LIBRARY constexpr auto builder_for(signature<Axes...>, [[maybe_unused]] Next next,
+                                                Rest... rest) {
   if constexpr (sizeof...(Rest) > 0) {
-    return build_table(signature<Axes..., axis_traits<Next>>{}, rest...);
+    return builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
   } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none) {
     static_assert(
         sizeof(Next) == 0,
         "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then describe.");
-    return typed_table<not_a_candidate>{};
+    return failed_builder{};
   } else if constexpr (!check_axes<Axes...>()) {
-    return typed_table<not_a_candidate>{};
+    return failed_builder{};
   } else if constexpr (!std::is_invocable_v<Next&, typename Axes::template constant<0>...>) {
     static_assert(sizeof(Next) == 0,
                   "blockfit: describe must take one auto parameter for each axis.");
-    return typed_table<not_a_candidate>{};
+    return failed_builder{};
   } else {
-    using builder = table_builder<Next, std::index_sequence_for<Axes...>, Axes...>;
-    return boost::hana::unpack(boost::hana::range_c<std::size_t, 0, builder::point_count>,
-                               builder{next});
+    return table_builder<Next, std::index_sequence_for<Axes...>, Axes...>{next};
   }
 }
 

@@ -2,11 +2,12 @@
 
 #include <blockfit/model/names.hpp>
 #include <blockfit/table/options.hpp>
+#include <cstddef>
 #include <type_traits>
 #include <typeinfo>
 
-// Captures each instantiation's name, for errors and offline planning. That needs RTTI and a
-// `describe` that can run at compile time; without them only the driver can name a kernel.
+// Most `describe` lambdas capture nothing and can run at compile time. That gives each
+// instantiation a name with no driver, and lets a kernel be a constant.
 namespace blockfit::detail {
 
 template <class... Parameters>
@@ -19,8 +20,11 @@ constexpr auto function_of(const described_candidate<Parameters...>& described) 
   return described.function;
 }
 
-/// A constant of a stateless callable's type. C++17 cannot default-construct a lambda.
-template <class Describe, bool = std::is_empty_v<Describe> && sizeof(Describe) == 1>
+constexpr std::nullptr_t function_of(skipped_point) { return nullptr; }
+
+/// Makes a callable that has no state. C++17 cannot default-construct a lambda.
+template <class Describe, bool = std::is_empty_v<Describe> && sizeof(Describe) == 1 &&
+                                 std::is_trivially_copyable_v<Describe>>
 struct stateless {};
 
 #if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 11) || defined(_MSC_VER)
@@ -30,17 +34,21 @@ struct stateless<Describe, true> {
 };
 #endif
 
-#if defined(__cpp_rtti) || defined(_CPPRTTI)
+/// The `function_tag` of a point, or void where `describe` is no constant expression.
 template <class Describe, class... Constants,
           auto Function = function_of(stateless<Describe>::make()(Constants{}...))>
-const char* type_name_at(Describe*, Constants...) {
-  return typeid(function_tag<Function>).name();
-}
-#endif
+function_tag<Function> tag_at(Describe*, Constants...);
 
 template <class... Constants>
-const char* type_name_at(const void*, Constants...) {
+void tag_at(const void*, Constants...);
+
+template <class Tag>
+const char* type_name_of() {
+#if defined(__cpp_rtti) || defined(_CPPRTTI)
+  return typeid(Tag).name();
+#else
   return nullptr;
+#endif
 }
 
 }  // namespace blockfit::detail
