@@ -37,14 +37,17 @@ def by_hand(blocks: list[int], items: list[int]) -> str:
     entries = ", ".join(f"{{{b}, smooth<{b}, {i}>}}" for b, i in itertools.product(blocks, items))
     return f"""{KERNEL}
 static const struct {{ int threads; void (*function)({PARAMETERS}); }} table[] = {{{entries}}};
-void run(int k, {PARAMETERS}) {{ table[k].function<<<n / table[k].threads + 1, table[k].threads>>>(in, out, n); }}
+void run(int k, {PARAMETERS}) {{
+  table[k].function<<<n / table[k].threads + 1, table[k].threads>>>(in, out, n);
+}}
 """
 
 
 def by_blockfit(blocks: list[int], items: list[int]) -> str:
     axes = f"blockfit::block_sizes<{str(blocks)[1:-1]}>, blockfit::values<{str(items)[1:-1]}>"
     return f"""#include <blockfit/blockfit.hpp>{KERNEL}
-static const auto kernel = blockfit::make_kernel({axes}, [](auto block, auto items) {{ return smooth<block, items>; }});
+static const auto kernel = blockfit::make_kernel(
+  {axes}, [](auto block, auto items) {{ return smooth<block, items>; }});
 void run({PARAMETERS}) {{ kernel.launch(blockfit::elements(n), nullptr, in, out, n); }}
 """
 

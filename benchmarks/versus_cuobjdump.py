@@ -1,4 +1,4 @@
-"""Checks blockfit-inspect against cuobjdump -res-usage on every kernel of some files, and times both.
+"""Checks blockfit-inspect against cuobjdump -res-usage on every kernel, and times both.
 
 usage: versus_cuobjdump.py BLOCKFIT_INSPECT CUOBJDUMP FILE...
 """
@@ -76,7 +76,8 @@ def main() -> None:
         if differing:
             sys.exit(f"{file}: {len(differing)} entries differ, such as {sorted(differing)[:4]}")
         print(
-            f"{os.path.basename(file)}: {len(kernels)} kernels agree; {mine.seconds:.2f} s and {mine.megabytes:.0f} MB, "
+            f"{os.path.basename(file)}: {len(kernels)} kernels agree; "
+            f"{mine.seconds:.2f} s and {mine.megabytes:.0f} MB, "
             f"against cuobjdump's {other.seconds:.2f} s and {other.megabytes:.0f} MB"
         )
 

@@ -96,7 +96,7 @@ class problem {
     kernel = blockfit::kernel_handle<>{typed.internals()};
     work = over;
     auto held = std::make_shared<std::tuple<Parameters...>>(static_cast<Parameters>(given)...);
-    std::apply([&](auto&... each) { addresses_ = {&each...}; }, *held);
+    std::apply([&](auto&... each) { addresses_ = {static_cast<void*>(&each)...}; }, *held);
     owned_.push_back(held);
   }
 

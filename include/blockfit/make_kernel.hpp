@@ -19,9 +19,13 @@ struct BLOCKFIT_PER_LIBRARY constant_kernel : kernel_handle<Parameters...> {
 
 template <class Builder>
 BLOCKFIT_PER_LIBRARY const kernel_state* build_once() {
+#ifdef __CUDA_ARCH__
+  return nullptr;  // never run; checking the table's type has instantiated its kernels already
+#else
   static const kernel_state* const state = intern(
       Builder{stateless<typename Builder::describe_type>::make()}.build(), cuda_runtime::api());
   return state;
+#endif
 }
 
 template <class Builder, class... Parameters>

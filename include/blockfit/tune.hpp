@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace blockfit {
 
@@ -19,9 +20,9 @@ class tuner : public detail::tuner_base {
  public:
   using plan_type = tuned_plan<Parameters...>;
 
-  BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& kernel,
+  BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& tuned,
                                  const detail::timing_api& timing = detail::cuda_timing::api())
-      : tuner_base{kernel.internals(), timing} {}
+      : tuner_base{tuned.internals(), timing} {}
 
   /// The same tuner, keeping these problems apart: for what changes the speed but not the work,
   /// such as the data's sparsity.
@@ -55,6 +56,10 @@ class tuner : public detail::tuner_base {
   void launch(const work&, stream_view, const Given&...) const {
     detail::reject_argument_count<sizeof...(Given)>();
   }
+  template <class... Given, detail::if_wrong_count<sizeof...(Given), sizeof...(Parameters)> = 0>
+  cudaError_t try_launch(const work&, stream_view, const Given&...) const {
+    return detail::reject_argument_count<sizeof...(Given)>();
+  }
 
   /// What `launch` would run now. Launch that plan where an argument depends on the choice.
   BLOCKFIT_RAISES plan_type plan(const work& problem) const {
@@ -64,9 +69,26 @@ class tuner : public detail::tuner_base {
     return made;
   }
 
+  /// The same, but the best so far if `stream` is capturing: a graph would keep a trial for good.
+  BLOCKFIT_RAISES plan_type plan(const work& problem, stream_view stream) const {
+    current();
+    return detail::can_time(*state().timing, stream.get()) ? plan(problem) : best(problem);
+  }
+
   [[nodiscard]] cudaError_t try_plan(const work& problem, plan_type& made) const {
     std::string why;
     return make_plan(problem, made, why);
+  }
+
+  /// The kernel's own, which timings do not change.
+  BLOCKFIT_RAISES launch_plan<Parameters...> plan(const work& problem, const policy& rule) const {
+    return kernel().plan(problem, rule);
+  }
+  BLOCKFIT_RAISES std::vector<launch_plan<Parameters...>> plans(const work& problem) const {
+    return kernel().plans(problem);
+  }
+  kernel_handle<Parameters...> kernel() const {
+    return kernel_handle<Parameters...>{state().kernel};
   }
 
   /// The best plan so far. Launching it teaches nothing.
@@ -99,9 +121,10 @@ class tuner : public detail::tuner_base {
     return best(problem);
   }
 
-  template <class Run>
+  template <class Run, class Options,
+            std::enable_if_t<std::is_same_v<Options, tune_options>, int> = 0>
   BLOCKFIT_RAISES launch_plan<Parameters...> tune(const work& problem, stream_view stream,
-                                                  Run&& run, const tune_options& options) const {
+                                                  Run&& run, const Options& options) const {
     return tune(problem, stream, run, std::function<void()>{}, options);
   }
 

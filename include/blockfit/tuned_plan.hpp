@@ -14,6 +14,8 @@ template <class... Parameters>
 class tuned_plan : public launch_plan<Parameters...> {
  public:
   tuned_plan() = default;
+  /// One that teaches nothing.
+  tuned_plan(const launch_plan<Parameters...>& plan) : launch_plan<Parameters...>{plan} {}
   tuned_plan(const launch_plan<Parameters...>& plan, std::shared_ptr<detail::tuner_state> tuner,
              detail::lesson open)
       : launch_plan<Parameters...>{plan}, tuner_{std::move(tuner)}, open_{std::move(open)} {}
@@ -42,6 +44,7 @@ class tuned_plan : public launch_plan<Parameters...> {
     const auto launch_once = [&] {
       return detail::launch_choice(*on, plan.chosen, plan.attributes, stream, arguments, why);
     };
+    if (tuner_ == nullptr) return launch_once();
     return detail::launch_and_time(*tuner_, *on, plan.chosen, open_, stream, launch_once);
   }
 

@@ -15,6 +15,8 @@ struct pair {
 
 void many_types(const float*, std::int8_t, unsigned, std::int64_t, double, pair, bool) {}
 
+void by_reference(pair&) {}
+
 struct converts_to_stream {
   operator cudaStream_t() const { return some_stream(); }
 };
@@ -59,8 +61,8 @@ TEST_CASE(
 
 TEST_CASE("streams come in the types that people hold") {
   const fake_gpus gpus;
-  usual_kernel().launch(elements(1), 0, nullptr,
-                        1);  // NOLINT(modernize-use-nullptr): as people write it
+  // NOLINTNEXTLINE(modernize-use-nullptr): as people write it
+  usual_kernel().launch(elements(1), 0, nullptr, 1);
   usual_kernel().launch(elements(1), converts_to_stream{}, nullptr, 1);
   usual_kernel().launch(elements(1), holds_stream{}, nullptr, 1);
   CHECK(gpus.launches[0].stream == cudaStreamLegacy);
@@ -98,6 +100,16 @@ TEST_CASE("arguments convert as in a call, and an integer that does not fit is r
   CHECK(kernel.plan(one).try_launch(nullptr, nullptr, 300, 0, 0, 0, {}, false) ==
         cudaErrorInvalidValue);
   CHECK(gpus.launches.size() == 1);
+}
+
+TEST_CASE("a reference parameter gets the object's address") {
+  fake_gpus gpus;
+  pair object{};
+  gpus.inspect_arguments = [&](void** at) { CHECK(*static_cast<pair**>(at[0]) == &object); };
+  const auto kernel = fake_kernel(block_sizes<32>, [](auto) { return by_reference; });
+  kernel.launch(elements(1), nullptr, object);
+  CHECK(gpus.launches.size() == 1);
+  CHECK(kernel.explain(elements(1)).parameter_bytes == 8);
 }
 
 TEST_CASE("empty work launches nothing and succeeds") {

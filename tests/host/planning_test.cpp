@@ -1,6 +1,6 @@
 #include <cmath>
-#include <limits>
 #include <random>
+#include <utility>
 
 #include "../support/expect.hpp"
 #include "../support/fake_gpu.hpp"
@@ -122,6 +122,14 @@ TEST_CASE("every policy obeys where(), and other callables never see what it rul
                  {"a reason built at run time, 96"});
 }
 
+TEST_CASE("a work keeps its own copy of a reason") {
+  const fake_gpus gpus;
+  char reason[] = "as given";
+  const work problem = elements(1).where([](auto) { return false; }, std::as_const(reason));
+  reason[0] = '?';
+  expect_refusal([&] { usual_kernel().plan(problem); }, no_fit, {"as given"});
+}
+
 TEST_CASE("policies") {
   const fake_gpus gpus;
   const scale_kernel kernel = usual_kernel();
@@ -212,6 +220,16 @@ TEST_CASE("where the calculator and the driver differ, the driver wins") {
   }
 }
 
+static void check_grid(const plan_summary& plan, const detail::work_shape& shape) {
+  const extent grid = plan.grid();
+  const extent& count = shape.count;
+  REQUIRE((grid.x >= 1 && grid.x <= 2147483647 && grid.y <= 65535));
+  if (shape.kind == detail::work_kind::rows) REQUIRE(grid == count);
+  if (shape.kind != detail::work_kind::elements) return;
+  REQUIRE((grid.x * plan.tile().x >= count.x && (grid.x - 1) * plan.tile().x < count.x));
+  REQUIRE((grid.y * plan.tile().y >= count.y && (grid.y - 1) * plan.tile().y < count.y));
+}
+
 TEST_CASE(
     "for any resources and work, the plan is legal, covers the work, and has the lowest cost") {
   std::mt19937_64 random{2024};
@@ -252,13 +270,7 @@ TEST_CASE(
       fake_gpus::api().occupancy.blocks_per_sm(plan.function(), plan.block_size(),
                                                plan.dynamic_shared_bytes(), by_driver);
       REQUIRE(plan.blocks_per_sm() == by_driver);
-      const extent grid = plan.grid();
-      REQUIRE((grid.x >= 1 && grid.x <= 2147483647 && grid.y <= 65535));
-      if (kind == 0) {
-        REQUIRE((grid.x * plan.tile().x >= count.x && (grid.x - 1) * plan.tile().x < count.x));
-        REQUIRE((grid.y * plan.tile().y >= count.y && (grid.y - 1) * plan.tile().y < count.y));
-      }
-      if (kind == 1) REQUIRE(grid == count);
+      check_grid(plan, problem.internals().shape);
       for (const report_row& row : explained.rows) {
         if (row.can_run())
           REQUIRE(row.cost.total_ns >= explained.rows[plan.candidate().index()].cost.total_ns);

@@ -111,3 +111,27 @@ TEST_CASE("the incumbent keeps its place unless another wins by the margin") {
   CHECK(winner(995) == 5);
   CHECK(winner(980) == 9);
 }
+
+TEST_CASE("sizes that alternate within a bucket mislead nothing, however time grows with them") {
+  for (const double exponent : {0.0, 0.5, 1.0}) {
+    for (std::size_t fastest = 0; fastest < 6; ++fastest) {
+      race contest{{{0}, {1}, {2}, {3, true}, {4, true}, {5, true}}, default_margin};
+      for (int launch = 0; const auto index = contest.next(); ++launch) {
+        const double size = launch % 2 == 0 ? 12'500 : 24'000;
+        contest.finish(*index, (*index == fastest ? 5 : 7) * std::pow(size, exponent), size);
+      }
+      CHECK(contest.leader() == fastest);
+    }
+  }
+}
+
+TEST_CASE("real launches do not change the choice over less than the host's jitter") {
+  const auto winner = [](double incumbent_ns) {
+    race contest{{{5}, {9}}, default_margin, launch_jitter_ns};
+    while (const auto index = contest.next())
+      contest.finish(*index, incumbent_ns * (*index == 5 ? 1 : 0.95), 1);
+    return contest.leader();
+  };
+  CHECK(winner(5'000) == 5);
+  CHECK(winner(50'000) == 9);
+}

@@ -89,6 +89,8 @@ TEST_CASE("options that make no sense are refused on first use") {
   refused(per_block(4, -1));
   refused(threads(0, 4));
   refused(dynamic_bytes(-8));
+  const auto nothing = fake_kernel(block_sizes<32>, [](auto) -> void (*)(int) { return nullptr; });
+  expect_refusal([&] { nothing.prepare(); }, cudaErrorInvalidValue, {"null pointers"});
 }
 
 TEST_CASE("an equal table is the same kernel, and a different one is not") {
@@ -100,12 +102,6 @@ TEST_CASE("an equal table is the same kernel, and a different one is not") {
   CHECK(with_bytes(8).internals() != with_bytes(16).internals());
   static_assert(std::is_trivially_destructible_v<scale_kernel>,
                 "it must be usable in static destructors");
-}
-
-TEST_CASE("a kernel whose describe can run at compile time is a constant") {
-  static constexpr auto kernel =
-      make_kernel(block_sizes<32, 64>, [](auto block) { return scale<block>; });
-  CHECK(kernel.name() == "test::scale");
 }
 
 TEST_CASE("a kernel is named by its table, or else by the driver") {
@@ -160,4 +156,20 @@ TEST_CASE("misused storage never launches a candidate that would overrun") {
     gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 2); };
     expect_512_stopped(declared);
   }
+}
+
+TEST_CASE("a second type is caught when it grows faster than the block, or along another axis") {
+  fake_gpus gpus;
+  gpus.resources = [](const auto& candidate) {
+    const auto bytes = static_cast<std::size_t>(candidate.storage.bytes);
+    return kernel_resources{32, bytes <= 32768 ? 2 * bytes : 0};
+  };
+  const auto quadratic = fake_kernel(block_sizes<64, 128, 256>, [](auto block) {
+    return candidate(scale<block>, storage<tile<block * block / 128>>);
+  });
+  const auto by_items = fake_kernel(block_sizes<64>, values<1, 2, 8>, [](auto block, auto items) {
+    return candidate(scale<block, items>, storage<tile<block * items>>);
+  });
+  CHECK(quadratic.plans(elements(1)).size() == 2);
+  CHECK(by_items.plans(elements(1)).size() == 2);
 }

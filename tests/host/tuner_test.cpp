@@ -126,6 +126,7 @@ TEST_CASE_FIXTURE(tuning, "a capturing stream gets the best so far, and nothing 
   calls.clear();
   launch(learner, large(), 20);
   CHECK(sizes_launched() == std::set{256});
+  CHECK(learner.plan(large(), some_stream()).block_size() == 256);
   learner.plan(large()).launch(some_stream(), nullptr, 0);
   CHECK(calls["record"] == 0);
   expect_refusal([&] { learner.tune(large(), some_stream(), run); },
@@ -186,6 +187,10 @@ TEST_CASE_FIXTURE(tuning, "tune keeps to its budget and its number of candidates
     options.budget = std::chrono::seconds{0};
     CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 256);
     CHECK(launches.size() == 1);
+    CHECK(learner.export_results() == "blockfit-tuning 1\n");
+    CHECK_FALSE(learner.is_settled(large()));
+    learner.tune(large(), some_stream(), run, {});
+    CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 96);
   }
   SUBCASE("two candidates") {
     options.max_candidates = 2;
@@ -213,6 +218,31 @@ TEST_CASE_FIXTURE(tuning, "a candidate that fails the check is named, and never 
   options.check = [](const plan_summary&) { return false; };
   expect_refusal([&] { learner.tune(large(), some_stream(), run, options); },
                  cudaErrorInvalidConfiguration, {"every candidate"});
+}
+
+TEST_CASE_FIXTURE(tuning, "a wrong candidate's earlier results leave the export and the file") {
+  const scratch_folder folder;
+  learner.tune(elements(1 << 20), some_stream(), run);
+  learner.save(folder / "results");
+  expect_words(read_file(folder / "results"), {"best=96"});
+  tune_options options;
+  options.check = [](const plan_summary& plan) { return plan.block_size() != 96; };
+  learner.tune(large(), some_stream(), run, options);
+  learner.save(folder / "results");
+  CHECK((learner.export_results() + read_file(folder / "results")).find("best=96") ==
+        std::string::npos);
+}
+
+TEST_CASE_FIXTURE(tuning, "refused launches do not end learning") {
+  for (int i = 0; i < 20; ++i)
+    CHECK(learner.try_launch(large(), some_stream(), nullptr, 1L << 40) == cudaErrorInvalidValue);
+  launch(learner, large(), 100);
+  auto plan = learner.plan(large());
+  CHECK(plan.block_size() == 96);
+  plan = learner.plan(large(), pinned(32));
+  plan.launch(some_stream(), nullptr, 0);
+  CHECK(launches.back().threads == 32);
+  CHECK(learner.plans(large()).size() == 7);
 }
 
 TEST_CASE_FIXTURE(tuning,

@@ -10,7 +10,8 @@
 using namespace blockfit;
 using namespace test;
 
-static const auto linear =
+// A kernel whose describe can run at compile time is a constant.
+static constexpr auto linear =
     make_kernel(block_sizes<32, 256, 1024>, [](auto block) { return sample::linear<block>; });
 
 // namesake.cu has another of this name.

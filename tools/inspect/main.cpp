@@ -2,6 +2,7 @@
 #include <blockfit/model/device_file.hpp>
 #include <blockfit/model/known_devices.hpp>
 #include <blockfit/version.hpp>
+#include <cmath>
 #include <iostream>
 
 #include "gates.hpp"
@@ -30,7 +31,8 @@ std::string footer() {
   std::string text = "Known GPUs:";
   for (const blockfit::known_gpu& gpu : blockfit::known_gpus()) (text += ' ') += gpu.id;
   return text +
-         "\nExit status: 0 on success; 1 if a gate fails or the block cannot launch; 2 on bad "
+         "\nExit status: 0 on success; 1 if a gate fails or the calculator's block cannot launch; "
+         "2 on bad "
          "input.";
 }
 
@@ -86,7 +88,8 @@ double read_share(const std::string& text) {
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
   const std::string unit = end;
-  if (end == text.c_str() || (!unit.empty() && unit != "%") || !(number >= 0 && number <= 100)) {
+  if (end == text.c_str() || (!unit.empty() && unit != "%") || std::isnan(number) || number < 0 ||
+      number > 100) {
     throw refusal{"--min-occupancy is \"" + text + "\". Write it as 50, 50% or 0.5."};
   }
   return unit.empty() && number <= 1 ? number : number / 100;

@@ -25,7 +25,7 @@ class byte_reader {
   Number number(std::uint64_t offset) {
     Number value{};
     const std::string_view field = slice(offset, sizeof value);
-    if (!field.empty()) std::memcpy(&value, field.data(), sizeof value);
+    if (!field.empty()) std::memcpy(&value, field.data(), field.size());
     return value;
   }
 

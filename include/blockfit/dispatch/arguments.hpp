@@ -17,6 +17,12 @@ struct misfit {
   bool parameter_signed = false;
 };
 
+/// Through char, since a type may overload unary &.
+template <class T>
+void* address_of(const T& object) {
+  return &const_cast<char&>(reinterpret_cast<const volatile char&>(object));
+}
+
 /// Converts as an integer parameter does, and remembers a value that does not fit.
 template <class T>
 class checked_integer {
@@ -62,6 +68,18 @@ struct argument_for {
       std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, checked_integer<T>, T>;
 };
 
+/// A reference parameter, such as to managed memory, is passed as its address.
+template <class T>
+struct passed_reference {
+  passed_reference(T& given) : address{address_of(given)} {}
+  void* address;
+};
+
+template <class T>
+struct argument_for<T&> {
+  using type = passed_reference<T>;
+};
+
 /// What a launch takes for a kernel parameter of type `T`.
 template <class T>
 using argument = const typename argument_for<T>::type&;
@@ -86,8 +104,7 @@ class packed_arguments {
  private:
   template <class T>
   void add(const T& given) {
-    // Through char, since a type may overload unary &.
-    addresses_[added_++] = &const_cast<char&>(reinterpret_cast<const volatile char&>(given));
+    addresses_[added_++] = address_of(given);
   }
 
   template <class T>

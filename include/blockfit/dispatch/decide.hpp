@@ -27,6 +27,7 @@ BLOCKFIT_COLD inline void log_decision(const snapshot& on, const work_shape& sha
 
 /// BLOCKFIT_PIN replaces only the default policy: a program that names another may depend on it.
 inline const policy_data& effective_policy(const snapshot& on, const policy_data& rule) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers hold `rule` throughout
   return is_default(rule) ? on.default_policy : rule;
 }
 

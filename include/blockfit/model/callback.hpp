@@ -13,7 +13,7 @@ class callback;
 template <class Result, class... Parameters>
 class callback<Result(Parameters...)> {
  public:
-  static constexpr std::size_t inline_bytes = 64;
+  static constexpr std::size_t inline_bytes = 192;
 
   callback() {}  // NOLINT(modernize-use-equals-default): `= default` would zero the storage
   callback(const callback& other) { *this = other; }

@@ -64,9 +64,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
     if (candidate.standing_obstacle != obstacle::none) continue;
     if (const cudaError_t status = find_blocks_per_sm(profile, candidate)) return status;
   }
-  for (std::size_t first = 0; first < profile.table->sibling_stride(); ++first) {
-    compare_siblings(profile, first);
-  }
+  compare_siblings(profile);
   derive_costs(profile);
   return cudaSuccess;
 }

@@ -79,18 +79,14 @@ class candidate_table {
                              saturating_product(spec.threads.z, each.z)};
   }
 
-  BLOCKFIT_COLD void define(std::size_t index, const void* function, const char* type_name) {
-    define(index, function, type_name, {});
-  }
-
   const std::vector<candidate_spec>& candidates() const { return candidates_; }
   std::size_t sibling_stride() const { return sibling_stride_; }
   const table_facts& facts() const { return facts_; }
 
-  /// The first point that is not skipped; `make_kernel` ensures that there is one.
+  /// The first point that is not skipped. `check_options` refuses a table without one.
   const candidate_spec& first() const {
     const candidate_spec* spec = candidates_.data();
-    while (spec->function == nullptr) ++spec;
+    while (spec->function == nullptr && spec != &candidates_.back()) ++spec;
     return *spec;
   }
 
@@ -111,6 +107,10 @@ class candidate_table {
   /// Options are run-time values, so they are checked on first use and not by `make_kernel`,
   /// which often runs before `main`.
   BLOCKFIT_COLD cudaError_t check_options(std::string& why) const {
+    if (first().function == nullptr) {
+      return fail(why, cudaErrorInvalidValue,
+                  "describe returned only null pointers. Return kernels.");
+    }
     for (const candidate_spec& spec : candidates_) {
       if (shortest_side(spec.threads) < 1 || shortest_side(spec.tile) < 1 ||
           spec.tile.volume() >= count_limit || spec.dynamic_bytes < 0) {

@@ -8,6 +8,7 @@
 #include <blockfit/model/small_list.hpp>
 #include <blockfit/model/work_shape.hpp>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <type_traits>
 
@@ -74,12 +75,12 @@ class work {
 
   /// Keeps only the candidates that `allows` is true for. Other callables never see the rest.
   template <class F, std::size_t Length>
-  [[nodiscard]] work where(F allows, const char (&literal_reason)[Length]) const {
-    return filtered(allows, [text = &literal_reason[0]] { return text; });
-  }
-  template <class F, std::size_t Length>
-  [[nodiscard]] work where(F allows, char (&reason)[Length]) const {
-    return where(allows, std::string{&reason[0]});
+  [[nodiscard]] work where(F allows, const char (&reason)[Length]) const {
+    struct {
+      char text[Length + 1];
+    } copy{};
+    std::memcpy(copy.text, reason, Length);
+    return filtered(allows, [copy] { return &copy.text[0]; });
   }
   template <class F>
   [[nodiscard]] work where(F allows, const std::string& reason) const {

@@ -43,29 +43,42 @@ template <class Returned>
 using signature_in = decltype(signature_returned(
     std::declval<std::conditional_t<std::is_void_v<Returned>, int, Returned>>()));
 
+template <class T>
+using as_passed = std::conditional_t<std::is_reference_v<T>, void*, T>;
+
 template <class... Parameters>
 constexpr std::size_t parameter_bytes(signature<Parameters...>) {
   std::size_t end = 0;
-  ((end = (end + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters) +
-          sizeof(Parameters)),
+  ((end = (end + alignof(as_passed<Parameters>) - 1) / alignof(as_passed<Parameters>) *
+              alignof(as_passed<Parameters>) +
+          sizeof(as_passed<Parameters>)),
    ...);
   return end;
 }
 
-template <class... Parameters>
-void define_point(candidate_table& table, std::size_t index, void (*function)(Parameters...),
-                  const char* type_name) {
-  table.define(index, reinterpret_cast<const void*>(function), type_name);
-}
+/// Whatever `describe` returned for a point, in one form.
+template <class Signature>
+struct table_entry;
 
 template <class... Parameters>
-void define_point(candidate_table& table, std::size_t index,
-                  const described_candidate<Parameters...>& described, const char* type_name) {
-  table.define(index, reinterpret_cast<const void*>(described.function), type_name,
-               described.options);
-}
+struct table_entry<signature<Parameters...>> {
+  using described = described_candidate<Parameters...>;
 
-inline void define_point(candidate_table&, std::size_t, skipped_point, const char*) {}
+  constexpr table_entry(const described& given, const std::type_info* type)
+      : point{given}, tag{type} {}
+  constexpr table_entry(void (*function)(Parameters...), const std::type_info* type)
+      : point{function, {}}, tag{type} {}
+  constexpr table_entry(skipped_point, const std::type_info*) {}
+
+  BLOCKFIT_COLD void define(candidate_table& table, std::size_t index) const {
+    if (point.function == nullptr) return;
+    table.define(index, reinterpret_cast<const void*>(point.function),
+                 tag != nullptr ? tag->name() : nullptr, point.options);
+  }
+
+  described point{};
+  const std::type_info* tag = nullptr;
+};
 
 /// What is known of a table at compile time. `Signature` is `not_a_candidate` after a failed check.
 template <class Signature, bool IsConstant>
@@ -108,17 +121,8 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
     using returned = signature_in<decltype(std::declval<Describe&>()(Constants{}...))>;
     using tag = decltype(tag_at(static_cast<Describe*>(nullptr), Constants{}...));
 
-    static int define(candidate_table& table, std::size_t index,
-                      [[maybe_unused]] Describe& describe) {
-      if constexpr (std::is_void_v<tag>) {
-        define_point(table, index, describe(Constants{}...), nullptr);
-      } else {
-        // Never a call, which the dynamic linker could bind to another library's lambda.
-        constexpr auto described = stateless<Describe>::make()(Constants{}...);
-        define_point(table, index, described, type_name_of<tag>());
-      }
-      return 0;
-    }
+    static constexpr auto describe(Describe& callable) { return callable(Constants{}...); }
+    static constexpr auto describe() { return stateless<Describe>::make()(Constants{}...); }
   };
 
   template <std::size_t Index>
@@ -170,8 +174,19 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
   struct define_points {
     template <class... Index>
     void operator()(Index...) const {
-      [[maybe_unused]] const int defined[] = {
-          point_at<Index::value>::define(table, Index::value, describe)...};
+      using entry = table_entry<typename type::signature>;
+      if constexpr (type::is_constant) {
+        // As data: it compiles faster, and makes no call that the dynamic linker could bind to
+        // another library's lambda.
+        static constexpr entry entries[] = {
+            {point_at<Index::value>::describe(), type_of<typename point_at<Index::value>::tag>}...};
+        for (std::size_t index = 0; index < point_count; ++index)
+          entries[index].define(table, index);
+      } else {
+        [[maybe_unused]] const int defined[] = {
+            (entry{point_at<Index::value>::describe(describe), nullptr}.define(table, Index::value),
+             0)...};
+      }
     }
 
     candidate_table& table;

@@ -43,12 +43,10 @@ template <class... Constants>
 void tag_at(const void*, Constants...);
 
 template <class Tag>
-const char* type_name_of() {
 #if defined(__cpp_rtti) || defined(_CPPRTTI)
-  return typeid(Tag).name();
+constexpr const std::type_info* type_of = &typeid(Tag);
 #else
-  return nullptr;
+constexpr const std::type_info* type_of = nullptr;
 #endif
-}
 
 }  // namespace blockfit::detail

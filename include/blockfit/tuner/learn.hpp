@@ -124,7 +124,7 @@ cudaError_t launch_and_time(tuner_state& state, const snapshot& on, const choice
   } else {
     state.with_knowledge([&](knowledge&) {
       taught.contest.cancel(chosen.index);
-      ++taught.failed_timings;
+      if (status == cudaSuccess) ++taught.failed_timings;
     });
   }
   return status;

@@ -19,9 +19,9 @@ struct tune_progress {
 };
 
 struct tune_options {
-  /// After this long no further trial starts, and the best so far wins. The first candidate that
-  /// passes the check always runs.
-  std::chrono::duration<double> budget = std::chrono::seconds{10};
+  /// After this long no further trial starts. The best so far wins if the timings suffice to name
+  /// one, and otherwise the tuner stays as it was.
+  std::chrono::duration<double> budget = std::chrono::seconds{60};
 
   /// Evicts the L2 cache before each trial, with a temporary buffer of twice its size.
   bool cold_l2 = false;
@@ -61,11 +61,11 @@ class measurement {
   /// Stores the winner in the tuner, and nothing if anything fails.
   cudaError_t perform(std::string& why) {
     tuner_state& state = *tuner_.state;
-    bucket_address address{};
+
     std::vector<entrant> ranked;
     std::vector<entrant> entrants;
     if (const cudaError_t status = prepare(why)) return status;
-    if (const cudaError_t status = state.locate(on_, work_, tuner_.tag, address, why))
+    if (const cudaError_t status = state.locate(on_, work_, tuner_.tag, address_, why))
       return status;
     if (const cudaError_t status = rank_by_model(on_.profile, work_, ranked, why)) return status;
     state.with_knowledge([&](knowledge& known) { known.drop_wrong(ranked); });
@@ -77,7 +77,9 @@ class measurement {
     if (reset_) reset_();
     if (const cudaError_t status = state.timing->synchronize(stream_)) return status;
     if (entrants.empty()) return tuner_state::refuse_all_wrong(why);
-    state.revise([&](knowledge& known) { known.conclude(address, contest); });
+    const bool has_result =
+        !cut_short_ && (contest.has_evidence() || contest.leader() != entrants.front().index);
+    if (has_result) state.revise([&](knowledge& known) { known.conclude(address_, contest); });
     return cudaSuccess;
   }
 
@@ -106,13 +108,15 @@ class measurement {
   cudaError_t warm_up(const std::vector<entrant>& ranked, std::vector<entrant>& entrants,
                       std::string& why) {
     for (const entrant& each : ranked) {
-      if (entrants.size() >= options_.max_candidates || (!entrants.empty() && out_of_time())) break;
+      if (entrants.size() >= options_.max_candidates) break;
+      cut_short_ = !entrants.empty() && out_of_time();
+      if (cut_short_) break;
       tune_progress step;
       if (const cudaError_t status = time(each.index, 1, false, step, why)) return status;
       step.is_wrong = options_.check && !options_.check(step.plan);
       if (options_.progress) options_.progress(step);
       if (step.is_wrong) {
-        tuner_.state->revise([&](knowledge& known) { known.exclude(each.index); });
+        tuner_.state->revise([&](knowledge& known) { known.exclude(*address_.build, each.index); });
       } else {
         entrants.push_back(each);
         quickest_ns_ = std::min(quickest_ns_, step.ns);
@@ -123,11 +127,11 @@ class measurement {
 
   cudaError_t compete(race& contest, std::string& why) {
     // Trials in a row spread the events' own cost, but `reset` and a cold cache allow only one.
-    constexpr double batch_ns = 50'000;
+    constexpr double batch_ns = 100'000;
     constexpr double needs_no_gate_ns = 200'000;
     const int repeats = reset_ || options_.cold_l2
                             ? 1
-                            : static_cast<int>(std::clamp(batch_ns / quickest_ns_, 1.0, 8.0));
+                            : static_cast<int>(std::clamp(batch_ns / quickest_ns_, 1.0, 16.0));
     for (auto index = contest.next(); index && !out_of_time(); index = contest.next()) {
       tune_progress step;
       const bool gated = quickest_ns_ < needs_no_gate_ns;
@@ -170,6 +174,8 @@ class measurement {
   const std::function<void()>& reset_;
   const tune_options& options_;
   trial_timer timer_;
+  bucket_address address_{};
+  bool cut_short_ = false;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   double quickest_ns_ = HUGE_VAL;
 };

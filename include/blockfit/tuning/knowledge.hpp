@@ -19,6 +19,9 @@ namespace blockfit::detail {
 
 constexpr double default_margin = 0.01;
 
+/// On an idle GPU, the timing of a real launch includes the host's own, which wanders by this much.
+constexpr double launch_jitter_ns = 500;
+
 /// Where a problem stands in what a tuner knows. `build` lives as long as the tuner.
 struct bucket_address {
   const build_identity* build;
@@ -70,7 +73,7 @@ class knowledge {
       return put(address, {race{{ranked.front()}, default_margin}, false, wrong_.empty()});
     start_from_neighbours(address, ranked);
     if (ranked.size() > most_learning_entrants) ranked.resize(most_learning_entrants);
-    return put(address, {race{ranked, default_margin}});
+    return put(address, {race{ranked, default_margin, launch_jitter_ns}});
   }
 
   /// Keeps the outcome of a race that was run elsewhere.
@@ -92,6 +95,7 @@ class knowledge {
     for (const auto& [address, known] : buckets_) {
       if (is_result(*known)) all.results[key_of(address)] = result_of(*known);
     }
+    all.drop_retracted();
     return all;
   }
 
@@ -106,7 +110,8 @@ class knowledge {
   bool is_frozen() const { return frozen_; }
 
   /// The candidate gave a wrong output, and is never used again.
-  void exclude(std::size_t index) {
+  void exclude(const build_identity& build, std::size_t index) {
+    stored_.retracted.emplace(hash_field(build.code), label(table_->candidates()[index]));
     wrong_.insert(index);
     forget_if([&](const bucket_address&, const bucket& known) {
       return !known.contest.is_over() || known.contest.leader() == index;

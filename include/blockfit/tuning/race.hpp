@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <blockfit/tuning/stable_hash.hpp>
 #include <cmath>
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace blockfit::detail {
@@ -21,7 +23,9 @@ class race {
  public:
   static constexpr std::size_t most_timings = 15;
 
-  race(const std::vector<entrant>& entrants, double margin) : margin_{margin} {
+  /// No timing is trusted to better than `jitter_ns`, however well they agree.
+  race(const std::vector<entrant>& entrants, double margin, double jitter_ns = 0)
+      : margin_{margin}, jitter_ns_{jitter_ns} {
     for (const entrant& entered : entrants) runners_.push_back({entered});
     over_ = runners_.size() <= 1;
     if (!entrants.empty()) winner_ = entrants.front().index;
@@ -39,7 +43,7 @@ class race {
   std::optional<std::size_t> next() const {
     const runner* neediest = nullptr;
     for (const runner& each : runners_) {
-      if (has_room(each) && (neediest == nullptr || each.started() < neediest->started())) {
+      if (has_room(each) && (neediest == nullptr || turn_of(each) < turn_of(*neediest))) {
         neediest = &each;
       }
     }
@@ -83,7 +87,8 @@ class race {
     const std::size_t count = common_count(incumbent, best);
     if (incumbent.dropped) return best.entered.index;
     const bool beaten = count >= 1 && incumbent.timings.size() >= 2 &&
-                        gap(incumbent, best) > std::max(margin_, 2 * uncertainty(count));
+                        gap(incumbent, best) - size_doubt(incumbent, best) >
+                            std::max(margin_, 2 * uncertainty(count));
     return (beaten ? best : incumbent).entered.index;
   }
 
@@ -112,11 +117,24 @@ class race {
     std::size_t started() const { return timings.size() + in_flight; }
   };
 
-  /// Disturbances only ever add time, so of two middle values the lower is the better one.
-  static double low_median(std::vector<double> values) {
-    const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
-    std::nth_element(values.begin(), middle, values.end());
-    return *middle;
+  static double quartile(std::vector<double> values, std::size_t which) {
+    const auto place =
+        values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * which / 4);
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+  }
+
+  /// Rounds after the first are shuffled, so that no pattern in the user's launches falls on one
+  /// runner.
+  static std::pair<std::size_t, std::uint64_t> turn_of(const runner& each) {
+    const auto round = static_cast<std::int64_t>(each.started());
+    if (round == 0) return {};
+    return {each.started(), stable_hash{}
+                                    .add(round)
+                                    .add(static_cast<std::int64_t>(each.entered.index))
+                                    .add(round)
+                                    .value() %
+                                1021};
   }
 
   static std::size_t common_count(const runner& a, const runner& b) {
@@ -148,10 +166,11 @@ class race {
     return taken.log_ns - size_exponent_ * (taken.log_items - reference_.value_or(taken).log_items);
   }
 
+  /// Disturbances only ever add time, so the lower quartile is steadier than the median.
   double typical(const runner& each, std::size_t count) const {
-    std::vector<double> values;
-    for (std::size_t i = 0; i < count; ++i) values.push_back(at_reference_size(each.timings[i]));
-    return low_median(values);
+    std::vector<double> values(count);
+    for (std::size_t i = 0; i < count; ++i) values[i] = at_reference_size(each.timings[i]);
+    return quartile(values, 1);
   }
 
   /// Over the rounds that both have run, so that a drifting clock favours neither. The first round
@@ -176,12 +195,23 @@ class race {
         slopes.push_back((each.timings[i].log_ns - before.log_ns) / step);
       }
     }
-    if (slopes.size() >= 3) size_exponent_ = std::clamp(low_median(slopes), 0.0, 3.0);
+    knows_exponent_ = slopes.size() >= 3;
+    if (knows_exponent_) size_exponent_ = std::clamp(quartile(slopes, 2), 0.0, 3.0);
   }
 
-  /// From successive timings, whose difference drift does not reach.
+  /// How much of a gap could be due to differing sizes, while the exponent is only a guess.
+  double size_doubt(const runner& a, const runner& b) const {
+    double doubt = 0;
+    for (std::size_t i = 0; i < common_count(a, b) && !knows_exponent_; ++i) {
+      doubt = std::max(doubt, std::abs(a.timings[i].log_items - b.timings[i].log_items));
+    }
+    return doubt;
+  }
+
+  /// From successive timings, whose difference drift does not reach. The upper quartile also sees
+  /// launches that alternate between two costs.
   void fit_noise() {
-    constexpr double deviation_per_median_step = 1.05;  // for normal noise
+    constexpr double deviation_per_step = 0.615;  // for normal noise
     std::vector<double> steps;
     for (const runner& each : runners_) {
       for (std::size_t i = 1; i < each.timings.size(); ++i) {
@@ -189,10 +219,13 @@ class race {
             std::abs(at_reference_size(each.timings[i]) - at_reference_size(each.timings[i - 1])));
       }
     }
-    if (steps.size() >= 4) noise_ = deviation_per_median_step * low_median(steps);
+    if (steps.size() >= 4) noise_ = deviation_per_step * quartile(steps, 3);
+    const runner& best = fastest();
+    if (!best.timings.empty())
+      noise_ = std::max(noise_, jitter_ns_ / std::exp(typical(best, best.timings.size())));
   }
 
-  /// The standard error of a gap between two medians of `count` timings.
+  /// The standard error of a gap between two typical times, each of `count` timings.
   double uncertainty(std::size_t count) const {
     return 1.25 * noise_ * std::sqrt(2 / static_cast<double>(count));
   }
@@ -211,7 +244,7 @@ class race {
     constexpr double clear_after_two = 0.08;
     const std::size_t count = common_count(each, best);
     if (count == 0) return false;
-    const double behind = gap(each, best);
+    const double behind = gap(each, best) - size_doubt(each, best);
     if (count == 1) return each.entered.doubtful && behind > clear_after_one;
     // By their best timings too, so that a few disturbed ones cannot drop the true winner.
     double quickest = HUGE_VAL;
@@ -239,8 +272,10 @@ class race {
 
   std::vector<runner> runners_;
   double margin_;
+  double jitter_ns_;
   std::optional<timing> reference_;
   double size_exponent_ = 1;
+  bool knows_exponent_ = false;
   double noise_ = 0.05;
   bool over_ = false;
   std::size_t winner_ = 0;

@@ -5,6 +5,7 @@
 #include <blockfit/tuning/race.hpp>
 #include <cstddef>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace blockfit::detail {
@@ -25,8 +26,9 @@ inline cudaError_t rank_by_model(const table_profile& profile, const work_data& 
         all.push_back(
             {candidate.spec->index, cost_of(profile, candidate, work.shape, size, found).total_ns});
       });
-  std::stable_sort(all.begin(), all.end(),
-                   [](const costed& a, const costed& b) { return a.ns < b.ns; });
+  std::sort(all.begin(), all.end(), [](const costed& a, const costed& b) {
+    return std::tie(a.ns, a.index) < std::tie(b.ns, b.index);
+  });
   for (const costed& each : all) {
     ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns});
   }

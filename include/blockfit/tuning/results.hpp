@@ -5,8 +5,10 @@
 #include <blockfit/tuning/result_line.hpp>
 #include <cstddef>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace blockfit {
@@ -38,8 +40,21 @@ struct result_set {
   std::map<result_key, stored_result> results;
   std::string lines_after;
 
+  /// The code hash and label of each candidate whose output was found wrong. Not written.
+  std::set<std::pair<std::string, std::string>> retracted;
+
+  void drop_retracted() {
+    for (auto at = results.begin(); at != results.end();) {
+      const bool is_wrong = retracted.count({at->first[first_hash_field], at->second.best}) != 0;
+      if (is_wrong) lines_after += at->second.lines_before;
+      at = is_wrong ? results.erase(at) : std::next(at);
+    }
+  }
+
   /// Adds what `other` has that this lacks, and takes its fresh answers.
   void merge(const result_set& other) {
+    retracted.insert(other.retracted.begin(), other.retracted.end());
+    drop_retracted();
     for (const auto& [key, result] : other.results) {
       stored_result& held = results[key];
       if (held.best.empty() || result.is_fresh) held.best = result.best;
