@@ -35,8 +35,9 @@ class file_lock {
   cudaError_t acquire(std::chrono::milliseconds patience, std::string& why) {
     while (descriptor_ < 0) {
       int opened = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-      if (opened < 0 && errno == EACCES && ::access(path_.c_str(), F_OK) == 0) {
-        opened = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);  // another user's
+      if (opened < 0 && errno == EACCES) {
+        opened = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);  // it may be another user's
+        errno = EACCES;
       }
       if (opened < 0) return fail_with_errno(why, "its folder cannot be written");
       const cudaError_t status = wait_for(opened, patience, why);
