@@ -11,7 +11,7 @@
 #include <stdexcept>
 #include <vector>
 
-// Plumbing that the examples and the GPU tests share. None of it is blockfit.
+// Plumbing that the examples, the benchmarks and the GPU tests share. None of it is blockfit.
 namespace example {
 
 inline void check(cudaError_t status) {

@@ -3,14 +3,12 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdio>
-#include <exception>
-#include <stdexcept>
+
+#include "../../examples/support.hpp"
 
 namespace bench {
 
-inline void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error{cudaGetErrorString(status)};
-}
+using example::check;
 
 /// A stream, and a way to time what is put on it.
 class timed_stream {
@@ -48,22 +46,15 @@ class timed_stream {
   cudaEvent_t stop_ = nullptr;
 };
 
-/// A benchmark's `main`: 77 without a GPU, which CTest reads as skipped, and 1 on an exception.
+/// A benchmark's `main`, which first names the GPU.
 template <class Body>
 int run_on_gpu(Body body) {
-  cudaDeviceProp device{};
-  if (cudaGetDeviceProperties(&device, 0) != cudaSuccess) {
-    std::puts("Skipped: there is no GPU.");
-    return 77;
-  }
-  std::printf("%s\n", device.name);
-  try {
+  return example::run_on_gpu([&] {
+    cudaDeviceProp device{};
+    check(cudaGetDeviceProperties(&device, 0));
+    std::printf("%s\n", device.name);
     body();
-    return 0;
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "%s\n", failure.what());
-    return 1;
-  }
+  });
 }
 
 }  // namespace bench

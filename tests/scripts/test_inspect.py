@@ -123,7 +123,8 @@ class Inspect(InFolder):
         inspect(self.worse, "--baseline", ROOT / "tests/data/version-1.baseline.json", status=1)
         for content, words in [
             (saved.replace(b'"version": 1', b'"version": 2'), "newer"),
-            (saved[:300], "cannot read the baseline"),
+            (saved[:300], "line 7 is not valid JSON"),
+            (saved.replace(b'"name"', b'"title"'), '"name" is missing'),
             (b"[" * 100000, "nested too deeply"),
             (b"{}", "not a listing"),
             (saved.replace(b"sm_90", b"sm_80"), "none of these kernels"),

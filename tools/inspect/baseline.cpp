@@ -31,9 +31,15 @@ void check_nesting(std::string_view json) {
   }
 }
 
+const tree& child_at(const tree& node, const char* key) {
+  const auto found = node.find(key);
+  if (found == node.not_found()) throw refusal{format("a \"{}\" is missing", {key})};
+  return found->second;
+}
+
 int number_at(const tree& node, const char* key) {
   int number = 0;
-  const auto text = node.get<std::string>(key);
+  const std::string& text = child_at(node, key).data();
   if (!read_number(text, number))
     throw refusal{format("{} is \"{}\", and not a whole number", {key, text})};
   return number;
@@ -45,20 +51,24 @@ baseline parse_baseline(const std::string& json) {
   check_nesting(json);
   std::istringstream in{json};
   tree root;
-  boost::property_tree::read_json(in, root);
+  try {
+    boost::property_tree::read_json(in, root);
+  } catch (const boost::property_tree::json_parser_error& cause) {
+    throw refusal{format("line {} is not valid JSON: {}", {cause.line(), cause.message()})};
+  }
   if (root.get("format", "") != listing_format)
     throw refusal{"it is not a listing from blockfit-inspect --json"};
   if (number_at(root, "version") > listing_version)
     throw refusal{"a newer blockfit-inspect wrote it"};
   baseline read;
-  for (const auto& [unnamed, entry] : root.get_child("kernels")) {
+  for (const auto& [unnamed, entry] : child_at(root, "kernels")) {
     compiled_kernel code;
     code.registers = number_at(entry, "registers");
     code.shared_bytes = static_cast<std::uint32_t>(number_at(entry, "static_shared_bytes"));
     code.local_bytes = static_cast<std::uint32_t>(number_at(entry, "local_bytes"));
     code.barriers = number_at(entry, "barriers");
     if (code.registers > 255) throw refusal{"a kernel in it has over 255 registers"};
-    read[{entry.get<std::string>("name"), entry.get<std::string>("code")}].push_back(code);
+    read[{child_at(entry, "name").data(), child_at(entry, "code").data()}].push_back(code);
   }
   return read;
 }
@@ -71,7 +81,7 @@ baseline read_baseline(const std::string& path) {
     throw refusal{"cannot read the baseline " + path + ": " + why};
   try {
     return parse_baseline(json);
-  } catch (const std::runtime_error& cause) {
+  } catch (const refusal& cause) {
     throw refusal{"cannot read the baseline " + path + ": " + cause.what() +
                   ". Save one with --json."};
   }

@@ -59,12 +59,14 @@ inline void advise_on_local_memory(std::string& out, const table_profile& profil
   int spilling = 0;
   for (const candidate_profile& candidate : profile.candidates) {
     if (candidate.traits.spilled_bytes == 0 || ++spilling > most_listed) continue;
-    if (spilling == 1) append(out, "On sm_{}, ", {profile.device.architecture});
-    append(out, "{} has {} more, ", {label(*candidate.spec), candidate.traits.spilled_bytes});
+    append(out, spilling == 1 ? "On sm_{}" : "", {profile.device.architecture});
+    append(out, ", {} has {}", {label(*candidate.spec), candidate.traits.spilled_bytes});
   }
   if (spilling == 0) return;
-  append(out, "{}in local bytes a thread: a tighter launch bound makes registers spill.\n",
-         {spilling > most_listed ? "and so on, " : ""});
+  append(out,
+         " more local bytes a thread than the least{}: a tighter launch bound makes registers "
+         "spill.\n",
+         {spilling > most_listed ? ", and others too" : ""});
 }
 
 inline void advise_on_undeclared_bytes(std::string& out, const report& made,
