@@ -167,7 +167,8 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
     const table_facts facts{parameter_bytes(typename type::signature{}), built_for_debugging,
                             built_with_assertions};
     auto* table = new candidate_table{axes, sizeof...(Axes), facts};
-    boost::hana::unpack(indices{}, define_points{*table, describe});
+    // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
+    boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
     return table;
   }
 
