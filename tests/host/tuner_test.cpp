@@ -21,7 +21,7 @@ const work& large() {
 struct tuning : fake_gpus {
   tuning(std::initializer_list<const char*> ids = {"h100-sxm"}) : fake_gpus{ids} {
     duration_ns = [this](const launch_record& run) {
-      const double items = double{1.0} * run.grid.x * run.threads;
+      const double items = 1.0 * run.grid.x * run.threads;
       return items * (run.threads == fastest ? 1 : run.threads == 32 ? 5 : 1.2);
     };
   }
