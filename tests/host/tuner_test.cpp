@@ -329,3 +329,20 @@ TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, and is saved 
   expect_refusal([&] { learner.save(folder / "missing/results"); }, cudaErrorFileNotFound,
                  {"cannot save", "missing/results"});
 }
+
+TEST_CASE_FIXTURE(tuning, "try_save and try_load return the status that save and load throw") {
+  const scratch_folder folder;
+  learner.tune(large(), some_stream(), run);
+  CHECK(learner.try_save(folder / "missing/results") == cudaErrorFileNotFound);
+  REQUIRE(learner.try_save(folder / "results") == cudaSuccess);
+
+  const scale_tuner other = fresh();
+  load_report read;
+  CHECK(other.try_load(folder / "absent", read) == cudaSuccess);
+  CHECK_FALSE(read.found);
+  CHECK(other.try_load(folder / "results", read) == cudaSuccess);
+  CHECK((read.found && read.results == 1));
+  write_file(folder / "results", "blockfit-tuning 2\n");
+  CHECK(other.try_load(folder / "results", read) == cudaErrorNotSupported);
+  CHECK(other.plan(large()).block_size() == 96);
+}
