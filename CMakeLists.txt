@@ -16,6 +16,7 @@ option(BLOCKFIT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/blockfit-check.cmake)
+include(cmake/blockfit-compiled.cmake)
 find_package(CUDAToolkit 12.5 REQUIRED)
 blockfit_find_hana()
 
@@ -29,6 +30,8 @@ target_include_directories(blockfit INTERFACE
 target_include_directories(blockfit SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${BLOCKFIT_HANA_DIR};${CUDAToolkit_INCLUDE_DIRS}>")
 
+blockfit_add_compiled_target()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -38,6 +41,7 @@ if(BLOCKFIT_BUILD_TESTS OR BLOCKFIT_BUILD_EXAMPLES OR BLOCKFIT_BUILD_BENCHMARKS)
   include(cmake/architectures.cmake)
   enable_language(CUDA)
   enable_testing()
+  include(cmake/mpi.cmake)
 endif()
 
 if(BLOCKFIT_BUILD_INSPECT)

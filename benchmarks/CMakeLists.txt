@@ -1,9 +1,11 @@
 find_package(Threads REQUIRED)
 set(device_lambdas $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
 
+set(blockfit_mode blockfit)  # programs with no CUDA runtime use this too
 add_library(bench_recording OBJECT suite/recording.cpp suite/scoreboard.cpp)
 blockfit_configure(bench_recording)
 
+set(blockfit_mode compiled)
 add_library(bench_problem OBJECT suite/problem.cu)
 blockfit_configure(bench_problem)
 target_compile_options(bench_problem PUBLIC ${device_lambdas})
@@ -16,6 +18,11 @@ blockfit_add_gpu_test(suite_is_right sweep --check)
 blockfit_add_program(versus_cub versus_cub.cu)
 target_link_libraries(versus_cub PRIVATE bench_problem)
 
+set(blockfit_mode compiled)
+blockfit_add_program(launch_cost_compiled launch_cost.cu)
+target_link_libraries(launch_cost_compiled PRIVATE Threads::Threads)
+
+set(blockfit_mode blockfit)
 blockfit_add_program(launch_cost launch_cost.cu)
 target_link_libraries(launch_cost PRIVATE Threads::Threads)
 

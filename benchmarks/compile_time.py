@@ -69,12 +69,18 @@ def compile_once(source: str) -> tuple[float, float]:
 def compare(block_count: int, item_count: int, beside: str, rounds: int) -> None:
     blocks = [32 * (k + 1) for k in range(block_count)]
     items = list(range(1, item_count + 1))
-    sources = [SURROUNDINGS[beside] + write(blocks, items) for write in (by_hand, by_blockfit)]
+    ours = SURROUNDINGS[beside] + by_blockfit(blocks, items)
+    sources = [SURROUNDINGS[beside] + by_hand(blocks, items), ours, "#define BLOCKFIT_COMPILED\n" + ours]
     runs = [[compile_once(source) for source in sources] for _ in range(rounds)]
-    (hand, _), (ours, megabytes) = (min(column) for column in zip(*runs, strict=True))
+    (hand, _), *modes = (min(column) for column in zip(*runs, strict=True))
+    figures = (
+        f"{mode} {seconds:5.2f} s ({seconds / hand:.2f}x, {megabytes:.0f} MB)"
+        for mode, (seconds, megabytes) in zip(("header-only", "compiled"), modes, strict=True)
+    )
     print(
-        f"{block_count * item_count:5} candidates, beside {beside:24} by hand {hand:5.2f} s, "
-        f"blockfit {ours:5.2f} s: {ours / hand:.2f}x, {megabytes:.0f} MB",
+        f"{len(blocks) * len(items):5} candidates, beside {beside:24} by hand {hand:5.2f} s",
+        *figures,
+        sep=", ",
         flush=True,
     )
 

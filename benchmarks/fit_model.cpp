@@ -1,7 +1,7 @@
 // Fits the cost model's constants to a recorded sweep, never to its held-out kernels.
 #include <algorithm>
-#include <blockfit/model/choose.hpp>
-#include <blockfit/model/known_devices.hpp>
+#include <blockfit/detail/planner/choose.hpp>
+#include <blockfit/devices.hpp>
 #include <cmath>
 #include <cstdio>
 #include <functional>
@@ -50,13 +50,14 @@ double loss_of(sample& each, const cost_constants& constants) {
   constexpr double shape_share = 0.1;
   each.model.use(constants);
   const table_profile& profile = each.model.profile();
-  const work_data& work = each.model.work();
-  const work_size size = size_of(profile, work);
+  const planning_input input = each.model.input();
+  const work_size size = size_of(input);
   std::vector<double> log_costs;
   std::vector<double> regrets;
   std::string why;
-  for_each_fit(profile, work, why, [&](const candidate_profile& candidate, const fit& found) {
-    log_costs.push_back(std::log(cost_of(profile, candidate, work.shape, size, found).total_ns));
+  for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
+    log_costs.push_back(
+        std::log(cost_of(profile, candidate, input.work.shape, size, found).total_ns));
     regrets.push_back(-std::log(each.recorded->score(candidate.spec->block_size)));
   });
 

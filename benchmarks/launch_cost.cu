@@ -1,5 +1,8 @@
 // The host's time for a launch, against raw <<<>>> launches interleaved in the same run.
+#include <cudaTypedefs.h>
+
 #include <atomic>
+#include <blockfit/detail/dispatch/kernel_state.hpp>
 #include <blockfit/tune.hpp>
 #include <functional>
 #include <numeric>
@@ -88,13 +91,33 @@ void time_one_thread(const kernel_type& kernel, float* in) {
   }
   const auto whole_warps = [](auto candidate) { return candidate.block_size() % 32 == 0; };
 
+  // What blockfit calls in the end, so that the rest of its time is its own.
+  void* entry = nullptr;
+  cudaFunction_t function = nullptr;
+  check(cudaGetDriverEntryPointByVersion("cuLaunchKernel", &entry, 12000, cudaEnableLegacyStream));
+  check(cudaGetFuncBySymbol(&function, plan.function()));
+  const auto launch_by_driver = [=, blocks = plan.grid().x,
+                                 threads = plan.threads().x](std::int64_t n) {
+    const float* source = in;
+    float* target = out;
+    n = same_size;
+    void* arguments[] = {static_cast<void*>(&source), static_cast<void*>(&target), &n};
+    check(static_cast<cudaError_t>(reinterpret_cast<PFN_cuLaunchKernel_v4000>(entry)(
+        function, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, nullptr)));
+  };
+
   std::puts("One thread:");
   compare(
       {contend("<<<>>>", [=](std::int64_t) { launch_raw(stream, in, same_size); }),
        contend("<<<>>> again", [=](std::int64_t) { launch_raw(stream, in, same_size); }),
+       contend("cuLaunchKernel", launch_by_driver),
        contend(
            "kernel.launch",
            [=](std::int64_t) { kernel.launch(elements(same_size), stream, in, out, same_size); }),
+       contend("kernel.launch, grid_stride",
+               [=](std::int64_t) {
+                 kernel.launch(blockfit::grid_stride(same_size), stream, in, out, same_size);
+               }),
        contend("plan.launch", [=](std::int64_t) { plan.launch(stream, in, out, same_size); }),
        contend("kernel.launch, a new size every call",
                [=](std::int64_t n) { kernel.launch(elements(n), stream, in, out, n); }),
@@ -163,7 +186,7 @@ void time_first_use(std::integer_sequence<int, FAMILY...>) {
     const kernel_type& kernel = families[family];
     ns[family % 2].push_back(wall_ns([&] {
       if (family % 2 == 0) return static_cast<void>(kernel.plan(blockfit::elements(same_size)));
-      for (const auto& spec : kernel.internals()->table->candidates()) {
+      for (const auto& spec : blockfit::detail::access::kernel_of(kernel)->table->candidates()) {
         cudaFuncAttributes attributes{};
         int blocks = 0;
         check(cudaFuncGetAttributes(&attributes, spec.function));

@@ -1,8 +1,8 @@
 // How planning time and memory grow with the table. Needs no GPU.
 #include <malloc.h>
 
-#include <blockfit/model/choose.hpp>
-#include <blockfit/model/known_devices.hpp>
+#include <blockfit/detail/planner/choose.hpp>
+#include <blockfit/devices.hpp>
 #include <cstdio>
 
 #include "suite/recording.hpp"
@@ -44,7 +44,9 @@ void measure(int candidates) {
       for (int n = 1; n <= plans; ++n) {
         blockfit::detail::choice chosen;
         std::string why;
-        choose(model.profile(), blockfit::elements(n * 9973 + round).internals(), {}, chosen, why);
+        choose(
+            {model.profile(), blockfit::detail::access::data(blockfit::elements(n * 9973 + round))},
+            {}, chosen, why);
         if (chosen.is_empty()) throw std::runtime_error{why};
       }
     }));

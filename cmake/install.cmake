@@ -25,6 +25,7 @@ install(FILES
   ${PROJECT_BINARY_DIR}/blockfit-config.cmake
   ${PROJECT_BINARY_DIR}/blockfit-config-version.cmake
   cmake/blockfit-check.cmake
+  cmake/blockfit-compiled.cmake
   cmake/blockfit-hana.cmake
   DESTINATION ${package_dir})
 

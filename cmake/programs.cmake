@@ -6,13 +6,28 @@ if(BLOCKFIT_WERROR)
   list(APPEND blockfit_warnings -Werror)
 endif()
 
-function(blockfit_configure target)
+option(BLOCKFIT_USE_COMPILED "Build blockfit's own tests and examples in compiled mode" OFF)
+set(blockfit_mode blockfit)
+if(BLOCKFIT_USE_COMPILED)
+  set(blockfit_mode compiled)
+endif()
+
+function(blockfit_warn target)
   list(JOIN blockfit_warnings "," joined)
-  target_link_libraries(${target} PRIVATE blockfit::blockfit)
   target_compile_options(${target} PRIVATE
     "$<$<OR:$<COMPILE_LANGUAGE:CXX>,$<COMPILE_LANG_AND_ID:CUDA,Clang>>:${blockfit_warnings}>"
     "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${joined}>"
     "$<$<AND:$<BOOL:${BLOCKFIT_WERROR}>,$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>>:--Werror=all-warnings>")
+endfunction()
+
+if(PROJECT_IS_TOP_LEVEL)
+  blockfit_warn(blockfit_compiled)
+endif()
+
+# Links blockfit::${blockfit_mode}. A folder or a function may set that variable for its targets.
+function(blockfit_configure target)
+  target_link_libraries(${target} PRIVATE blockfit::${blockfit_mode})
+  blockfit_warn(${target})
 endfunction()
 
 function(blockfit_add_program target)
@@ -23,5 +38,5 @@ endfunction()
 # A test that needs a GPU exits with 77 where there is none, and CTest reports it as skipped.
 function(blockfit_add_gpu_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 240)
 endfunction()

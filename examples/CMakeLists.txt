@@ -29,13 +29,6 @@ set_tests_properties(example_smooth_offline PROPERTIES
   ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
   PASS_REGULAR_EXPRESSION "Chosen by best_fit: 256.*a100: [0-9]+ and.*nothing was launched")
 
-# FindMPI ends the configuration where the compiler wrapper is installed without the headers.
-execute_process(COMMAND mpicxx -E -x c++ -include mpi.h /dev/null
-  RESULT_VARIABLE no_mpi_headers OUTPUT_QUIET ERROR_QUIET)
-if(NOT no_mpi_headers OR MPI_CXX_COMPILER)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI QUIET COMPONENTS CXX)
-endif()
 if(MPI_FOUND)
   blockfit_add_program(mpi_tuning mpi_tuning.cu)
   target_link_libraries(mpi_tuning PRIVATE MPI::MPI_CXX Threads::Threads)

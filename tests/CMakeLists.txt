@@ -21,7 +21,8 @@ set(CMAKE_CUDA_FLAGS_RELEASE "")
 
 foreach(main main gpu_main)
   add_library(test_${main} OBJECT support/${main}.cpp)
-  blockfit_configure(test_${main})
+  blockfit_warn(test_${main})
+  target_link_libraries(test_${main} PRIVATE blockfit::blockfit)
   target_link_libraries(test_${main} PUBLIC test_settings)
 endforeach()
 
@@ -29,6 +30,7 @@ add_subdirectory(host)
 add_subdirectory(offline)
 add_subdirectory(gpu)
 add_subdirectory(layouts)
+add_subdirectory(release_1_0)
 add_subdirectory(compile_fail)
 add_subdirectory(scripts)
 
@@ -39,5 +41,6 @@ add_custom_command(OUTPUT all_headers_cpp20.o
     $<$<BOOL:${BLOCKFIT_WERROR}>:--Werror=all-warnings> -I${PROJECT_SOURCE_DIR}/include ${hana_flags}
     -MD -MF all_headers_cpp20.d -c ${CMAKE_CURRENT_SOURCE_DIR}/all_headers.cu -o all_headers_cpp20.o
   DEPENDS all_headers.cu DEPFILE all_headers_cpp20.d COMMAND_EXPAND_LISTS VERBATIM)
+set(blockfit_mode blockfit)
 add_library(headers_linked_twice SHARED all_headers.cu all_headers_cpp20.o)
 blockfit_configure(headers_linked_twice)

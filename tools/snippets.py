@@ -1,16 +1,33 @@
-"""Copies marked code from the examples into the docs. With --check it only compares.
+"""Copies the examples' marked code, and their output, into the docs.
+
+usage: snippets.py [--check] [BUILD_FOLDER]     with --check it only compares
 
 In an example, a snippet runs from a line "// [name]" to the next "// [end]". In a page, a code
 block follows a line "<!-- examples/file.cu: name -->". Every C++ block must have such a line.
+A text block after "<!-- output of smooth, up to: WORDS -->" holds what that example prints with no
+GPU, before those words.
 """
 
+import os
 import re
+import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"(?:^<!-- (\S+): (\w+) -->\n)?^```cpp\n.*?^```$", re.MULTILINE | re.DOTALL)
+OUTPUT = re.compile(r"^(<!-- output of (\w+), up to: (.+?) -->)\n```text\n.*?^```$", re.MULTILINE | re.DOTALL)
+
+
+def output(block: re.Match[str]) -> str:
+    build = Path(next((word for word in sys.argv[1:] if word != "--check"), ROOT / "build"))
+    example = build / "examples" / block[2]
+    if not example.exists():
+        sys.exit(f"{example} is not built: run tools/test")
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
+    printed = subprocess.run([example], env=environment, capture_output=True, text=True, check=True).stdout
+    return f"{block[1]}\n```text\n{printed[: printed.index(block[3])].rstrip()}\n```"
 
 
 def snippet(file: str, name: str) -> str:
@@ -31,7 +48,7 @@ def refreshed(block: re.Match[str]) -> str:
 def main() -> None:
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
         text = page.read_text()
-        fresh = BLOCK.sub(refreshed, text)
+        fresh = OUTPUT.sub(output, BLOCK.sub(refreshed, text))
         if fresh == text:
             continue
         if "--check" in sys.argv:

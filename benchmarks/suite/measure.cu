@@ -1,3 +1,4 @@
+#include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/offline.hpp>
 #include <blockfit/tune.hpp>
 #include <cmath>
@@ -24,10 +25,10 @@ void require(bool holds, const problem& subject, const plan& each, const std::st
 /// Reading the program's own code takes far longer than planning, so it is done once a kernel.
 const blockfit::offline_kernel& offline_twin(const problem& subject) {
   static std::map<const void*, blockfit::offline_kernel> twins;
-  return twins
-      .try_emplace(subject.kernel.internals(), subject.kernel.internals(),
-                   blockfit::current_device())
-      .first->second;
+  const void* key = blockfit::detail::access::kernel_of(subject.kernel);
+  if (twins.count(key) == 0)
+    twins.emplace(key, blockfit::offline(subject.kernel, blockfit::current_device()));
+  return twins.at(key);
 }
 
 /// Asks about the largest instantiation, so that any size can come back, and launches the nearest.
@@ -77,9 +78,9 @@ class replayed_plan {
 
 recorded_case check_candidates(problem& subject) {
   recorded_case record;
-  record.shape = subject.work.internals().shape;
+  record.shape = blockfit::detail::access::data(subject.work).shape;
   const blockfit::detail::snapshot& live =
-      blockfit::detail::snapshot_or_raise(subject.kernel.internals());
+      *blockfit::detail::access::data(subject.kernel.plan(subject.work)).made_on;
   for (const auto& candidate : live.profile.candidates) {
     record.candidates.push_back({candidate.spec->block_size, candidate.spec->threads,
                                  candidate.spec->tile, candidate.dynamic_bytes,
@@ -93,7 +94,7 @@ recorded_case check_candidates(problem& subject) {
     int blocks = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, each.function(), threads_of(each),
                                                         each.dynamic_shared_bytes()));
-    require(blocks == each.blocks_per_sm(), subject, each, "the driver gives other blocks an SM");
+    require(blocks == each.blocks_per_sm(), subject, each, "the driver gives other blocks per SM");
     require(twin.plan(subject.work, blockfit::pinned(each)) == each, subject, each,
             "offline differs");
     record.candidates[each.candidate().index()].grid = each.grid();
@@ -140,10 +141,12 @@ void run_tuners(problem& subject, recorded_case& record) {
   const auto learn = [&](int launches) {
     return stream.time_ns([&] {
       for (int launch = 0; launch < launches; ++launch) {
-        blockfit::detail::or_raise(subject.kernel.internals(), [&](std::string& why) {
-          return launch_tuned(learning.internals(), subject.work.internals(), stream.get(),
-                              subject.arguments(), why);
-        });
+        blockfit::detail::or_raise(
+            blockfit::detail::access::kernel_of(subject.kernel), [&](std::string& why) {
+              return launch_tuned(blockfit::detail::access::data(learning),
+                                  blockfit::detail::access::data(subject.work), stream.get(),
+                                  subject.arguments(), why);
+            });
       }
     });
   };

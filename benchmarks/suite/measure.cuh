@@ -6,7 +6,7 @@
 namespace bench {
 
 /// Describes the problem's candidates, and throws unless each gives the right answer, has the
-/// driver's blocks an SM, and is the same offline as live.
+/// driver's blocks per SM, and is the same offline as live.
 recorded_case check_candidates(problem& subject);
 
 /// Times every candidate twice, and notes each rule's choice.

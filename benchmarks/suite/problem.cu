@@ -1,5 +1,3 @@
-
-
 #include "problem.cuh"
 
 namespace bench {
@@ -34,9 +32,9 @@ void* problem::add_output(index_t count, bool is_float, int fill_byte) {
 }
 
 void problem::launch(const blockfit::launch_plan<>& plan, cudaStream_t stream) {
-  blockfit::detail::or_raise(kernel.internals(), [&](std::string& why) {
-    return blockfit::detail::launch_stored(plan.internals(), blockfit::stream_view{stream}.get(),
-                                           arguments(), why);
+  blockfit::detail::or_raise(blockfit::detail::access::kernel_of(kernel), [&](std::string& why) {
+    return blockfit::detail::launch_stored(blockfit::detail::access::data(plan),
+                                           blockfit::stream_view{stream}.get(), arguments(), why);
   });
 }
 

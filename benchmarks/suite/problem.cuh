@@ -93,7 +93,8 @@ class problem {
   template <class... Parameters, class... Given>
   void launches(const blockfit::kernel_handle<Parameters...>& typed, const blockfit::work& over,
                 Given... given) {
-    kernel = blockfit::kernel_handle<>{typed.internals()};
+    kernel = blockfit::detail::access::make<blockfit::kernel_handle<>>(
+        blockfit::detail::access::data(typed));
     work = over;
     auto held = std::make_shared<std::tuple<Parameters...>>(static_cast<Parameters>(given)...);
     std::apply([&](auto&... each) { addresses_ = {static_cast<void*>(&each)...}; }, *held);

@@ -1,7 +1,7 @@
 #include "recording.hpp"
 
 #include <algorithm>
-#include <blockfit/model/choose.hpp>
+#include <blockfit/detail/planner/choose.hpp>
 #include <cmath>
 #include <fstream>
 #include <sstream>
@@ -69,7 +69,8 @@ blockfit::work work_of(const recorded_case& recorded) {
   };
   const blockfit::work bare = shape.kind == blockfit::detail::work_kind::custom
                                   ? blockfit::work{recorded_grid}
-                                  : blockfit::work{shape.kind, shape.count, shape.row_length};
+                                  : blockfit::detail::access::make<blockfit::work>(
+                                        shape.kind, shape.count, shape.row_length);
   return bare.dynamic_shared(shape.fixed_bytes, shape.bytes_per_thread);
 }
 
@@ -171,7 +172,7 @@ void replay::use(const blockfit::detail::cost_constants& constants) {
 int replay::best_fit() const {
   blockfit::detail::choice chosen;
   std::string why;
-  if (choose(*profile_, work(), {}, chosen, why) != cudaSuccess) throw std::runtime_error{why};
+  if (choose(input(), {}, chosen, why) != cudaSuccess) throw std::runtime_error{why};
   return table_->candidates()[chosen.index].block_size;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <blockfit/model/complete_profile.hpp>
-#include <blockfit/model/work.hpp>
+#include <blockfit/detail/planner/complete_profile.hpp>
+#include <blockfit/detail/planner/fit.hpp>
+#include <blockfit/work.hpp>
 #include <cstdint>
 #include <iosfwd>
 #include <memory>
@@ -66,7 +67,9 @@ class replay {
   int best_fit() const;
 
   const blockfit::detail::table_profile& profile() const { return *profile_; }
-  const blockfit::detail::work_data& work() const { return work_.internals(); }
+  blockfit::detail::planning_input input() const {
+    return {*profile_, blockfit::detail::access::data(work_)};
+  }
 
  private:
   std::unique_ptr<blockfit::detail::candidate_table> table_;

@@ -2,9 +2,9 @@
 
 // Declare a kernel over block sizes, plan, explain and launch. Tuning, offline planning, graph
 // nodes, candidate checks and report formats have their own headers beside this one.
-#include <blockfit/device/index.hpp>
-#include <blockfit/device/shared.hpp>
+#include <blockfit/index.hpp>
 #include <blockfit/kernel.hpp>
 #include <blockfit/make_kernel.hpp>
 #include <blockfit/plan.hpp>
+#include <blockfit/shared.hpp>
 #include <blockfit/version.hpp>

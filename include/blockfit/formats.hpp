@@ -1,5 +1,22 @@
 #pragma once
 
-// `to_json(report)` and `to_svg(report)`.
-#include <blockfit/report/json.hpp>
-#include <blockfit/report/svg.hpp>
+#include <blockfit/report.hpp>
+#include <string>
+
+// Reports for other programs, and for people who prefer a picture.
+//
+//     std::ofstream{"smooth.svg"} << blockfit::to_svg(kernel.explain(work));
+namespace blockfit {
+
+/// Later versions may add keys, and keep these. The terms within "cost_ns" follow the model.
+BLOCKFIT_PER_LIBRARY std::string to_json(const report& explained);
+
+/// A self-contained picture of occupancy and speed by candidate. The speed is measured if the
+/// report comes from a tuner that has timings, and otherwise the model's.
+BLOCKFIT_PER_LIBRARY std::string to_svg(const report& explained);
+
+}  // namespace blockfit
+
+#ifdef BLOCKFIT_INCLUDES_BODIES
+#include <blockfit/detail/formats.ipp>
+#endif

@@ -1,68 +1,22 @@
 #pragma once
 
-#include <blockfit/device/shared.hpp>
-#include <blockfit/dispatch/kernel_state.hpp>
+#include <blockfit/axes.hpp>
+#include <blockfit/candidate.hpp>
+#include <blockfit/detail/make_kernel.hpp>
 #include <blockfit/kernel.hpp>
-#include <blockfit/runtime/cuda.hpp>
-#include <blockfit/table/build.hpp>
 
 namespace blockfit {
-namespace detail {
-
-/// A kernel that needs no initialiser, and so is ready in any static constructor. A variable takes
-/// its type's visibility, so an `inline` one in two shared libraries stays two. That is safe only
-/// for constants: GCC would leave them one guard between them, and one of them uninitialised.
-template <class... Parameters>
-struct BLOCKFIT_PER_LIBRARY constant_kernel : kernel_handle<Parameters...> {
-  using kernel_handle<Parameters...>::kernel_handle;
-};
-
-template <class Builder>
-BLOCKFIT_PER_LIBRARY const kernel_state* build_once() {
-#ifdef __CUDA_ARCH__
-  return nullptr;  // never run; checking the table's type has instantiated its kernels already
-#else
-  static const kernel_state* const state = intern(
-      Builder{stateless<typename Builder::describe_type>::make()}.build(), cuda_runtime::api());
-  return state;
-#endif
-}
-
-template <class Builder, class... Parameters>
-constexpr constant_kernel<Parameters...> declare_constant(signature<Parameters...>) {
-  return constant_kernel<Parameters...>{build_once<Builder>};
-}
-
-template <class Builder, class... Parameters>
-kernel_handle<Parameters...> declare_now(Builder builder, signature<Parameters...>,
-                                         const runtime_api& cuda) {
-  return kernel_handle<Parameters...>{intern(builder.build(), cuda)};
-}
-
-template <class T>
-constexpr storage_layout layout_of() {
-  using place = storage_layout::place;
-  if constexpr (std::is_void_v<T>) {
-    return {place::none};
-  } else {
-    return {is_dynamic_storage<T> ? place::dynamic_memory : place::static_memory, sizeof(T),
-            alignof(T)};
-  }
-}
-
-static_assert(!is_dynamic_storage<char[largest_static_storage_bytes]> &&
-              is_dynamic_storage<char[largest_static_storage_bytes + 1]>);
-
-}  // namespace detail
-
-/// The candidate option which says that the kernel calls `shared<T>()`. `storage<void>` says that
-/// it does not.
-template <class T>
-constexpr detail::storage_layout storage = detail::layout_of<T>();
-
-/// Takes `block_sizes<...>`, any `values<...>`, then `describe`, which it calls for each point of
-/// their product with one `std::integral_constant` an axis. Returns a `kernel_handle`. Makes no
-/// CUDA call.
+/// Declares a kernel, and returns its `kernel_handle`. It makes no CUDA call.
+///
+/// It takes `block_sizes<...>`, any `values<...>`, then `describe`. That is called for each point
+/// of the axes' product, at most 4,096, with one `std::integral_constant` per axis. It returns an
+/// instantiation, `candidate(instantiation, options...)` or `skip`. All candidates have one
+/// signature, and must compute the same thing.
+///
+/// If `describe` captures nothing and can run at compile time, the kernel is a constant.
+///
+///     static const auto kernel = blockfit::make_kernel(
+///         blockfit::block_sizes<128, 256, 512>, [](auto block) { return smooth<block>; });
 template <class... AxesThenDescribe>
 BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescribe... parts) {
   using builder = decltype(detail::builder_for(detail::signature<>{}, parts...));
@@ -72,8 +26,7 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescrib
   } else if constexpr (builder::type::is_constant) {
     return detail::declare_constant<builder>(signature{});
   } else {
-    return detail::declare_now(detail::builder_for(detail::signature<>{}, parts...), signature{},
-                               detail::cuda_runtime::api());
+    return detail::declare_now(detail::builder_for(detail::signature<>{}, parts...), signature{});
   }
 }
 

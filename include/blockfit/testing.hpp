@@ -40,11 +40,11 @@ BLOCKFIT_RAISES comparison compare_candidates(const kernel_handle<Parameters...>
   std::vector<std::size_t> group_sizes;
   std::vector<std::size_t> group_of;
   for (const auto& plan : plans) {
-    output made = output_of(plan);
+    output result = output_of(plan);
     std::size_t group = 0;
-    while (group < group_outputs.size() && !same(group_outputs[group], made)) ++group;
+    while (group < group_outputs.size() && !same(group_outputs[group], result)) ++group;
     if (group == group_outputs.size()) {
-      group_outputs.push_back(std::move(made));
+      group_outputs.push_back(std::move(result));
       group_sizes.push_back(0);
     }
     ++group_sizes[group];

@@ -1,86 +1,71 @@
 #pragma once
 
-// Reaches the fastest candidate by measuring: docs/tuning.md.
 #include <blockfit/blockfit.hpp>
-#include <blockfit/runtime/timing.hpp>
+#include <blockfit/detail/tune.hpp>
+#include <blockfit/load_report.hpp>
+#include <blockfit/tune_options.hpp>
 #include <blockfit/tuned_plan.hpp>
-#include <blockfit/tuner/measure.hpp>
-#include <blockfit/tuner/tuner_base.hpp>
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace blockfit {
 
-/// A kernel that learns from timings. Copies share what is learnt, and threads, streams and
-/// devices can share one. See `detail::tuner_base` for results, `freeze` and `explain`.
+/// A kernel that learns from timings: docs/tuning.md. Copies share what is learnt, and threads,
+/// streams and devices can share one.
+///
+/// `launch(work, stream, arguments...)` runs exactly once, with a candidate that fits, and never
+/// waits for the GPU. It and `try_launch` are in <blockfit/launcher.hpp>.
+///
+///     const blockfit::tuner tuner{kernel};
+///     for (int step = 0; step < 500; ++step) tuner.launch(blockfit::elements(n), stream, data, n);
+///     tuner.save("app.tuning");
 template <class... Parameters>
-class tuner : public detail::tuner_base {
+class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
  public:
   using plan_type = tuned_plan<Parameters...>;
 
-  BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& tuned,
-                                 const detail::timing_api& timing = detail::cuda_timing::api())
-      : tuner_base{tuned.internals(), timing} {}
+  BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& tuned)
+      : tuner{detail::access{}, tuned, nullptr} {}
+
+  // Copied and never moved, so that no tuner is left without its state.
+  tuner(const tuner&) = default;
+  tuner& operator=(const tuner&) = default;
 
   /// The same tuner, keeping these problems apart: for what changes the speed but not the work,
-  /// such as the data's sparsity.
+  /// such as the data's sparsity. A key has at most 256 bytes.
   BLOCKFIT_RAISES tuner with_key(const std::string& key) const {
     tuner keyed = *this;
-    keyed.set_key(key);
+    std::string why;
+    if (const cudaError_t status = detail::set_key(keyed.data_, key, why))
+      detail::raise(status, "{}", {why});
     return keyed;
   }
   BLOCKFIT_RAISES tuner with_key(std::int64_t key) const {
     return with_key(detail::format("{}", {key}));
   }
 
-  /// Runs exactly once, with a legal candidate, and never waits for the GPU.
-  BLOCKFIT_RAISES void launch(const work& problem, stream_view stream,
-                              detail::argument<Parameters>... arguments) const {
-    detail::packed_arguments packed{arguments...};
-    detail::or_raise(state().kernel, [&](std::string& why) {
-      return detail::launch_tuned(internals(), problem.internals(), stream.get(), packed.list(),
-                                  why);
-    });
-  }
-
-  [[nodiscard]] cudaError_t try_launch(const work& problem, stream_view stream,
-                                       detail::argument<Parameters>... arguments) const {
-    std::string why;
-    return detail::launch_tuned(internals(), problem.internals(), stream.get(),
-                                detail::packed_arguments{arguments...}.list(), why);
-  }
-
-  template <class... Given, detail::if_wrong_count<sizeof...(Given), sizeof...(Parameters)> = 0>
-  void launch(const work&, stream_view, const Given&...) const {
-    detail::reject_argument_count<sizeof...(Given)>();
-  }
-  template <class... Given, detail::if_wrong_count<sizeof...(Given), sizeof...(Parameters)> = 0>
-  cudaError_t try_launch(const work&, stream_view, const Given&...) const {
-    return detail::reject_argument_count<sizeof...(Given)>();
-  }
-
   /// What `launch` would run now. Launch that plan where an argument depends on the choice.
-  BLOCKFIT_RAISES plan_type plan(const work& problem) const {
-    plan_type made;
-    detail::or_raise(state().kernel,
-                     [&](std::string& why) { return make_plan(problem, made, why); });
-    return made;
-  }
+  BLOCKFIT_RAISES plan_type plan(const work& problem) const { return plan_or_raise(problem, true); }
 
   /// The same, but the best so far if `stream` is capturing: a graph would keep a trial for good.
   BLOCKFIT_RAISES plan_type plan(const work& problem, stream_view stream) const {
-    current();
-    return detail::can_time(*state().timing, stream.get()) ? plan(problem) : best(problem);
+    return detail::can_time_on(data_, stream.get()) ? plan(problem) : best(problem);
   }
 
-  [[nodiscard]] cudaError_t try_plan(const work& problem, plan_type& made) const {
+  [[nodiscard]] cudaError_t try_plan(const work& problem, plan_type& planned) const {
     std::string why;
-    return make_plan(problem, made, why);
+    return make_plan(problem, true, planned, why);
   }
 
-  /// The kernel's own, which timings do not change.
+  /// The best plan so far. Launching it teaches nothing.
+  BLOCKFIT_RAISES launch_plan<Parameters...> best(const work& problem) const {
+    return plan_or_raise(problem, false);
+  }
+
+  // The kernel's own, which timings do not change.
   BLOCKFIT_RAISES launch_plan<Parameters...> plan(const work& problem, const policy& rule) const {
     return kernel().plan(problem, rule);
   }
@@ -88,14 +73,7 @@ class tuner : public detail::tuner_base {
     return kernel().plans(problem);
   }
   kernel_handle<Parameters...> kernel() const {
-    return kernel_handle<Parameters...>{state().kernel};
-  }
-
-  /// The best plan so far. Launching it teaches nothing.
-  BLOCKFIT_RAISES launch_plan<Parameters...> best(const work& problem) const {
-    const detail::snapshot& on = current();
-    detail::lesson open;
-    return {on, decide_or_raise(on, problem, false, open), problem};
+    return detail::access::make<kernel_handle<Parameters...>>(detail::kernel_reference{state()});
   }
 
   /// Measures now, and returns the winner. `run(plan)` enqueues one trial on `stream`, and is
@@ -106,18 +84,14 @@ class tuner : public detail::tuner_base {
                                                   Run&& run,
                                                   const std::function<void()>& reset = {},
                                                   const tune_options& options = {}) const {
-    const detail::snapshot& on = current();
-    const detail::work_data& data = problem.internals();
-    if (!is_frozen() && on.default_policy.pinned.empty() && !detail::is_empty(data.shape)) {
-      const detail::measurement::trial trial = [&](const detail::choice& chosen) {
-        const launch_plan<Parameters...> trial_plan{on, chosen, problem};
-        run(trial_plan);
-      };
-      detail::or_raise(state().kernel, [&](std::string& why) {
-        return detail::measurement{internals(), on, data, stream.get(), trial, reset, options}
-            .perform(why);
-      });
-    }
+    const detail::trial_runner trial = [&](const detail::stored_plan& stored) {
+      const auto trial_plan = detail::access::make<launch_plan<Parameters...>>(stored);
+      run(trial_plan);
+    };
+    detail::or_raise(state(), [&](std::string& why) {
+      return detail::tune_now(data_, detail::access::data(problem), stream.get(), trial, reset,
+                              options, why);
+    });
     return best(problem);
   }
 
@@ -128,17 +102,110 @@ class tuner : public detail::tuner_base {
     return tune(problem, stream, run, std::function<void()>{}, options);
   }
 
+  /// Whether launches of this work have stopped trying candidates.
+  BLOCKFIT_RAISES bool is_settled(const work& problem) const {
+    detail::stored_plan stored;
+    detail::plan_teaching teaching;
+    detail::or_raise(state(), [&](std::string& why) {
+      return detail::plan_tuned(data_, detail::access::data(problem), false, stored, teaching, why);
+    });
+    return teaching.tuner == nullptr;
+  }
+
+  /// The kernel's report, with the timings and the tuner's choice.
+  BLOCKFIT_RAISES report explain(const work& problem) const {
+    report explained;
+    detail::or_raise(state(), [&](std::string& why) {
+      return detail::explain_tuner(data_, detail::access::data(problem), explained, why);
+    });
+    return explained;
+  }
+
+  /// Ends learning. From now on only results and `best_fit` decide, so runs repeat exactly.
+  void freeze() const { detail::freeze_tuner(data_); }
+  bool is_frozen() const { return detail::tuner_is_frozen(data_); }
+
+  /// The candidates that have failed `tune_options::check`.
+  std::vector<candidate_view> wrong_candidates() const {
+    return detail::wrong_candidates_of(data_);
+  }
+
+  /// Every result, in the file's format.
+  std::string export_results() const { return detail::export_tuner(data_); }
+
+  /// These results replace the tuner's own for the same problems.
+  BLOCKFIT_RAISES load_report import_results(std::string_view text) const {
+    load_report read;
+    std::string why;
+    if (const cudaError_t status = detail::import_tuner(data_, text, read, why)) {
+      detail::raise(status, "cannot import tuning results: {}", {why});
+    }
+    return read;
+  }
+
+  /// As `import_results`, from a file. A missing one is no error.
+  BLOCKFIT_RAISES load_report load(const std::string& path) const {
+    load_report read;
+    std::string why;
+    if (const cudaError_t status = detail::load_tuner(data_, path, read, why)) {
+      detail::raise(status, "cannot load tuning results from {}: {}", {path, why});
+    }
+    return read;
+  }
+
+  [[nodiscard]] cudaError_t try_load(const std::string& path, load_report& read) const {
+    std::string why;
+    return detail::load_tuner(data_, path, read, why);
+  }
+
+  /// Merges the results into the file, and replaces it atomically.
+  BLOCKFIT_RAISES void save(const std::string& path) const {
+    std::string why;
+    if (const cudaError_t status = detail::save_tuner(data_, path, why)) {
+      detail::raise(status, "cannot save tuning results to {}: {}", {path, why});
+    }
+  }
+
+  [[nodiscard]] cudaError_t try_save(const std::string& path) const {
+    std::string why;
+    return detail::save_tuner(data_, path, why);
+  }
+
  private:
-  cudaError_t make_plan(const work& problem, plan_type& made, std::string& why) const {
-    const detail::snapshot* on = nullptr;
-    if (const cudaError_t status = detail::current_snapshot(state().kernel, on, why)) return status;
-    detail::choice chosen;
-    detail::lesson open;
-    const cudaError_t status = detail::decide_tuned(
-        internals(), *on, problem.internals(), [] { return true; }, chosen, open, why);
-    if (status == cudaSuccess) made = {{*on, chosen, problem}, internals().state, open};
+  friend detail::access;
+
+  BLOCKFIT_RAISES tuner(detail::access, const kernel_handle<Parameters...>& tuned,
+                        const detail::timing_api* timing) {
+    data_.kernel = detail::access::kernel_of(tuned);
+    detail::or_raise(state(),
+                     [&](std::string& why) { return detail::start_tuner(data_, timing, why); });
+  }
+
+  const detail::kernel_state* state() const { return data_.kernel; }
+
+  cudaError_t run(const detail::work_data& problem, cudaStream_t stream,
+                  detail::argument_list arguments, std::string& why) const {
+    return detail::launch_tuned(data_, problem, stream, arguments, why);
+  }
+
+  cudaError_t make_plan(const work& problem, bool explores, plan_type& planned,
+                        std::string& why) const {
+    detail::stored_plan stored;
+    detail::plan_teaching teaching;
+    const cudaError_t status =
+        detail::plan_tuned(data_, detail::access::data(problem), explores, stored, teaching, why);
+    if (status == cudaSuccess) planned = detail::access::make<plan_type>(stored, teaching);
     return status;
   }
+
+  BLOCKFIT_RAISES plan_type plan_or_raise(const work& problem, bool explores) const {
+    plan_type planned;
+    detail::or_raise(state(),
+                     [&](std::string& why) { return make_plan(problem, explores, planned, why); });
+    return planned;
+  }
+
+  detail::keyed_tuner data_;
 };
 
 }  // namespace blockfit

@@ -1,8 +1,9 @@
 // A libFuzzer target for every reader of files. Each must accept or refuse, and nothing worse.
-#include <blockfit/model/device_file.hpp>
-#include <blockfit/tuning/results.hpp>
+#include <blockfit/detail/store/device_file.hpp>
+#include <blockfit/detail/store/results.hpp>
 #include <cstdlib>
 
+#include "../../tools/inspect/baseline.hpp"
 #include "../../tools/inspect/occupancy.hpp"
 
 using namespace blockfit::detail;
@@ -41,6 +42,14 @@ void read_as_device(std::string_view text) {
     std::abort();
 }
 
+void read_as_baseline(std::string_view text) {
+  try {
+    inspect::parse_baseline(std::string{text});
+  } catch (const inspect::refusal& cause) {
+    if (*cause.what() == '\0') std::abort();
+  }
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
@@ -51,6 +60,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } else {
     read_as_results(bytes);
     read_as_device(bytes);
+    read_as_baseline(bytes);
   }
   return 0;
 }

@@ -45,8 +45,8 @@ TEST_CASE("the advice on registers gives exactly what it promises") {
   };
   const report made = kernel.explain(elements(1), pinned(256, 72));
   const occupancy_cliffs& cliffs = made.chosen()->cliffs;
-  expect_words(made.advice, {"8 registers less: 4 blocks an SM, not 3",
-                             "9 registers more: 2 blocks an SM, not 3"});
+  expect_words(made.advice, {"8 registers less: 4 blocks per SM, not 3",
+                             "9 registers more: 2 blocks per SM, not 3"});
   CHECK(blocks_at(72 - cliffs.fewer_registers.distance) == 4);
   CHECK(blocks_at(73 - cliffs.fewer_registers.distance) == 3);
   CHECK(blocks_at(71 + cliffs.more_registers.distance) == 3);

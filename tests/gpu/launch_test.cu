@@ -1,3 +1,4 @@
+#include <atomic>
 #include <blockfit/offline.hpp>
 #include <blockfit/testing.hpp>
 #include <cuda/stream_ref>
@@ -50,7 +51,7 @@ __global__ void careless_count(int* total, int n) {
   if (threadIdx.x == 0) atomicAdd(total, tree[0]);
 }
 
-TEST_CASE("every plan visits every item once, with the driver's blocks an SM") {
+TEST_CASE("every plan visits every item once, with the driver's blocks per SM") {
   const owned_stream stream;
   for (const std::size_t n : {1U, 1023U, 1'000'003U}) {
     for (const auto& plan : visitor().plans(elements(n))) {
@@ -170,8 +171,20 @@ TEST_CASE("compare_candidates finds the reduction that is wrong between powers o
   CHECK((found.differing[0].block_size() == 96 && found.differing[1].block_size() == 384));
 }
 
-TEST_CASE("the limits marked as read from hardware are this GPU's") {
+TEST_CASE("the current device's limits are the runtime's, and those that are listed for it") {
   const device_limits live = current_device();
+  cudaDeviceProp runtime{};
+  check(cudaGetDeviceProperties(&runtime, 0));
+  const device_limits expected{runtime.name,
+                               runtime.major * 10 + runtime.minor,
+                               runtime.multiProcessorCount,
+                               runtime.maxThreadsPerMultiProcessor,
+                               runtime.maxBlocksPerMultiProcessor,
+                               runtime.regsPerMultiprocessor,
+                               static_cast<int>(runtime.sharedMemPerMultiprocessor),
+                               static_cast<int>(runtime.sharedMemPerBlockOptin),
+                               static_cast<int>(runtime.reservedSharedMemPerBlock)};
+  CHECK(to_string(live) == to_string(expected));
   CHECK(to_string(parse_device(to_string(live))) == to_string(live));
   for (const known_gpu& gpu : known_gpus()) {
     if (gpu.limits.name == live.name) CHECK(to_string(gpu.limits) == to_string(live));

@@ -151,7 +151,7 @@ TEST_CASE("priority, a carve-out and any other attribute reach the driver") {
   expect_words(visitor().explain(problem).work, {".carveout(25).priority(-1).attribute(id"});
 }
 
-TEST_CASE("a carve-out gives the blocks an SM that the driver gives for that preference") {
+TEST_CASE("a carve-out gives the blocks per SM that the driver gives for that preference") {
   const void* twin = visitor<2>().plan(elements(1), pinned(256)).function();
   for (const int percent : {0, 10, 50, 100}) {
     check(cudaFuncSetAttribute(twin, cudaFuncAttributePreferredSharedMemoryCarveout, percent));

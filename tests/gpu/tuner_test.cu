@@ -1,3 +1,4 @@
+#include <atomic>
 #include <blockfit/tune.hpp>
 #include <thread>
 

@@ -1,17 +1,21 @@
 # Model, dispatch and tuner logic, on fake GPUs. These need only the host compiler.
 function(blockfit_add_host_test name flags)
   blockfit_add_program(${name} ${ARGN} ../support/fake_gpu.cpp)
-  target_link_libraries(${name} PRIVATE test_main)
+  target_link_libraries(${name} PRIVATE test_main CUDA::cudart_static)
   target_compile_options(${name} PRIVATE ${flags})
   target_link_options(${name} PRIVATE ${flags})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+set(blockfit_mode blockfit)  # so that the sanitizers see all the code
 blockfit_add_host_test(host_test "-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1"
   table_test.cpp planning_test.cpp dispatch_test.cpp environment_test.cpp report_test.cpp
   tuner_test.cpp results_test.cpp sweep_test.cpp ${PROJECT_SOURCE_DIR}/benchmarks/suite/recording.cpp)
 
 blockfit_add_host_test(threads_test "-fsanitize=thread;-g1" threads_test.cpp)
 
-blockfit_add_host_test(warm_launch_test "" warm_launch_test.cpp)
-target_link_options(warm_launch_test PRIVATE LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=pthread_mutex_lock)
+foreach(blockfit_mode blockfit compiled)
+  string(REPLACE "_blockfit" "" name warm_launch_test_${blockfit_mode})
+  blockfit_add_host_test(${name} "" warm_launch_test.cpp)
+  target_link_options(${name} PRIVATE LINKER:--wrap=pthread_mutex_lock)
+endforeach()

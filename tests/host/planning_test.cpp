@@ -1,4 +1,6 @@
+#include <blockfit/detail/hardware/occupancy.hpp>
 #include <cmath>
+#include <memory>
 #include <random>
 #include <utility>
 
@@ -84,6 +86,8 @@ TEST_CASE("dynamic bytes add up, and a cap counts the static ones too") {
                            .dynamic_shared(1);
   CHECK(usual_kernel().plan(problem, pinned(64)).dynamic_shared_bytes() == 11 + 5 * 64);
   CHECK(usual_kernel().plans(problem.max_shared_bytes(11 + 9 * 96)).size() == 3);
+  CHECK(usual_kernel().plans(problem.max_shared_bytes(1).max_shared_bytes(11 + 9 * 96)).size() ==
+        3);
   expect_refusal([&] { usual_kernel().plan(problem.max_shared_bytes(100)); }, no_fit,
                  {"max_shared_bytes cap of 100"});
 }
@@ -128,6 +132,18 @@ TEST_CASE("a work keeps its own copy of a reason") {
   const work problem = elements(1).where([](auto) { return false; }, std::as_const(reason));
   reason[0] = '?';
   expect_refusal([&] { usual_kernel().plan(problem); }, no_fit, {"as given"});
+}
+
+TEST_CASE("assigning a work releases what the old one captured") {
+  const auto captured = std::make_shared<int>();
+  for (const int callables : {1, 3, 5}) {
+    work problem = elements(1);
+    for (int i = 0; i < callables; ++i)
+      problem = problem.where([captured](auto) { return true; }, "");
+    CHECK(captured.use_count() == 1 + callables);
+    problem = elements(2);
+    CHECK(captured.use_count() == 1);
+  }
 }
 
 TEST_CASE("policies") {
@@ -192,7 +208,7 @@ TEST_CASE("grids are whole clusters") {
   }
 }
 
-TEST_CASE("a carve-out lowers the blocks an SM") {
+TEST_CASE("a carve-out lowers the blocks per SM") {
   const fake_gpus gpus;
   const work problem = elements(1).dynamic_shared(14 * 1024);
   CHECK(usual_kernel().plan(problem, pinned(256)).blocks_per_sm() == 8);
@@ -267,10 +283,10 @@ TEST_CASE(
       ++planned;
       REQUIRE(plan.try_launch(nullptr, nullptr, 0) == cudaSuccess);
       int by_driver = 0;
-      fake_gpus::api().occupancy.blocks_per_sm(plan.function(), plan.block_size(),
-                                               plan.dynamic_shared_bytes(), by_driver);
+      fake_gpus::api().blocks_per_sm(plan.function(), plan.block_size(),
+                                     plan.dynamic_shared_bytes(), by_driver);
       REQUIRE(plan.blocks_per_sm() == by_driver);
-      check_grid(plan, problem.internals().shape);
+      check_grid(plan, detail::access::data(problem).shape);
       for (const report_row& row : explained.rows) {
         if (row.can_run())
           REQUIRE(row.cost.total_ns >= explained.rows[plan.candidate().index()].cost.total_ns);

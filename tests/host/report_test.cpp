@@ -1,4 +1,5 @@
-#include <blockfit/model/device_file.hpp>
+#include <blockfit/detail/explain/phrases.hpp>
+#include <blockfit/devices.hpp>
 #include <blockfit/testing.hpp>
 #include <sstream>
 

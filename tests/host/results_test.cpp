@@ -1,9 +1,10 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include <blockfit/tuning/results_file.hpp>
+#include <blockfit/detail/store/results_file.hpp>
 #include <csignal>
 #include <random>
+#include <thread>
 
 #include "../support/expect.hpp"
 #include "../support/scratch_folder.hpp"

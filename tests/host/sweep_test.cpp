@@ -1,9 +1,9 @@
 // Guards the model and the search on recorded timings. Nothing here measures time.
 #include <doctest/doctest.h>
 
-#include <blockfit/model/known_devices.hpp>
-#include <blockfit/tuning/knowledge.hpp>
-#include <blockfit/tuning/ranking.hpp>
+#include <blockfit/detail/tuning/knowledge.hpp>
+#include <blockfit/detail/tuning/ranking.hpp>
+#include <blockfit/devices.hpp>
 #include <random>
 
 #include "../../benchmarks/suite/recording.hpp"
@@ -29,7 +29,7 @@ int run_race(const bench::recorded_case& recorded, const disturbances& world, st
   const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
   std::vector<entrant> ranked;
   std::string why;
-  REQUIRE(rank_by_model(model.profile(), model.work(), ranked, why) == cudaSuccess);
+  REQUIRE(rank_by_model(model.input(), ranked, why) == cudaSuccess);
   race contest{ranked, default_margin};
   std::normal_distribution<double> normal;
   std::uniform_real_distribution<double> uniform;
@@ -65,15 +65,15 @@ TEST_CASE("best_fit holds its score on the kernels that were left out of its fit
   }
 }
 
-TEST_CASE("with no driver, the model gives the blocks an SM and the grids that the GPU had") {
+TEST_CASE("with no driver, the model gives the blocks per SM and the grids that the GPU had") {
   for (const bench::recorded_case& recorded : sweep_of("h100-sxm")) {
     const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
     for (const candidate_profile& candidate : model.profile().candidates) {
-      const fit found = assess(model.profile(), candidate, model.work());
+      const fit found = assess(model.input(), candidate);
       const bench::recorded_candidate& seen = recorded.candidates[candidate.spec->index];
       REQUIRE((found.blocked_by == obstacle::none) == (seen.ns > 0));
       if (seen.ns > 0)
-        REQUIRE((found.blocks_per_sm == seen.blocks_per_sm && found.grid == seen.grid));
+        REQUIRE((found.resident.blocks_per_sm == seen.blocks_per_sm && found.grid == seen.grid));
     }
   }
 }

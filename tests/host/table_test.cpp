@@ -98,8 +98,8 @@ TEST_CASE("an equal table is the same kernel, and a different one is not") {
     return fake_kernel(block_sizes<32>,
                        [=](auto block) { return candidate(scale<block>, dynamic_bytes(bytes)); });
   };
-  CHECK(with_bytes(8).internals() == with_bytes(8).internals());
-  CHECK(with_bytes(8).internals() != with_bytes(16).internals());
+  CHECK(state_of(with_bytes(8)) == state_of(with_bytes(8)));
+  CHECK(state_of(with_bytes(8)) != state_of(with_bytes(16)));
   static_assert(std::is_trivially_destructible_v<scale_kernel>,
                 "it must be usable in static destructors");
 }
@@ -111,6 +111,30 @@ TEST_CASE("a kernel is named by its table, or else by the driver") {
   CHECK(fake_kernel(block_sizes<32>, [=](auto block) {
           return candidate(scale<block, 1>, dynamic_bytes(bytes));
         }).name() == "from_driver");
+}
+
+TEST_CASE("a constant kernel keeps its names beside an equal table that has none") {
+  const fake_gpus gpus;
+  const int bytes = static_cast<int>(gpus.devices.size());
+  const auto capturing = fake_kernel(block_sizes<32>, [=](auto block) {
+    return candidate(scale<block, 2>, dynamic_bytes(bytes));
+  });
+  const auto constant = fake_kernel(
+      block_sizes<32>, [](auto block) { return candidate(scale<block, 2>, dynamic_bytes(1)); });
+  CHECK(capturing.name() == "from_driver");
+  CHECK(constant.name() == "test::scale");
+}
+
+TEST_CASE("per_block overrides per_thread, in either order") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<32>, values<0, 1>, [](auto block, auto order) {
+    if constexpr (order == 0) {
+      return candidate(scale<block>, per_block(5), per_thread(9));
+    } else {
+      return candidate(scale<block>, per_thread(9), per_block(5));
+    }
+  });
+  for (const auto& plan : kernel.plans(elements(1))) CHECK(plan.tile() == extent{5});
 }
 
 TEST_CASE("storage is static up to 32 KB, and above that follows the kernel's own dynamic bytes") {

@@ -38,7 +38,7 @@ TEST_CASE("many threads meet a cold kernel, with different dynamic sizes") {
       const auto kernel = fake_kernel(block_sizes<64, 256>, [=](auto block) {
         return candidate(scale<block>, dynamic_bytes(round));
       });
-      states[t] = kernel.internals();
+      states[t] = state_of(kernel);
       for (int n = 1; n <= 20; ++n) {
         if (kernel.try_launch(elements(n).dynamic_shared(t * 20'000), nullptr, nullptr, 0) !=
             cudaSuccess)
@@ -53,7 +53,7 @@ TEST_CASE("many threads meet a cold kernel, with different dynamic sizes") {
 
 TEST_CASE("threads and devices share a tuner") {
   fake_gpus gpus{"h100-sxm", "a100"};
-  const tuner learner{usual_kernel(), fake_gpus::timing()};
+  const auto learner = fake<tuner>(usual_kernel());
   at_once([&](int t) {
     for (int n = 0; n < 300; ++n) {
       const work problem = elements(1 << (10 + n % 3));

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <blockfit/detail/tuning/state.hpp>
 #include <blockfit/tune.hpp>
 #include <set>
 
@@ -26,7 +28,7 @@ struct tuning : fake_gpus {
     };
   }
 
-  static scale_tuner fresh() { return scale_tuner{usual_kernel(), timing()}; }
+  static scale_tuner fresh() { return fake<tuner>(usual_kernel()); }
 
   static void launch(const scale_tuner& learner, const work& problem, int times) {
     for (int i = 0; i < times; ++i) learner.launch(problem, some_stream(), nullptr, 0);
@@ -114,7 +116,7 @@ TEST_CASE_FIXTURE(tuning,
                   "memory is bounded however many buckets come, and results outlast theirs") {
   launch(learner, large(), 100);
   for (int key = 0; key < 1500; ++key) launch(learner.with_key(key), large(), 1);
-  CHECK(learner.internals().state->with_knowledge(
+  CHECK(detail::access::data(learner).state->with_knowledge(
             [](auto& known) { return known.bucket_count(); }) == detail::knowledge::most_buckets);
   CHECK(learner.is_settled(large()));
   CHECK(learner.best(large()).block_size() == 96);

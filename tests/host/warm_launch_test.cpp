@@ -10,22 +10,39 @@ namespace {
 int allocations_and_locks = 0;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
-extern "C" {
-void* __real__Znwm(std::size_t);
-void* __real__Znam(std::size_t);
-int __real_pthread_mutex_lock(pthread_mutex_t*);
-
-void* __wrap__Znwm(std::size_t bytes) { return ++allocations_and_locks, __real__Znwm(bytes); }
-void* __wrap__Znam(std::size_t bytes) { return ++allocations_and_locks, __real__Znam(bytes); }
-int __wrap_pthread_mutex_lock(pthread_mutex_t* mutex) {
-  return ++allocations_and_locks, __real_pthread_mutex_lock(mutex);
+// Replaced for the whole process, so that allocations inside libstdc++ count too.
+void* operator new(std::size_t bytes) {
+  ++allocations_and_locks;
+  if (void* memory = std::malloc(bytes + 1)) return memory;
+  throw std::bad_alloc{};
 }
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
+extern "C" int __real_pthread_mutex_lock(pthread_mutex_t*);
+extern "C" int __wrap_pthread_mutex_lock(pthread_mutex_t* mutex) {
+  return ++allocations_and_locks, __real_pthread_mutex_lock(mutex);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
+template <class Body>
+static int counted_in(Body body) {
+  allocations_and_locks = 0;
+  body();
+  return allocations_and_locks;
+}
+
 using namespace blockfit;
 using namespace test;
+
+TEST_CASE("the count sees a string that grows inside libstdc++, an array and a lock") {
+  std::string text;
+  std::mutex mutex;
+  CHECK(counted_in([&] { text.append(100, 'x'); }) == 1);
+  CHECK(counted_in([] { delete[] new char[9]; }) == 1);
+  CHECK(counted_in([&] { const std::lock_guard lock{mutex}; }) == 1);
+}
 
 TEST_CASE("a warm launch takes no lock and allocates nothing") {
   const fake_gpus gpus;
@@ -34,10 +51,9 @@ TEST_CASE("a warm launch takes no lock and allocates nothing") {
   counting.launch = [](const detail::launch_request&) { return ++launches, cudaSuccess; };
   const auto describe = [](auto block) { return scale<block>; };
   const auto kernel = kernel_on(counting, block_sizes<64, 128, 256>, describe);
-  const tuner frozen{kernel, fake_gpus::timing()};
+  const auto frozen = fake<tuner>(kernel);
   frozen.freeze();
   frozen.launch(elements(1000), nullptr, nullptr, 0);
-  REQUIRE(allocations_and_locks > 0);
 
   allocations_and_locks = 0;
   for (std::int64_t n = 1000; n < 1100; ++n) {

@@ -1,7 +1,7 @@
 // What can be seen of two shared libraries with no GPU.
 #include <doctest/doctest.h>
 
-#include <blockfit/model/known_devices.hpp>
+#include <blockfit/devices.hpp>
 
 #include "plugins.hpp"
 

@@ -16,4 +16,4 @@ extern "C" int plugin_offline_registers(const blockfit::device_limits* device) {
 }
 #endif
 
-extern "C" const void* plugin_table() { return marker.internals(); }
+extern "C" const void* plugin_table() { return blockfit::detail::access::kernel_of(marker); }

@@ -96,7 +96,7 @@ TEST_CASE("advice: local memory that all have, and spills that a bound adds") {
   const auto indexed =
       make_kernel(block_sizes<64, 256>, [](auto block) { return sample::indexed_array<block>; });
   expect_words(offline(indexed, "a100").explain(elements(1)).advice,
-               {"Every candidate has 4000 local bytes a thread on sm_80"});
+               {"Every candidate has 4000 local bytes per thread on sm_80"});
   const auto spilling =
       make_kernel(block_sizes<128, 1024>, [](auto block) { return sample::bounded<block, 1>; });
   const std::string advice = offline(spilling, "h100-sxm").explain(elements(1)).advice;
@@ -109,7 +109,7 @@ TEST_CASE("advice: bytes that were never declared, and the nearest cliff") {
                    .explain(elements(1).dynamic_shared(115712 - 2088 + 16), pinned(256))
                    .advice,
                {"1024 reserved and 112 rounding bytes", "8 parameter bytes are in constant memory",
-                "16 B less: 2 blocks an SM, not 1"});
+                "16 B less: 2 blocks per SM, not 1"});
 }
 
 // scripts/test_formats.py reads what this writes.

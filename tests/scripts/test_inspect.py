@@ -93,7 +93,7 @@ class Inspect(InFolder):
             "--registers",
             "32",
         ]
-        self.assertIn("16 B less: 2 blocks an SM, not 1", inspect(*asked, "--shared", "115728"))
+        self.assertIn("16 B less: 2 blocks per SM, not 1", inspect(*asked, "--shared", "115728"))
         self.assertEqual(json.loads(inspect(*asked, "--json"))["blocks_per_sm"], 8)
         self.assertIn("cannot launch", inspect(*asked, "--shared", "232449", status=1))
 
@@ -118,7 +118,7 @@ class Inspect(InFolder):
             inspect(self.good, "--baseline", self.file_of(content))
         failures = inspect(self.worse, "--baseline", self.file_of(saved), status=1)
         self.assertIn("400 local bytes, up from the baseline's 200", failures)
-        self.assertIn("17 blocks an SM at 64 threads, down from the baseline's 32", failures)
+        self.assertIn("17 blocks per SM at 64 threads, down from the baseline's 32", failures)
         inspect(self.good, "--baseline", self.file_of(inspect(self.worse, "--json").encode()))
         inspect(self.worse, "--baseline", ROOT / "tests/data/version-1.baseline.json", status=1)
         for content, words in [

@@ -12,7 +12,7 @@ ANSWER = "256 threads, 1024 bytes\n"
 
 class Package(InFolder):
     def configure(self, way: str, *settings: str) -> Path:
-        source = shutil.copytree(ROOT / "tests/package", self.folder / way, dirs_exist_ok=True)
+        source = shutil.copytree(ROOT / "tests/package", self.folder / self.id(), dirs_exist_ok=True)
         compilers = [f"-DCMAKE_CUDA_COMPILER={program('NVCC')}", "-DCMAKE_CUDA_ARCHITECTURES=90"]
         hana = f"-DBLOCKFIT_HANA_DIR={program('HANA_DIR')}"
         run(
@@ -31,6 +31,10 @@ class Package(InFolder):
     def build_and_run(self, build: Path) -> None:
         run(program("CMAKE"), "--build", build)
         self.assertEqual(run(build / "user").stdout, ANSWER)
+        if "COMPILED:UNINITIALIZED=ON" in (build / "CMakeCache.txt").read_text():
+            self.assertEqual(run(build / "user_compiled").stdout, ANSWER)
+        else:
+            self.assertEqual(list(build.glob("**/libblockfit_compiled.a")), [])
         self.assertEqual(list(build.glob("**/examples/CMakeFiles")), [])
 
     def test_an_archive_works_after_being_moved(self) -> None:
@@ -40,7 +44,7 @@ class Package(InFolder):
         moved = (self.folder / archive.name.removesuffix(".tar.gz")).rename(self.folder / "moved")
         for file in moved.glob("**/*.cmake"):
             self.assertNotIn(str(ROOT), file.read_text())
-        self.build_and_run(self.configure("find_package", f"-DCMAKE_PREFIX_PATH={moved}"))
+        self.build_and_run(self.configure("find_package", f"-DCMAKE_PREFIX_PATH={moved}", "-DCOMPILED=ON"))
 
     def test_the_installed_check_fails_a_build_for_as_long_as_it_should(self) -> None:
         if not program("INSPECT"):
@@ -59,7 +63,7 @@ class Package(InFolder):
         self.build_and_run(self.configure("find_package", "-DMOST_SHARED_BYTES=1024"))
 
     def test_add_subdirectory(self) -> None:
-        self.build_and_run(self.configure("add_subdirectory", f"-DSOURCE={ROOT}"))
+        self.build_and_run(self.configure("add_subdirectory", f"-DSOURCE={ROOT}", "-DCOMPILED=ON"))
 
     def test_fetch_content(self) -> None:
         clone = self.folder / "repository"
@@ -72,8 +76,24 @@ class Package(InFolder):
             "-c user.name=test -c user.email=test@example.invalid commit -m copy",
         ):
             run("git", *shlex.split(step), cwd=clone)
-        self.build_and_run(self.configure("FetchContent", f"-DSOURCE={clone}"))
+        self.build_and_run(self.configure("FetchContent", f"-DSOURCE={clone}", "-DCOMPILED=ON"))
 
     def test_bare_nvcc(self) -> None:
         nvcc("-arch=sm_90", ROOT / "tests/package/user.cu", "-o", self.folder / "bare")
         self.assertEqual(run(self.folder / "bare").stdout, ANSWER)
+
+    def test_compiled_mode_by_hand_alone_and_mixed(self) -> None:
+        user, bodies, other = (self.folder / name for name in ("user.o", "bodies.cpp", "other.cpp"))
+        bodies.write_text("#include <blockfit/compiled.hpp>\n")
+        other.write_text(
+            "#include <blockfit/kernel.hpp>\n"
+            "std::string name() { return blockfit::kernel_handle<>{}.name(); }\n"
+        )
+        nvcc("-arch=sm_90", "-DBLOCKFIT_COMPILED", "-c", ROOT / "tests/package/user.cu", "-o", user)
+        self.assertIn(
+            "undefined reference", run(program("NVCC"), user, "-o", self.folder / "none", status=1).stderr
+        )
+        nvcc("-Xcompiler=-fno-exceptions", "-c", bodies, "-o", bodies.with_suffix(".o"))
+        for beside in ([], [other]):
+            nvcc(*beside, user, bodies.with_suffix(".o"), "-o", self.folder / "linked")
+            self.assertEqual(run(self.folder / "linked").stdout, ANSWER)

@@ -9,53 +9,92 @@ from support import ROOT, program, run
 
 HEADERS = ROOT / "include/blockfit"
 
-# The rooms that each may include, besides itself: docs/architecture.md.
-MAY_USE = {
-    "model": set(),
-    "device": set(),
-    "table": {"model"},
-    "runtime": {"model"},
-    "dispatch": {"model", "runtime"},
-    "tuning": {"model"},
-    "binary": {"model"},
-    "report": {"model"},
-    "tuner": {"model", "runtime", "dispatch", "tuning", "report"},
+# The layers that each may include, and so all that those may: docs/architecture.md.
+ARROWS: dict[str, set[str]] = {
+    "support": set(),
+    "intrinsics": set(),
+    "hardware": {"support"},
+    "space": {"hardware"},
+    "declare": {"space"},
+    "planner": {"space"},
+    "binary": {"hardware"},
+    "backend": {"space"},
+    "dispatch": {"planner", "backend"},
+    "explain": {"planner"},
+    "search": {"support"},
+    "store": {"space"},
+    "tuning": {"binary", "dispatch", "explain", "search", "store"},
 }
+
+# The public values that a layer computes with count as part of it.
+VALUES = {
+    "support": "error extent",
+    "hardware": "cliffs device_limits resources",
+    "space": "candidate_view",
+    "planner": "cost_terms plan_summary",
+    "explain": "report",
+    "store": "load_report",
+    "tuning": "tune_options",
+}
+
+
+def below(layer: str) -> set[str]:
+    return {layer}.union(*(below(lower) for lower in ARROWS[layer]))
+
+
+def layer_of(header: Path) -> str | None:
+    """None for the headers that join the layers."""
+    if header.parent.parent == HEADERS / "detail":
+        return header.parent.name
+    owners = [layer for layer, names in VALUES.items() if header.stem in names.split()]
+    return owners[0] if owners and header.parent == HEADERS else None
 
 
 def includes(header: Path) -> list[str]:
     return re.findall(r"^#include <(.+)>", header.read_text(), re.MULTILINE)
 
 
-def reached_from(header: Path) -> set[str]:
+def reached_from(header: Path, with_bodies: bool) -> set[str]:
     reached: set[str] = set()
     waiting = includes(header)
     while waiting:
         name = waiting.pop()
-        if name not in reached and name.startswith("blockfit/"):
-            waiting += includes(HEADERS.parent / name)
+        if name in reached or (name.endswith(".ipp") and not with_bodies):
+            continue
         reached.add(name)
+        if name.startswith("blockfit/"):
+            waiting += includes(HEADERS.parent / name)
     return reached
 
 
 class Tree(unittest.TestCase):
+    def test_all_that_is_not_public_is_in_a_layer(self) -> None:
+        self.assertEqual([path.name for path in HEADERS.iterdir() if path.is_dir()], ["detail"])
+        self.assertEqual({path.name for path in HEADERS.glob("detail/*") if path.is_dir()}, set(ARROWS))
+        for header in HEADERS.glob("*.hpp"):
+            self.assertNotRegex(header.read_text(), r"namespace (blockfit::)?detail|internals", header)
+
     def test_includes_follow_the_arrows(self) -> None:
-        for header in HEADERS.glob("*/*.hpp"):
-            room = header.parent.name
+        for header in HEADERS.glob("**/*.?pp"):
+            layer = layer_of(header)
             for name in includes(header):
                 with self.subTest(header=str(header), includes=name):
-                    if name.startswith("blockfit/"):
-                        self.assertIn(name.split("/")[1], MAY_USE[room] | {room})
-                    self.assertTrue(room == "table" or not name.startswith("boost/"))
-                    self.assertTrue(room == "runtime" or not name.startswith("cuda_runtime"))
+                    if layer is not None and name.startswith("blockfit/"):
+                        self.assertIn(layer_of(HEADERS.parent / name), below(layer))
+                    self.assertTrue(layer == "declare" or not name.startswith("boost/hana"))
+                    self.assertTrue(layer == "backend" or not re.match(r"cuda(_runtime|Typedefs|\.h)", name))
 
     def test_the_core_stays_light_and_free_of_posix(self) -> None:
-        reached = reached_from(HEADERS / "blockfit.hpp")
+        reached = reached_from(HEADERS / "blockfit.hpp", with_bodies=True)
         self.assertIn("cuda_occupancy.h", reached)
         heavy = {"algorithm", "functional", "memory", "mutex", "ostream", "unistd.h", "fcntl.h", "dlfcn.h"}
-        self.assertEqual(
-            {n for n in reached if n in heavy or re.match("sys/|blockfit/(tun|binary)", n)}, set()
-        )
+        self.assertEqual({n for n in reached if n in heavy or re.search("^sys/|/(tun|binary)", n)}, set())
+
+    def test_compiled_mode_parses_no_planner_and_has_every_body(self) -> None:
+        for header in set(HEADERS.glob("*.hpp")) - {HEADERS / "compiled.hpp"}:
+            self.assertNotIn("cuda_occupancy.h", reached_from(header, with_bodies=False), header)
+        bodies = {str(path.relative_to(HEADERS.parent)) for path in HEADERS.glob("**/*.ipp")}
+        self.assertLessEqual(bodies, reached_from(HEADERS / "compiled.hpp", with_bodies=True))
 
     def test_each_header_compiles_alone(self) -> None:
         flags = [
@@ -65,15 +104,9 @@ class Tree(unittest.TestCase):
             f"-I{HEADERS.parent}",
             *shlex.split(program("HANA_FLAGS")),
         ]
-        run(
-            program("CXX"),
-            *flags,
-            "-isystem",
-            program("CUDA_INCLUDE"),
-            "-x",
-            "c++",
-            *sorted(HEADERS.glob("**/*.hpp")),
-        )
+        flags += ["-isystem", program("CUDA_INCLUDE"), "-x", "c++"]
+        run(program("CXX"), *flags, *sorted(HEADERS.glob("*.hpp")))
+        run(program("CXX"), *flags, "-DBLOCKFIT_COMPILED", *sorted(HEADERS.glob("detail/**/*.hpp")))
 
-    def test_the_docs_show_the_code_of_the_examples(self) -> None:
-        run("python3", ROOT / "tools/snippets.py", "--check")
+    def test_the_docs_show_the_code_and_output_of_the_examples(self) -> None:
+        run("python3", ROOT / "tools/snippets.py", "--check", program("BUILD_DIR"))

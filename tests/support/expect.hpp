@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include <blockfit/model/error.hpp>
+#include <blockfit/error.hpp>
 #include <initializer_list>
 #include <string>
 

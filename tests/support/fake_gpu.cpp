@@ -1,6 +1,7 @@
 #include "fake_gpu.hpp"
 
 #include <algorithm>
+#include <blockfit/detail/dispatch/kernel_state.hpp>
 
 namespace test {
 namespace {
@@ -10,6 +11,15 @@ using namespace blockfit::detail;
 fake_gpus* active = nullptr;
 thread_local int current_ordinal = 0;
 std::uint64_t contexts_made = 0;
+
+/// The candidate that each function was last declared as.
+std::map<const void*, const candidate_spec*> declared;
+std::mutex declaring;
+
+const candidate_spec& declared_as(const void* function) {
+  const std::lock_guard lock{declaring};
+  return *declared.at(function);
+}
 
 }  // namespace
 
@@ -67,13 +77,12 @@ struct fake_calls {
     });
   }
 
-  static cudaError_t load(const blockfit::device_limits&, candidate_profile& candidate,
-                          void*& handle) {
+  static cudaError_t load(const blockfit::device_limits&, const void* function,
+                          loaded_function& result) {
     return call("load", [&] {
-      candidate.resources = active->resources(*candidate.spec);
-      const fake_gpus::loaded_function fresh{context(), candidate.resources};
-      handle =
-          &active->loaded_.try_emplace({context(), candidate.spec->function}, fresh).first->second;
+      result.resources = active->resources(declared_as(function));
+      const fake_gpus::loaded_function fresh{context(), result.resources};
+      result.handle = &active->loaded_.try_emplace({context(), function}, fresh).first->second;
     });
   }
 
@@ -175,7 +184,8 @@ const runtime_api& fake_gpus::api() {
   static constexpr runtime_api functions{fake_calls::current_context,
                                          fake_calls::current_device,
                                          fake_calls::load,
-                                         {fake_calls::blocks_per_sm, fake_calls::resident_clusters},
+                                         fake_calls::blocks_per_sm,
+                                         fake_calls::resident_clusters,
                                          fake_calls::launch,
                                          [](const void*) { return "_Z11from_driverPf"; },
                                          [](cudaError_t) { return "cudaErrorFake"; },
@@ -199,6 +209,13 @@ const timing_api& fake_gpus::timing() {
       [](void*, std::size_t, cudaStream_t) { return fake_calls::call("evict", [] {}); },
       [](void*) { fake_calls::call("free", [] {}); }};
   return functions;
+}
+
+const kernel_state* declare_on(const runtime_api& runtime, const candidate_table* table) {
+  const kernel_state* state = intern(table, runtime);
+  const std::lock_guard lock{declaring};
+  for (const candidate_spec& spec : state->table->candidates()) declared[spec.function] = &spec;
+  return state;
 }
 
 scale_kernel usual_kernel() {

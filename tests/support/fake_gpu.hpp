@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <blockfit/blockfit.hpp>
-#include <blockfit/model/known_devices.hpp>
-#include <blockfit/runtime/timing.hpp>
+#include <blockfit/detail/backend/api.hpp>
+#include <blockfit/detail/backend/timing.hpp>
+#include <blockfit/devices.hpp>
 #include <deque>
 #include <functional>
 #include <map>
@@ -47,9 +48,9 @@ class fake_gpus {
 
   std::vector<blockfit::device_limits> devices;
 
-  /// By default 32 registers, and 4 static bytes a thread.
+  /// By default 32 registers, and 4 static bytes per thread.
   std::function<blockfit::kernel_resources(const spec&)> resources;
-  /// Replaces the driver's blocks an SM, given the usual answer.
+  /// Replaces the driver's blocks per SM, given the usual answer.
   std::function<int(int)> adjust_blocks;
   std::function<double(const launch_record&)> duration_ns;
   std::function<void(void**)> inspect_arguments;
@@ -83,17 +84,40 @@ class fake_gpus {
   std::recursive_mutex mutex_;
 };
 
+const blockfit::detail::kernel_state* declare_on(const blockfit::detail::runtime_api& runtime,
+                                                 const blockfit::detail::candidate_table* table);
+
+template <class... Parameters>
+auto handle_of(blockfit::detail::signature<Parameters...>,
+               const blockfit::detail::kernel_state* state) {
+  using namespace blockfit::detail;
+  return blockfit::detail::access::make<blockfit::kernel_handle<Parameters...>>(
+      kernel_reference{state});
+}
+
 /// `make_kernel`, on another runtime.
 template <class... Parts>
 auto kernel_on(const blockfit::detail::runtime_api& runtime, Parts... parts) {
   using namespace blockfit::detail;
   auto builder = builder_for(signature<>{}, parts...);
-  return declare_now(builder, typename decltype(builder)::type::signature{}, runtime);
+  return handle_of(typename decltype(builder)::type::signature{},
+                   declare_on(runtime, builder.build()));
 }
 
 template <class... Parts>
 auto fake_kernel(Parts... parts) {
   return kernel_on(fake_gpus::api(), parts...);
+}
+
+/// `tuner{kernel}`, timed by the fake GPUs. Its user includes <blockfit/tune.hpp>.
+template <template <class...> class Tuner, class... Parameters>
+Tuner<Parameters...> fake(const blockfit::kernel_handle<Parameters...>& kernel) {
+  return blockfit::detail::access::make<Tuner<Parameters...>>(kernel, &fake_gpus::timing());
+}
+
+template <class Kernel>
+const blockfit::detail::kernel_state* state_of(const Kernel& kernel) {
+  return blockfit::detail::access::kernel_of(kernel);
 }
 
 using scale_kernel = blockfit::kernel_handle<float*, int>;

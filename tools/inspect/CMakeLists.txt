@@ -15,7 +15,8 @@ target_include_directories(blockfit_inspect_libraries SYSTEM INTERFACE
   ${BLOCKFIT_CLI11_DIR} ${BLOCKFIT_ZSTD_DIR} ${BLOCKFIT_LZ4_DIR})
 target_link_libraries(blockfit_inspect_libraries INTERFACE ${BLOCKFIT_ZSTD_LIBRARY} ${BLOCKFIT_LZ4_LIBRARY})
 
-blockfit_add_program(blockfit-inspect main.cpp scan.cpp listing.cpp gates.cpp baseline.cpp)
+set(blockfit_mode blockfit)  # the compiled part needs the CUDA runtime, and this program does not
+blockfit_add_program(blockfit-inspect main.cpp scan.cpp listing.cpp gates.cpp baseline.cpp regressions.cpp)
 add_executable(blockfit::inspect ALIAS blockfit-inspect)
 set_target_properties(blockfit-inspect PROPERTIES EXPORT_NAME inspect)
 target_link_libraries(blockfit-inspect PRIVATE blockfit_inspect_libraries)

@@ -28,7 +28,7 @@ struct findings {
 void check_gates(const std::vector<kernel>& kernels, const launch& asked, const gates& limits,
                  findings& found);
 
-/// Fails a kernel that has more local bytes than in the saved listing, or fewer blocks an SM.
+/// Fails a kernel that has more local bytes than in the saved listing, or fewer blocks per SM.
 void check_baseline(const std::vector<kernel>& kernels, const launch& asked,
                     const std::string& path, findings& found);
 

@@ -1,8 +1,8 @@
 #include "listing.hpp"
 
-#include <blockfit/report/columns.hpp>
-#include <blockfit/report/json.hpp>
-#include <blockfit/report/phrases.hpp>
+#include <blockfit/detail/explain/columns.hpp>
+#include <blockfit/detail/explain/json.hpp>
+#include <blockfit/detail/explain/phrases.hpp>
 #include <map>
 
 namespace inspect {
@@ -116,9 +116,9 @@ std::string calculation_as_text(const blockfit::device_limits& device, const occ
   const block_footprint& block = found.block;
   const int blocks = found.resident.blocks_per_sm;
   std::string out = format(
-      "{} (sm_{}): {} threads, {} registers a thread, {} shared bytes a block\n",
+      "{} (sm_{}): {} threads, {} registers per thread, {} shared bytes per block\n",
       {device.name, device.architecture, block.threads, block.registers, block.shared_bytes});
-  append(out, "{} {} an SM, {}% occupancy, limited by {}{}.\n",
+  append(out, "{} {} per SM, {}% occupancy, limited by {}{}.\n",
          {blocks, blocks == 1 ? "block" : "blocks", decimal(100 * found.share, 1),
           limiter_names(found.resident.limiters), blocks == 0 ? ": it cannot launch" : ""});
   append(out, "A block may have {} shared bytes, and at {} registers {} threads.\n",

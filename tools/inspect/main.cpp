@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
-#include <blockfit/model/device_file.hpp>
-#include <blockfit/model/known_devices.hpp>
+#include <blockfit/detail/support/lines.hpp>
+#include <blockfit/devices.hpp>
 #include <blockfit/version.hpp>
 #include <cmath>
 #include <iostream>
@@ -54,12 +54,12 @@ void declare_options(CLI::App& app, arguments& given) {
   CLI::Option* files =
       app.add_option("files", given.files, "Cubins, fatbins, objects, libraries or executables");
   app.add_option("--device", given.device, "A known GPU, or a file that describes one");
-  app.add_option("--threads", given.asked.threads, "Threads a block; a smaller launch bound wins")
+  app.add_option("--threads", given.asked.threads, "Threads per block; a smaller launch bound wins")
       ->transform(whole(1, 1024));
   app.add_option("--shared", given.asked.dynamic_bytes,
-                 "Shared bytes a block: the dynamic ones with a file, all without")
+                 "Shared bytes per block: the dynamic ones with a file, all without")
       ->transform(bytes);
-  app.add_option("--registers", given.registers, "Registers a thread, without a file")
+  app.add_option("--registers", given.registers, "Registers per thread, without a file")
       ->transform(whole(1, 255))
       ->excludes(files);
   app.add_option("--filter", given.filter, "Only kernels whose name contains this text")
@@ -75,7 +75,7 @@ void declare_options(CLI::App& app, arguments& given) {
   gate("--max-shared-bytes", given.limits.max_shared_bytes, "A block")->transform(bytes);
   gate("--min-occupancy", given.min_occupancy, "50, 50% or 0.5; needs --device");
   gate("--baseline", given.baseline,
-       "Fail on more local bytes or fewer blocks an SM than in this JSON listing");
+       "Fail on more local bytes or fewer blocks per SM than in this JSON listing");
   app.set_version_flag(
       "--version", blockfit::detail::format(
                        "blockfit-inspect {}.{}.{}",

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <blockfit/model/cliffs.hpp>
-#include <blockfit/model/occupancy.hpp>
+#include <blockfit/detail/hardware/cliffs.hpp>
+#include <blockfit/detail/hardware/occupancy.hpp>
 #include <optional>
 
 #include "scan.hpp"

@@ -4,8 +4,9 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <blockfit/binary/fatbin.hpp>
-#include <blockfit/binary/mapped_file.hpp>
+#include <blockfit/detail/binary/fatbin.hpp>
+#include <blockfit/detail/binary/mapped_file.hpp>
+#include <charconv>
 #include <memory>
 #include <tuple>
 
@@ -42,8 +43,9 @@ class scanner {
     constexpr std::uint64_t header_bytes = 60;
     byte_reader in{bytes};
     for (std::uint64_t at = 8; at < in.size();) {
-      const std::string digits{in.slice(at + 48, 10)};
-      const std::uint64_t size = std::strtoull(digits.c_str(), nullptr, 10);
+      const std::string_view digits = in.slice(at + 48, 10);
+      std::uint64_t size = 0;
+      std::from_chars(digits.data(), digits.data() + digits.size(), size);
       const std::string_view member = in.slice(at + header_bytes, size);
       if (in.slice(at + 58, 2) != "`\n" || in.overran())
         throw refusal{"the archive is truncated or damaged."};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/binary/cubin.hpp>
+#include <blockfit/detail/binary/cubin.hpp>
 #include <functional>
 #include <stdexcept>
 #include <string>

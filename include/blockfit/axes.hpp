@@ -1,0 +1,19 @@
+#pragma once
+
+#include <blockfit/detail/declare/axes.hpp>
+
+// The axes of a kernel's table. blockfit may choose any point of them, so none may change what the
+// kernel computes.
+//
+//     blockfit::make_kernel(blockfit::block_sizes<128, 256>, blockfit::values<1, 4>, describe)
+namespace blockfit {
+
+/// The first axis: distinct sizes from 1 to 1024.
+template <auto... Sizes>
+constexpr detail::block_axis<Sizes...> block_sizes{};
+
+/// A further axis: distinct values of one integer or enum type.
+template <auto... Points>
+constexpr detail::value_axis<Points...> values{};
+
+}  // namespace blockfit

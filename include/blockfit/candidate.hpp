@@ -1,0 +1,59 @@
+#pragma once
+
+#include <blockfit/detail/declare/options.hpp>
+#include <blockfit/shared.hpp>
+
+// What `describe` can return besides a bare instantiation. The sizes are checked on first use.
+//
+//     return blockfit::candidate(blur<side, items>, blockfit::threads(side, side),
+//                                blockfit::per_thread(items));
+namespace blockfit {
+
+/// Return it under `if constexpr` for a point that must never be instantiated.
+constexpr detail::skipped_point skip{};
+
+/// The block's shape, when it is not `block` × 1 × 1.
+constexpr detail::threads_option threads(detail::amount x, detail::amount y = 1,
+                                         detail::amount z = 1) {
+  return {{x, y, z}};
+}
+
+/// The items one thread covers.
+constexpr detail::per_thread_option per_thread(detail::amount x, detail::amount y = 1,
+                                               detail::amount z = 1) {
+  return {{x, y, z}};
+}
+
+/// The items one block covers, when that is not threads × `per_thread`. It overrides `per_thread`.
+constexpr detail::per_block_option per_block(detail::amount x, detail::amount y = 1,
+                                             detail::amount z = 1) {
+  return {{x, y, z}};
+}
+
+/// Bytes for the kernel's own `extern __shared__` array.
+constexpr detail::dynamic_bytes_option dynamic_bytes(detail::amount bytes) { return {bytes.value}; }
+
+/// The kernel calls `shared<T>()`. `storage<void>` says that it does not.
+template <class T>
+constexpr detail::storage_layout storage =
+    detail::layout_of<T>(is_dynamic_storage<std::conditional_t<std::is_void_v<T>, char, T>>);
+
+static_assert(!is_dynamic_storage<char[detail::largest_static_storage_bytes]> &&
+              is_dynamic_storage<char[detail::largest_static_storage_bytes + 1]>);
+
+/// An instantiation with any of the options above, each at most once.
+template <class... Parameters, class... Options>
+constexpr detail::described_candidate<Parameters...> candidate(void (*function)(Parameters...),
+                                                               Options... options) {
+  constexpr bool all_options = (detail::is_option<Options> && ...);
+  static_assert(all_options,
+                "blockfit: candidate() takes threads, per_thread, per_block, dynamic_bytes and "
+                "storage<T> as options.");
+  static_assert(((detail::times_among<Options, Options...> == 1) && ...),
+                "blockfit: candidate() takes each option once, and a kernel has one storage<T>.");
+  detail::candidate_options all;
+  if constexpr (all_options) (detail::set_option(all, options), ...);
+  return {function, all};
+}
+
+}  // namespace blockfit

@@ -1,0 +1,24 @@
+#pragma once
+
+// The bodies that the other headers only declare under BLOCKFIT_COMPILED. Include it in exactly one
+// file of each executable or shared library; the CMake target `blockfit::compiled` does that. It
+// needs Linux, and only a host compiler.
+//
+//     echo '#include <blockfit/compiled.hpp>' > blockfit.cpp
+//     nvcc -std=c++17 -O2 -Iinclude -DBLOCKFIT_COMPILED blockfit.cpp mine.cu
+#ifndef BLOCKFIT_COMPILED
+#define BLOCKFIT_COMPILED
+#endif
+
+#ifdef BLOCKFIT_INCLUDES_BODIES
+#error "blockfit: define BLOCKFIT_COMPILED, or include <blockfit/compiled.hpp> before the others."
+#endif
+
+#include <blockfit/detail/devices.ipp>
+#include <blockfit/detail/explain/text.ipp>
+#include <blockfit/detail/formats.ipp>
+#include <blockfit/detail/graph.ipp>
+#include <blockfit/detail/kernel.ipp>
+#include <blockfit/detail/offline.ipp>
+#include <blockfit/detail/support/text.ipp>
+#include <blockfit/detail/tune.ipp>

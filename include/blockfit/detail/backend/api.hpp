@@ -1,0 +1,60 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <blockfit/device_limits.hpp>
+#include <blockfit/resources.hpp>
+#include <cstddef>
+#include <cstdint>
+
+namespace blockfit::detail {
+
+/// A function as loaded in one context.
+struct loaded_function {
+  void* handle = nullptr;
+  kernel_resources resources;
+  int carveout_percent = no_carveout;  ///< its own preference
+};
+
+struct launch_request {
+  const void* function;
+  void* handle;  ///< the function as loaded in the current context
+  dim3 grid;
+  dim3 threads;
+  unsigned dynamic_bytes;
+  cudaStream_t stream;  ///< never 0, whose meaning depends on compiler flags
+  void** arguments;
+  const cudaLaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
+/// The seam between blockfit and CUDA. No entry leaves an error for `cudaGetLastError`, and none
+/// that succeeds clears one.
+struct runtime_api {
+  /// An id that no other context of the process has had. Makes a context current if none is.
+  cudaError_t (*current_context)(std::uint64_t& id);
+
+  /// The ordinal and limits of the current context's device.
+  cudaError_t (*current_device)(int& ordinal, device_limits& limits);
+
+  /// Loads the function, reads its resources, and raises its dynamic shared limit to
+  /// the most the device allows. Others share that limit, so it is never set any lower.
+  cudaError_t (*load)(const device_limits& device, const void* function, loaded_function& loaded);
+
+  cudaError_t (*blocks_per_sm)(const void* function, int threads, std::size_t dynamic_bytes,
+                               int& blocks);
+
+  /// Also makes the opt-in that a cluster of over 8 blocks needs.
+  cudaError_t (*resident_clusters)(const void* function, dim3 threads, std::size_t dynamic_bytes,
+                                   dim3 cluster, int& clusters);
+
+  cudaError_t (*launch)(const launch_request& request);
+
+  /// The function's mangled name, or null.
+  const char* (*symbol_of)(const void* function);
+
+  const char* (*status_name)(cudaError_t status);
+  const char* (*status_text)(cudaError_t status);
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <blockfit/detail/hardware/limits.hpp>
+#include <blockfit/detail/support/compiler.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace blockfit::detail {
+
+constexpr std::size_t max_table_points = 4096;
+
+template <auto... Points>
+struct block_axis {};
+
+template <auto... Points>
+struct value_axis {};
+
+template <class T>
+constexpr bool is_axis_type = std::is_integral_v<T> || std::is_enum_v<T>;
+
+template <class T>
+constexpr std::int64_t axis_number(T point) {
+  if constexpr (is_axis_type<T>) {
+    return static_cast<std::int64_t>(point);
+  } else {
+    return 0;
+  }
+}
+
+template <std::size_t Count>
+constexpr bool all_of(const bool (&facts)[Count]) {
+  for (const bool fact : facts) {
+    if (!fact) return false;
+  }
+  return true;
+}
+
+/// An axis's points as numbers, and as the constants that `describe` receives.
+template <class T, auto... Points>
+struct BLOCKFIT_PER_LIBRARY axis_of {
+  static constexpr std::size_t count = sizeof...(Points);
+  static constexpr std::int64_t numbers[] = {axis_number(Points)..., 0};
+
+  template <std::size_t Index>
+  using constant = std::integral_constant<T, static_cast<T>(numbers[Index])>;
+
+  static constexpr bool within(std::int64_t low, std::int64_t high) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (numbers[i] < low || numbers[i] > high) return false;
+    }
+    return true;
+  }
+
+  /// A hash set, since comparing all pairs of a long axis passes compilers' constexpr limits.
+  static constexpr bool distinct() {
+    constexpr std::size_t slots = 2 * count + 1;
+    std::size_t holder[slots] = {};
+    for (std::size_t i = 0; i < count; ++i) {
+      std::size_t slot = static_cast<std::uint64_t>(numbers[i]) % slots;
+      for (; holder[slot] != 0; slot = (slot + 1) % slots) {
+        if (numbers[holder[slot] - 1] == numbers[i]) return false;
+      }
+      holder[slot] = i + 1;
+    }
+    return true;
+  }
+};
+
+enum class axis_role { none, blocks, values };
+
+template <class NotAnAxis>
+struct BLOCKFIT_PER_LIBRARY axis_traits : axis_of<int> {
+  static constexpr axis_role role = axis_role::none;
+  static constexpr bool well_typed = true;
+};
+
+template <auto... Points>
+struct axis_traits<block_axis<Points...>> : axis_of<int, Points...> {
+  static constexpr axis_role role = axis_role::blocks;
+  static constexpr bool well_typed = all_of({true, std::is_integral_v<decltype(Points)>...});
+};
+
+template <>
+struct axis_traits<value_axis<>> : axis_traits<void> {
+  static constexpr axis_role role = axis_role::values;
+};
+
+template <auto First, auto... Rest>
+struct axis_traits<value_axis<First, Rest...>> : axis_of<decltype(First), First, Rest...> {
+  static constexpr axis_role role = axis_role::values;
+  static constexpr bool well_typed =
+      all_of({is_axis_type<decltype(First)>, std::is_same_v<decltype(First), decltype(Rest)>...});
+};
+
+/// Says in one sentence what is wrong with the axes, before any of it reaches Hana.
+template <class Blocks, class... Values>
+constexpr bool check_axes() {
+  constexpr bool ordered =
+      Blocks::role == axis_role::blocks && ((Values::role == axis_role::values) && ...);
+  static_assert(
+      ordered,
+      "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then describe.");
+  if constexpr (ordered) {
+    constexpr bool filled = Blocks::count > 0 && ((Values::count > 0) && ...);
+    static_assert(Blocks::count > 0, "blockfit: block_sizes<> needs at least one size.");
+    static_assert(((Values::count > 0) && ...), "blockfit: values<> needs at least one value.");
+
+    constexpr bool typed = Blocks::well_typed && (Values::well_typed && ...);
+    static_assert(typed,
+                  "blockfit: an axis holds integers, or values of one integer or enum type.");
+
+    constexpr bool in_range = !typed || Blocks::within(1, max_block_threads);
+    static_assert(in_range, "blockfit: a block size must be from 1 to 1024 threads.");
+
+    constexpr bool distinct = !typed || (Blocks::distinct() && (Values::distinct() && ...));
+    static_assert(distinct, "blockfit: an axis lists the same value twice; remove the duplicate.");
+
+    constexpr bool small = (static_cast<double>(Blocks::count) * ... *
+                            static_cast<double>(Values::count)) <= max_table_points;
+    static_assert(small, "blockfit: the axes make more than 4096 points; shorten them.");
+    return filled && typed && in_range && distinct && small;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <blockfit/detail/declare/axes.hpp>
+#include <blockfit/detail/declare/constant.hpp>
+#include <blockfit/detail/declare/options.hpp>
+#include <blockfit/detail/space/table_source.hpp>
+#include <boost/hana/range.hpp>
+#include <boost/hana/unpack.hpp>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// One `hana::unpack` over a range of indices, each decoded by arithmetic. Hana's
+// `cartesian_product`, or a fold over all points, compiles ten times slower on large tables.
+namespace blockfit::detail {
+
+#if defined(__CUDACC_DEBUG__)
+constexpr bool built_for_debugging = true;
+#else
+constexpr bool built_for_debugging = false;
+#endif
+
+#if defined(NDEBUG)
+constexpr bool built_with_assertions = false;
+#else
+constexpr bool built_with_assertions = true;
+#endif
+
+template <class... Parameters>
+struct signature {};
+
+struct not_a_candidate {};
+
+/// The signature of what `describe` returned.
+template <class... Parameters>
+signature<Parameters...> signature_returned(void (*)(Parameters...));
+template <class... Parameters>
+signature<Parameters...> signature_returned(const described_candidate<Parameters...>&);
+skipped_point signature_returned(skipped_point);
+not_a_candidate signature_returned(...);
+
+template <class Returned>
+using signature_in = decltype(signature_returned(
+    std::declval<std::conditional_t<std::is_void_v<Returned>, int, Returned>>()));
+
+template <class T>
+using as_passed = std::conditional_t<std::is_reference_v<T>, void*, T>;
+
+template <class... Parameters>
+constexpr std::size_t parameter_bytes(signature<Parameters...>) {
+  std::size_t end = 0;
+  ((end = (end + alignof(as_passed<Parameters>) - 1) / alignof(as_passed<Parameters>) *
+              alignof(as_passed<Parameters>) +
+          sizeof(as_passed<Parameters>)),
+   ...);
+  return end;
+}
+
+/// Whatever `describe` returned for a point, in one form.
+template <class Signature>
+struct table_entry;
+
+template <class... Parameters>
+struct table_entry<signature<Parameters...>> {
+  using described = described_candidate<Parameters...>;
+
+  constexpr table_entry(const described& given, const std::type_info* type)
+      : point{given}, tag{type} {}
+  constexpr table_entry(void (*function)(Parameters...), const std::type_info* type)
+      : point{function, {}}, tag{type} {}
+  constexpr table_entry(skipped_point, const std::type_info*) {}
+
+  BLOCKFIT_COLD void define(candidate_table& table, std::size_t index) const {
+    if (point.function == nullptr) return;
+    detail::define_point(table, index, reinterpret_cast<const void*>(point.function),
+                         tag != nullptr ? tag->name() : nullptr, point.options);
+  }
+
+  described point{};
+  const std::type_info* tag = nullptr;
+};
+
+/// What is known of a table at compile time. `Signature` is `not_a_candidate` after a failed check.
+template <class Signature, bool IsConstant>
+struct table_type {
+  using signature = Signature;
+  static constexpr bool is_constant = IsConstant;
+};
+
+struct failed_builder {
+  using type = table_type<not_a_candidate, false>;
+};
+
+template <std::size_t Count>
+constexpr std::size_t first_false(const bool (&facts)[Count]) {
+  std::size_t index = 0;
+  while (index < Count && facts[index]) ++index;
+  return index;
+}
+
+template <class Describe, class Positions, class... Axes>
+struct BLOCKFIT_PER_LIBRARY table_builder;
+
+template <class Describe, std::size_t... Position, class... Axes>
+struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position...>, Axes...> {
+  using describe_type = Describe;
+  static constexpr std::size_t point_count = (Axes::count * ...);
+  using indices = boost::hana::range<std::size_t, 0, point_count>;
+
+  /// The last axis varies fastest.
+  static constexpr std::size_t stride(std::size_t position) {
+    const std::size_t counts[] = {Axes::count...};
+    std::size_t product = 1;
+    while (++position < sizeof...(Axes)) product *= counts[position];
+    return product;
+  }
+  static constexpr std::size_t strides[] = {stride(Position)...};
+
+  template <class... Constants>
+  struct point {
+    using returned = signature_in<decltype(std::declval<Describe&>()(Constants{}...))>;
+    using tag = decltype(tag_at(static_cast<Describe*>(nullptr), Constants{}...));
+
+    static constexpr auto describe(Describe& callable) { return callable(Constants{}...); }
+    static constexpr auto describe() { return stateless<Describe>::make()(Constants{}...); }
+  };
+
+  template <std::size_t Index>
+  using point_at =
+      point<typename Axes::template constant<Index / strides[Position] % Axes::count>...>;
+
+  struct check_points {
+    template <class... Index>
+    auto operator()(Index...) const {
+      return check<point_at<Index::value>...>();
+    }
+
+    template <class... Points>
+    static auto check() {
+      constexpr std::size_t first =
+          first_false({std::is_same_v<typename Points::returned, skipped_point>...});
+      static_assert(first < point_count,
+                    "blockfit: describe skips every point; keep at least one.");
+      using common = typename point_at<first % point_count>::returned;
+
+      constexpr bool recognised =
+          all_of({!std::is_same_v<typename Points::returned, not_a_candidate>...});
+      static_assert(
+          recognised,
+          "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
+      constexpr bool uniform =
+          all_of({times_among<typename Points::returned, common, skipped_point> != 0 ...});
+      static_assert(uniform || !recognised,
+                    "blockfit: all candidates must have the same signature; put element types in a "
+                    "variable template around the kernel.");
+      constexpr bool valid = first < point_count && recognised && uniform;
+      return table_type<std::conditional_t<valid, common, not_a_candidate>,
+                        valid && all_of({!std::is_void_v<typename Points::tag>...})>{};
+    }
+  };
+
+  using type = decltype(boost::hana::unpack(indices{}, check_points{}));
+
+  /// The caller owns the table.
+  candidate_table* build() {
+    const axis_points axes[] = {{Axes::numbers, Axes::count}...};
+    const table_facts facts{parameter_bytes(typename type::signature{}), built_for_debugging,
+                            built_with_assertions};
+    candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
+    // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
+    boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
+    return table;
+  }
+
+  struct define_points {
+    template <class... Index>
+    void operator()(Index...) const {
+      using entry = table_entry<typename type::signature>;
+      if constexpr (type::is_constant) {
+        // As data: it compiles faster, and makes no call that the dynamic linker could bind to
+        // another library's lambda.
+        static constexpr entry entries[] = {
+            {point_at<Index::value>::describe(), type_of<typename point_at<Index::value>::tag>}...};
+        for (std::size_t index = 0; index < point_count; ++index)
+          entries[index].define(table, index);
+      } else {
+        [[maybe_unused]] const int defined[] = {
+            (entry{point_at<Index::value>::describe(describe), nullptr}.define(table, Index::value),
+             0)...};
+      }
+    }
+
+    candidate_table& table;
+    Describe& describe;
+  };
+
+  Describe describe;
+};
+
+/// Sorts `make_kernel`'s arguments into the axes and the last one.
+template <class... Axes, class Next, class... Rest>
+BLOCKFIT_PER_LIBRARY constexpr auto builder_for(signature<Axes...>, [[maybe_unused]] Next next,
+                                                Rest... rest) {
+  if constexpr (sizeof...(Rest) > 0) {
+    return builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
+  } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none) {
+    static_assert(
+        sizeof(Next) == 0,
+        "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then describe.");
+    return failed_builder{};
+  } else if constexpr (!check_axes<Axes...>()) {
+    return failed_builder{};
+  } else if constexpr (!std::is_invocable_v<Next&, typename Axes::template constant<0>...>) {
+    static_assert(sizeof(Next) == 0,
+                  "blockfit: describe must take one auto parameter for each axis.");
+    return failed_builder{};
+  } else {
+    return table_builder<Next, std::index_sequence_for<Axes...>, Axes...>{next};
+  }
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <blockfit/detail/declare/options.hpp>
+#include <cstddef>
+#include <type_traits>
+#include <typeinfo>
+
+// Most `describe` lambdas capture nothing and can run at compile time. That gives each
+// instantiation a name with no driver, and lets a kernel be a constant.
+namespace blockfit::detail {
+
+/// Its `typeid` names a kernel with no driver, and in a stripped program.
+template <auto Function>
+struct function_tag {};
+
+template <class... Parameters>
+constexpr auto function_of(void (*function)(Parameters...)) {
+  return function;
+}
+
+template <class... Parameters>
+constexpr auto function_of(const described_candidate<Parameters...>& described) {
+  return described.function;
+}
+
+constexpr std::nullptr_t function_of(skipped_point) { return nullptr; }
+
+/// Makes a callable that has no state. C++17 cannot default-construct a lambda.
+template <class Describe, bool = std::is_empty_v<Describe> && sizeof(Describe) == 1 &&
+                                 std::is_trivially_copyable_v<Describe>>
+struct stateless {};
+
+#if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 11) || defined(_MSC_VER)
+template <class Describe>
+struct stateless<Describe, true> {
+  static constexpr Describe make() { return __builtin_bit_cast(Describe, char{}); }
+};
+#endif
+
+/// The `function_tag` of a point, or void where `describe` is no constant expression.
+template <class Describe, class... Constants,
+          auto Function = function_of(stateless<Describe>::make()(Constants{}...))>
+function_tag<Function> tag_at(Describe*, Constants...);
+
+template <class... Constants>
+void tag_at(const void*, Constants...);
+
+template <class Tag>
+#if defined(__cpp_rtti) || defined(_CPPRTTI)
+constexpr const std::type_info* type_of = &typeid(Tag);
+#else
+constexpr const std::type_info* type_of = nullptr;
+#endif
+
+}  // namespace blockfit::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <blockfit/detail/dispatch/answers.hpp>
+#include <blockfit/detail/dispatch/recent_answers.hpp>
+#include <blockfit/detail/dispatch/snapshot.hpp>
+#include <blockfit/detail/planner/choose.hpp>
+#include <cstdint>
+#include <cstdio>
+#include <string>
+
+// The model's choice, joined with BLOCKFIT_PIN, BLOCKFIT_LOG and a memory of recent answers.
+namespace blockfit::detail {
+
+/// A decision is distinct by kernel, context, candidate, kind of work and power of two of its
+/// size, so that ever-changing sizes do not flood the log.
+BLOCKFIT_COLD inline void log_decision(const snapshot& loaded, const work_shape& shape,
+                                       const choice& chosen, const char* decided_by) {
+  const std::uint64_t bit = std::uint64_t{1} << floor_log2(item_count(shape));
+  auto& logged = loaded.functions[chosen.index].logged[static_cast<std::size_t>(shape.kind)];
+  if ((logged.fetch_or(bit, std::memory_order_relaxed) & bit) != 0) return;
+  const std::string line = format(
+      "blockfit: {} on device {} ({}), {}: {} by {}, grid {}, {} dynamic bytes, {} blocks per SM\n",
+      {name_of(loaded.kernel), loaded.device, loaded.profile.device.name, describe(shape),
+       label(*loaded.profile.candidates[chosen.index].spec), decided_by, extent{chosen.grid},
+       chosen.dynamic_bytes, chosen.blocks_per_sm});
+  std::fputs(line.c_str(), stderr);
+}
+
+/// BLOCKFIT_PIN replaces only the default policy: a program that names another may depend on it.
+inline const policy_data& effective_policy(const snapshot& loaded, const policy_data& rule) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers hold `rule` throughout
+  return is_default(rule) ? loaded.default_policy : rule;
+}
+
+inline const char* policy_name(const snapshot& loaded, const policy_data& rule) {
+  return &rule == &loaded.default_policy && !rule.pinned.empty() ? "BLOCKFIT_PIN" : name_of(rule);
+}
+
+BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loaded, const work_data& work,
+                                               const policy_data& asked, choice& chosen,
+                                               std::string& why) {
+  const policy_data& rule = effective_policy(loaded, asked);
+  answered_work answered{loaded, work};
+  if (const cudaError_t status = answered.ask(loaded.profile.table->matching(rule.pinned), why))
+    return status;
+  const cudaError_t status = choose(answered.input(), rule, chosen, why);
+  if (status == cudaSuccess) {
+    if (loaded.logs) log_decision(loaded, work.shape, chosen, policy_name(loaded, rule));
+  } else if (&rule == &loaded.default_policy && !rule.pinned.empty()) {
+    append(why, "\nThe pin comes from BLOCKFIT_PIN.");
+  }
+  return status;
+}
+
+/// `decide` with the default policy. The choice is pure, so each thread keeps its recent answers.
+BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded,
+                                                          const work_data& work, choice& chosen,
+                                                          std::string& why) {
+  if (!work.rules.empty()) return decide(loaded, work, loaded.default_policy, chosen, why);
+  static thread_local recent_answers<const snapshot*, choice> recent;
+  auto& slot = recent.slot_for(&loaded, work.shape);
+  if (slot.answers(&loaded, work.shape)) {
+    chosen = slot.answer;
+    return cudaSuccess;
+  }
+  if (const cudaError_t status = decide(loaded, work, loaded.default_policy, chosen, why))
+    return status;
+  slot = {&loaded, work.shape, chosen};
+  return cudaSuccess;
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <blockfit/detail/backend/api.hpp>
+#include <blockfit/detail/space/table.hpp>
+#include <blockfit/detail/support/compiler.hpp>
+#include <blockfit/detail/support/failure.hpp>
+#include <blockfit/detail/support/names.hpp>
+#include <cstdint>
+#include <string>
+
+namespace blockfit::detail {
+
+struct snapshot;
+
+/// All that a declared kernel owns. It is never freed, so that kernels and plans are plain
+/// pointers which stay good in static destructors and in threads that outlive `main`.
+struct kernel_state {
+  const candidate_table* table;
+  const runtime_api* cuda;
+  const kernel_state* next;
+  mutable std::atomic<const snapshot*> snapshots{nullptr};  ///< one for each context, newest first
+};
+
+/// Takes ownership of `table`. An equal table gives the same state again, so declaring a kernel
+/// inside a function neither leaks nor asks the driver twice.
+BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline const kernel_state* intern(const candidate_table* table,
+                                                                     const runtime_api& cuda) {
+  constexpr std::size_t bucket_count = 61;
+  static std::atomic<const kernel_state*> buckets[bucket_count];
+  auto& bucket = buckets[reinterpret_cast<std::uintptr_t>(table->first().function) % bucket_count];
+
+  auto* fresh = new kernel_state{table, &cuda, bucket.load(std::memory_order_acquire)};
+  do {
+    for (const kernel_state* known = fresh->next; known != nullptr; known = known->next) {
+      if (known->cuda != &cuda || !known->table->can_stand_for(*table)) continue;
+      delete fresh;
+      delete table;
+      return known;
+    }
+  } while (!bucket.compare_exchange_strong(fresh->next, fresh));
+  return fresh;
+}
+
+/// "smooth<256>(float*, long)"; empty where neither the table nor a driver can tell.
+BLOCKFIT_COLD inline std::string signature_of(const kernel_state& kernel,
+                                              const candidate_spec& spec) {
+  const char* symbol = spec.type_name;
+  if (symbol == nullptr) symbol = kernel.cuda->symbol_of(spec.function);
+  return signature_of(symbol != nullptr ? symbol : "");
+}
+
+BLOCKFIT_COLD inline std::string name_of(const kernel_state* kernel) {
+  std::string name;
+  if (kernel != nullptr) name = template_name(signature_of(*kernel, kernel->table->first()));
+  if (name.empty()) name += "(unnamed)";
+  return name;
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <blockfit/detail/explain/advice.hpp>
+#include <blockfit/detail/explain/cost_names.hpp>
+#include <blockfit/detail/explain/phrases.hpp>
+#include <blockfit/detail/hardware/cliffs.hpp>
+#include <blockfit/detail/planner/choose.hpp>
+#include <blockfit/detail/planner/refusal.hpp>
+#include <blockfit/report.hpp>
+#include <string>
+
+namespace blockfit::detail {
+
+/// The limiter and the cliffs. Where the driver allows fewer blocks than the calculator, the
+/// cause is one that only it can see, such as named barriers.
+inline void fill_residency(report_row& row, const device_limits& device,
+                           const candidate_profile& candidate, const work_shape& shape) {
+  const block_footprint block = candidate.footprint(row.dynamic_bytes, shape.carveout_percent);
+  const residency calculated = calculate_residency(device, block);
+  const bool agrees = calculated.blocks_per_sm == row.blocks_per_sm;
+  row.limiter += agrees ? limiter_names(calculated.limiters) : "driver";
+  if (candidate.ask_driver) return;
+  const block_footprint bare = candidate.footprint(candidate.dynamic_bytes, no_carveout);
+  const bool has_ceiling =
+      candidate.blocks_per_sm < calculate_residency(device, bare).blocks_per_sm;
+  row.cliffs =
+      cliffs_around(device, block, has_ceiling ? candidate.blocks_per_sm : device.blocks_per_sm);
+}
+
+inline report_row row_for(const planning_input& input, const candidate_profile& candidate,
+                          const work_size& size) {
+  const table_profile& profile = input.profile;
+  const work_data& work = input.work;
+  const device_limits& device = profile.device;
+  const fit found = assess(input, candidate);
+  report_row row{access::make<candidate_view>(candidate.spec)};
+  append_obstacle(row.reason, device, candidate, work.shape, found);
+  if (found.blocked_by == obstacle::not_compiled) return row;
+
+  row.outcome = found.blocked_by == obstacle::none ? verdict::lost : verdict::cannot_run;
+  row.resources = candidate.resources;
+  row.dynamic_bytes = found.request.dynamic_bytes;
+  row.reserved_bytes = device.reserved_shared_bytes;
+  const std::int64_t own =
+      candidate.static_bytes() + larger<std::int64_t>(found.request.dynamic_bytes, 0);
+  row.rounding_bytes = allocated_shared_bytes(device, own) - own - row.reserved_bytes;
+  if (!row.can_run()) return row;
+
+  row.blocks_per_sm = found.resident.blocks_per_sm;
+  row.occupancy = occupancy_of(device, candidate.threads, found.resident.blocks_per_sm);
+  row.grid = found.grid;
+  row.cost = cost_of(profile, candidate, work.shape, size, found);
+  fill_residency(row, device, candidate, work.shape);
+  return row;
+}
+
+/// Names the term of the model in which `row` is furthest behind.
+inline void append_cost_gap(std::string& out, const cost_terms& row, const cost_terms& winner) {
+  if (!(row.total_ns > winner.total_ns)) return append(out, "equal cost, and later in the table");
+  const named_cost_term* worst = &cost_term_names[0];
+  for (const named_cost_term& term : cost_term_names) {
+    if (row.*term.ns - winner.*term.ns > row.*worst->ns - winner.*worst->ns) worst = &term;
+  }
+  append(out, "{}% more cost, most of it in {}",
+         {decimal(100 * (row.total_ns / winner.total_ns - 1), 1), worst->name});
+}
+
+inline void append_reason(report_row& row, const report_row& winner, const policy_data& rule,
+                          bool allowed) {
+  const bool won = &row == &winner;
+  if (!rule.pinned.empty() && (won || !allowed)) {
+    row.reason += won ? "pinned" : "not the pinned candidate";
+  } else if (rule.ranks_by == ranking::user) {
+    row.reason += won ? "highest score" : "no higher score";
+  } else if (rule.ranks_by == ranking::max_occupancy) {
+    row.reason += won                                ? "highest occupancy"
+                  : row.occupancy < winner.occupancy ? "lower occupancy"
+                                                     : "equal occupancy, and no larger block";
+  } else if (won) {
+    row.reason += "lowest cost";
+  } else {
+    append_cost_gap(row.reason, row.cost, winner.cost);
+  }
+}
+
+/// The attributes that `describe(work_shape)` leaves out, as they do not bear on what fits.
+inline void append_attribute(std::string& out, const cudaLaunchAttribute& setting) {
+  work_shape noted;
+  note_attribute(noted, setting);
+  if (!(noted == work_shape{})) return;
+  if (setting.id == cudaLaunchAttributePriority) {
+    append(out, ".priority({})", {setting.val.priority});
+  } else if (setting.id == cudaLaunchAttributeProgrammaticStreamSerialization &&
+             setting.val.programmaticStreamSerializationAllowed != 0) {
+    append(out, ".programmatic_dependency()");
+  } else {
+    append(out, ".attribute(id {})", {static_cast<int>(setting.id)});
+  }
+}
+
+/// All but the kernel's name. That nothing fits is no failure here: the rows say why.
+inline report explain(const planning_input& input, const policy_data& rule) {
+  const table_profile& profile = input.profile;
+  const work_data& work = input.work;
+  choice chosen;
+  std::string why;
+  const cudaError_t status = choose(input, rule, chosen, why);
+
+  report explained;
+  explained.device = profile.device;
+  explained.work = describe(work.shape);
+  for (const cudaLaunchAttribute& setting : work.attributes)
+    append_attribute(explained.work, setting);
+  explained.policy = name_of(rule);
+  explained.parameter_bytes = profile.table->facts().parameter_bytes;
+  const work_size size = size_of(input);
+  for (const candidate_profile& candidate : profile.candidates) {
+    explained.rows.push_back(row_for(input, candidate, size));
+  }
+  if (status == cudaSuccess) explained.rows[chosen.index].outcome = verdict::chosen;
+  for (const candidate_profile& candidate : profile.candidates) {
+    report_row& row = explained.rows[candidate.spec->index];
+    if (!row.can_run()) continue;
+    if (status == cudaSuccess) {
+      append_reason(row, explained.rows[chosen.index], rule,
+                    profile.table->matching(rule.pinned).holds(candidate.spec->index));
+    } else {
+      append(row.reason, "not the pinned candidate, {}", {label(rule.pinned)});
+    }
+  }
+  explained.advice = advise(profile, explained);
+  return explained;
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <blockfit/detail/dispatch/arguments.hpp>
+#include <blockfit/detail/dispatch/stored_plan.hpp>
+#include <blockfit/detail/planner/policy_data.hpp>
+#include <blockfit/detail/space/table_source.hpp>
+#include <blockfit/detail/space/work_data.hpp>
+#include <blockfit/detail/support/failure.hpp>
+#include <blockfit/report.hpp>
+#include <string>
+#include <vector>
+
+// All that kernels and plans ask of the layers below, with their parameter types erased. A null
+// kernel is an empty handle, and is refused.
+namespace blockfit::detail {
+
+/// What a `kernel_handle` holds: its state, or for a constant the function that builds it.
+struct kernel_reference {
+  const kernel_state* state = nullptr;
+  const kernel_state* (*find_state)() = nullptr;
+
+  const kernel_state* get() const { return find_state != nullptr ? find_state() : state; }
+};
+
+/// Takes ownership of the table.
+BLOCKFIT_PER_LIBRARY const kernel_state* declare_kernel(const candidate_table* table);
+
+BLOCKFIT_PER_LIBRARY std::string kernel_name(const kernel_state* kernel);
+
+BLOCKFIT_PER_LIBRARY cudaError_t prepare_kernel(const kernel_state* kernel, std::string& why);
+
+BLOCKFIT_PER_LIBRARY cudaError_t launch_work(const kernel_state* kernel, const work_data& work,
+                                             cudaStream_t stream, argument_list arguments,
+                                             std::string& why);
+
+BLOCKFIT_PER_LIBRARY cudaError_t launch_stored(const stored_plan& plan, cudaStream_t stream,
+                                               argument_list arguments, std::string& why);
+
+BLOCKFIT_PER_LIBRARY cudaError_t make_plan(const kernel_state* kernel, const work_data& work,
+                                           const policy_data& rule, stored_plan& plan,
+                                           std::string& why);
+
+/// Gives `take` each plan that fits.
+BLOCKFIT_PER_LIBRARY cudaError_t make_plans(const kernel_state* kernel, const work_data& work,
+                                            const callback<void(const stored_plan&)>& take,
+                                            std::string& why);
+
+BLOCKFIT_PER_LIBRARY cudaError_t explain_kernel(const kernel_state* kernel, const work_data& work,
+                                                const policy_data& rule, report& explained,
+                                                std::string& why);
+
+/// The cause of a failure that CUDA itself reported, and the way out.
+BLOCKFIT_PER_LIBRARY std::string cause_of(const kernel_state* kernel, cudaError_t status);
+
+/// An empty `why` means that CUDA itself reported the status.
+[[noreturn]] BLOCKFIT_RAISES BLOCKFIT_COLD inline void raise_for(const kernel_state* kernel,
+                                                                 cudaError_t status,
+                                                                 const std::string& why) {
+  raise(status, "kernel {}: {}",
+        {kernel_name(kernel), why.empty() ? cause_of(kernel, status).c_str() : why.c_str()});
+}
+
+/// Runs `step(why)` and raises its failure.
+template <class Step>
+BLOCKFIT_RAISES void or_raise(const kernel_state* kernel, Step step) {
+  std::string why;
+  if (const cudaError_t status = step(why)) raise_for(kernel, status, why);
+}
+
+}  // namespace blockfit::detail
+
+#ifdef BLOCKFIT_INCLUDES_BODIES
+// The bodies' standard headers, for both of nvcc's passes alike: programs have come to rely on
+// them.
+#include <atomic>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#endif
+
+#ifdef BLOCKFIT_INCLUDES_CORE_BODIES
+#include <blockfit/detail/kernel.ipp>
+#endif

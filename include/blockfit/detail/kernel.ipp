@@ -1,0 +1,86 @@
+#pragma once
+
+#include <blockfit/detail/backend/cuda.hpp>
+#include <blockfit/detail/dispatch/failures.hpp>
+#include <blockfit/detail/dispatch/launch.hpp>
+#include <blockfit/detail/dispatch/plans.hpp>
+#include <blockfit/detail/explain/explain.hpp>
+#include <blockfit/detail/kernel.hpp>
+#include <blockfit/detail/space/table.ipp>
+
+namespace blockfit::detail {
+
+BLOCKFIT_COLD_BODY const kernel_state* declare_kernel(const candidate_table* table) {
+  return intern(table, cuda_runtime::api());
+}
+
+BLOCKFIT_COLD_BODY std::string kernel_name(const kernel_state* kernel) { return name_of(kernel); }
+
+BLOCKFIT_BODY cudaError_t prepare_kernel(const kernel_state* kernel, std::string& why) {
+  const snapshot* loaded = nullptr;
+  return current_snapshot(kernel, loaded, why);
+}
+
+BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel, const work_data& work,
+                                      cudaStream_t stream, argument_list arguments,
+                                      std::string& why) {
+  if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
+  const snapshot* loaded = nullptr;
+  choice chosen;
+  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  if (const cudaError_t status = decide_by_default(*loaded, work, chosen, why)) return status;
+  return launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
+}
+
+BLOCKFIT_BODY cudaError_t launch_stored(const stored_plan& plan, cudaStream_t stream,
+                                        argument_list arguments, std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = snapshot_for(plan, loaded, why)) return status;
+  return launch_choice(*loaded, plan.summary.chosen, plan.attributes, stream, arguments, why);
+}
+
+BLOCKFIT_BODY cudaError_t make_plan(const kernel_state* kernel, const work_data& work,
+                                    const policy_data& rule, stored_plan& plan, std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  choice chosen;
+  const cudaError_t status = is_default(rule) ? decide_by_default(*loaded, work, chosen, why)
+                                              : decide(*loaded, work, rule, chosen, why);
+  if (status == cudaSuccess) plan = store_plan(*loaded, chosen, work);
+  return status;
+}
+
+BLOCKFIT_BODY cudaError_t make_plans(const kernel_state* kernel, const work_data& work,
+                                     const callback<void(const stored_plan&)>& take,
+                                     std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  answered_work answered{*loaded, work};
+  if (const cudaError_t status = answered.ask_all(why)) return status;
+  return for_each_fit(answered.input(), why,
+                      [&](const candidate_profile& candidate, const fit& found) {
+                        take(store_plan(*loaded, choice_of(candidate, found), work));
+                      });
+}
+
+BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_data& work,
+                                         const policy_data& rule, report& explained,
+                                         std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  answered_work answered{*loaded, work};
+  if (const cudaError_t status = answered.ask_all(why)) return status;
+  const policy_data& used = effective_policy(*loaded, rule);
+  explained = explain(answered.input(), used);
+  explained.kernel = name_of(kernel);
+  explained.policy = policy_name(*loaded, used);
+  return cudaSuccess;
+}
+
+BLOCKFIT_COLD_BODY std::string cause_of(const kernel_state* kernel, cudaError_t status) {
+  const runtime_api& cuda = kernel != nullptr ? *kernel->cuda : cuda_runtime::api();
+  return format("{} ({}: {}).",
+                {advice_for(status), cuda.status_name(status), cuda.status_text(status)});
+}
+
+}  // namespace blockfit::detail

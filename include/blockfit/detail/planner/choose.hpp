@@ -1,0 +1,147 @@
+#pragma once
+
+#include <blockfit/detail/planner/cost.hpp>
+#include <blockfit/detail/planner/fit.hpp>
+#include <blockfit/detail/planner/policy_data.hpp>
+#include <blockfit/detail/planner/refusal.hpp>
+#include <cfloat>
+#include <string>
+
+namespace blockfit::detail {
+
+/// A custom grid does not count its items, so the most that any candidate's covers stands in.
+BLOCKFIT_COLD inline work_size size_of_custom(const planning_input& input) {
+  work_size size{0, true};
+  std::int64_t first_blocks = -1;
+  for (const candidate_profile& candidate : input.profile.candidates) {
+    const fit found = assess(input, candidate);
+    if (found.blocked_by != obstacle::none) continue;
+    const std::int64_t blocks = found.grid.volume();
+    if (first_blocks < 0) first_blocks = blocks;
+    size.same_grid = size.same_grid && blocks == first_blocks;
+    size.items = larger(size.items, saturating_product(blocks, candidate.costs.items_per_trip));
+  }
+  size.items = smaller(size.items, count_limit - 1);
+  return size;
+}
+
+inline work_size size_of(const planning_input& input) {
+  if (input.work.shape.kind == work_kind::custom) return size_of_custom(input);
+  return {item_count(input.work.shape)};
+}
+
+inline cost_terms cost_of(const table_profile& profile, const candidate_profile& candidate,
+                          const work_shape& shape, const work_size& size, const fit& found) {
+  const bool uses_shared_memory = candidate.static_bytes() + found.request.dynamic_bytes != 0;
+  return estimate_cost(profile, candidate, shape, size,
+                       {found.grid.volume(), found.resident.blocks_per_sm, uses_shared_memory});
+}
+
+BLOCKFIT_COLD inline double score_without_model(const table_profile& profile,
+                                                const candidate_profile& candidate,
+                                                const fit& found, const policy_data& rule) {
+  if (rule.ranks_by == ranking::max_occupancy) {
+    return static_cast<double>(candidate.threads * found.resident.blocks_per_sm) *
+               (2 * max_block_threads) +
+           candidate.threads;
+  }
+  const double score =
+      rule.score(access::make<plan_summary>(summary_of(profile, choice_of(candidate, found))));
+  return score >= -DBL_MAX ? score : -DBL_MAX;  // NaN ranks last
+}
+
+/// Whether the work can rule a candidate out, but cannot change its residency or its grid.
+inline bool only_rules_out(const table_profile& profile, const work_data& work) {
+  for (const work_rule& rule : work.rules) {
+    if (rule.stage != rule_stage::filter) return false;
+  }
+  const work_shape& shape = work.shape;
+  return (shape.fixed_bytes | shape.bytes_per_thread | shape.clustered) == 0 &&
+         shape.carveout_percent == no_carveout && !profile.has_clusters;
+}
+
+/// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s choice,
+/// found without assessing the others. For `elements`, lower bounds spare most estimates too.
+inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
+                                                   const work_shape& shape, const work_size& size) {
+  const auto bound_of =
+      [&, items = static_cast<double>(size.items)](const candidate_profile& candidate) {
+        return larger(candidate.costs.least_ns, items * candidate.costs.least_ns_per_item);
+      };
+  const auto estimate = [&](const candidate_profile& candidate) {
+    const extent grid = grid_for(shape, candidate.costs.tile,
+                                 std::int64_t{candidate.blocks_per_sm} * profile.device.sm_count);
+    const launch_size launch{grid.x * grid.y * grid.z, candidate.blocks_per_sm,
+                             candidate.costs.uses_shared_memory};
+    return estimate_cost(profile, candidate, shape, size, launch).total_ns;
+  };
+
+  const candidate_profile* likeliest = nullptr;
+  double least_ns = DBL_MAX;
+  for (const candidate_profile& candidate : profile.candidates) {
+    likeliest = bound_of(candidate) < least_ns ? &candidate : likeliest;
+    least_ns = smaller(least_ns, bound_of(candidate));
+  }
+  if (likeliest == nullptr) return nullptr;
+
+  const candidate_profile* cheapest = likeliest;
+  least_ns = estimate(*likeliest);
+  const double within_reach = shape.kind == work_kind::elements ? least_ns : DBL_MAX;
+  for (const candidate_profile& candidate : profile.candidates) {
+    if (&candidate == likeliest || bound_of(candidate) >= within_reach) continue;
+    const double ns = estimate(candidate);
+    if (ns < least_ns || (ns == least_ns && &candidate < cheapest)) cheapest = &candidate;
+    least_ns = smaller(least_ns, ns);
+  }
+  return cheapest;
+}
+
+/// The candidate that fits and scores highest; the first among equals. Pure.
+inline cudaError_t choose(const planning_input& input, const policy_data& rule, choice& chosen,
+                          std::string& why) {
+  const table_profile& profile = input.profile;
+  const work_data& work = input.work;
+  const work_size size = size_of(input);
+  if (is_default(rule) && size.items != 0 && only_rules_out(profile, work)) {
+    if (const candidate_profile* cheapest = cheapest_unchecked(profile, work.shape, size)) {
+      const fit found = assess(input, *cheapest);
+      if (found.blocked_by == obstacle::none) {
+        chosen = choice_of(*cheapest, found);
+        return cudaSuccess;
+      }
+    }
+  }
+
+  bool any = false;
+  double best_score = 0;
+  const index_range allowed = profile.table->matching(rule.pinned);
+  for (std::size_t index = allowed.first; index < allowed.end; ++index) {
+    const candidate_profile& candidate = profile.candidates[index];
+    const fit found = assess(input, candidate);
+    if (found.blocked_by != obstacle::none) continue;
+    const double score = rule.ranks_by == ranking::best_fit
+                             ? -cost_of(profile, candidate, work.shape, size, found).total_ns
+                             : score_without_model(profile, candidate, found, rule);
+    if (any && score <= best_score) continue;
+    any = true;
+    best_score = score;
+    chosen = choice_of(candidate, found);
+  }
+  return any ? cudaSuccess : refuse(input, rule.pinned, why);
+}
+
+/// Calls `visit(candidate, fit)` for each candidate that fits, in table order. Fails as `choose`
+/// does when there is none.
+template <class Visit>
+cudaError_t for_each_fit(const planning_input& input, std::string& why, Visit visit) {
+  bool any = false;
+  for (const candidate_profile& candidate : input.profile.candidates) {
+    const fit found = assess(input, candidate);
+    if (found.blocked_by != obstacle::none) continue;
+    any = true;
+    visit(candidate, found);
+  }
+  return any ? cudaSuccess : refuse(input, {}, why);
+}
+
+}  // namespace blockfit::detail

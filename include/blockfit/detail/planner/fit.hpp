@@ -1,0 +1,148 @@
+#pragma once
+
+#include <blockfit/detail/planner/choice.hpp>
+#include <blockfit/detail/planner/profile.hpp>
+#include <blockfit/detail/planner/residency.hpp>
+#include <blockfit/detail/space/work_data.hpp>
+#include <blockfit/detail/support/extents.hpp>
+#include <cstddef>
+#include <cstdint>
+
+// Whether one candidate can run one work, and with which grid.
+namespace blockfit::detail {
+
+/// All that planning reads. The work has passed `check_work`.
+struct planning_input {
+  const table_profile& profile;
+  const work_data& work;
+  const driver_answer* answers = nullptr;  ///< one for each candidate, or none
+};
+
+/// Fields hold what was known when an obstacle was met.
+struct fit {
+  obstacle blocked_by = obstacle::none;
+  const char* ruled_out = nullptr;  ///< the reason given to `where`
+  block_request request;
+  resident_counts resident;
+  extent grid{0, 0, 0};
+};
+
+BLOCKFIT_OUT_OF_LINE inline void apply_rules(const work_data& work, rule_stage stage,
+                                             const candidate_spec& spec, demand& asked) {
+  for (const work_rule& rule : work.rules) {
+    if (rule.stage == stage && asked.ruled_out == nullptr) rule.apply(spec, asked);
+  }
+}
+
+BLOCKFIT_COLD inline obstacle fit_cluster_shape(const device_limits& device,
+                                                const candidate_profile& candidate,
+                                                const work_shape& shape, fit& found) {
+  const extent& compiled = candidate.resources.cluster;
+  const bool is_compiled = compiled.x != 0;
+  const extent& cluster = found.request.cluster = is_compiled ? compiled : shape.cluster;
+  if (shape.clustered != 0 ? cluster != shape.cluster : !is_compiled)
+    return obstacle::cluster_shape;
+  return cluster.volume() > max_cluster_blocks(device.architecture) ? obstacle::cluster_size
+                                                                    : obstacle::none;
+}
+
+/// Fills `found.request`, from which `question_for` tells what to ask the driver.
+BLOCKFIT_OUT_OF_LINE inline obstacle fit_request(const table_profile& profile,
+                                                 const candidate_profile& candidate,
+                                                 const work_data& work, fit& found) {
+  if (candidate.standing_obstacle != obstacle::none) return candidate.standing_obstacle;
+  const work_shape& shape = work.shape;
+  demand asked;
+  if (!work.rules.empty()) {
+    apply_rules(work, rule_stage::filter, *candidate.spec, asked);
+    apply_rules(work, rule_stage::shared_bytes, *candidate.spec, asked);
+    found.ruled_out = asked.ruled_out;
+    found.request.dynamic_bytes = asked.dynamic_bytes;
+    if (asked.ruled_out != nullptr) return obstacle::ruled_out;
+    if (asked.dynamic_bytes < 0) return obstacle::negative_demand;
+  }
+  found.request.carveout_percent = shape.carveout_percent;
+  found.request.dynamic_bytes = candidate.dynamic_bytes;
+  if ((asked.dynamic_bytes | shape.fixed_bytes | shape.bytes_per_thread) != 0) {
+    add_bytes(asked.dynamic_bytes, candidate.spec->dynamic_bytes);
+    add_bytes(asked.dynamic_bytes, shape.fixed_bytes);
+    add_bytes(asked.dynamic_bytes, saturating_product(shape.bytes_per_thread, candidate.threads));
+    found.request.dynamic_bytes = with_storage(asked.dynamic_bytes, candidate.spec->storage);
+  }
+  const std::int64_t shared_bytes = candidate.static_bytes() + found.request.dynamic_bytes;
+  if (shared_bytes > profile.device.shared_bytes_per_block) return obstacle::shared_limit;
+  if (shared_bytes > shape.max_shared_bytes) return obstacle::shared_cap;
+  if (shape.clustered == 0 && !candidate.resources.needs_cluster) return obstacle::none;
+  return fit_cluster_shape(profile.device, candidate, shape, found);
+}
+
+inline extent grid_for(const work_shape& shape, const extent& tile, std::int64_t resident_blocks) {
+  if (shape.kind == work_kind::rows) return shape.count;
+  extent grid = shape.count;
+  grid.x = ceil_div(grid.x, tile.x);
+  if (shape.kind == work_kind::grid_stride) grid.x = smaller(grid.x, resident_blocks);
+  if (grid.y > 1) grid.y = ceil_div(grid.y, tile.y);
+  if (grid.z > 1) grid.z = ceil_div(grid.z, tile.z);
+  return grid;
+}
+
+/// Only `elements` and `grid_stride` kernels expect spare blocks.
+BLOCKFIT_COLD inline bool round_to_clusters(const work_shape& shape, fit& found) {
+  const extent& cluster = found.request.cluster;
+  const extent whole{round_up(found.grid.x, cluster.x), round_up(found.grid.y, cluster.y),
+                     round_up(found.grid.z, cluster.z)};
+  // Spare blocks in y or z would repeat the work of a kernel that reads only blockIdx.x.
+  const bool may_grow =
+      (shape.kind == work_kind::grid_stride || shape.kind == work_kind::elements) &&
+      (whole.y == found.grid.y || shape.count.y > 1) &&
+      (whole.z == found.grid.z || shape.count.z > 1);
+  if (whole != found.grid && !may_grow) return false;
+  found.grid = whole;
+  return true;
+}
+
+inline obstacle fit_grid(const planning_input& input, const candidate_profile& candidate,
+                         fit& found) {
+  const work_shape& shape = input.work.shape;
+  if (shape.kind == work_kind::custom) {
+    demand asked;
+    apply_rules(input.work, rule_stage::grid, *candidate.spec, asked);
+    found.grid = asked.grid;
+    if (shortest_side(found.grid) < 0) return obstacle::negative_demand;
+  } else {
+    found.grid = grid_for(shape, candidate.spec->tile, found.resident.blocks);
+  }
+  if (found.request.is_clustered() && !round_to_clusters(shape, found))
+    return obstacle::partial_cluster;
+  if (!fits_within(found.grid, max_grid_shape) && shortest_side(found.grid) != 0)
+    return obstacle::grid_limit;
+  if (shape.cooperative != 0 && found.grid.volume() > found.resident.blocks)
+    return obstacle::not_resident;
+  return obstacle::none;
+}
+
+BLOCKFIT_OUT_OF_LINE inline fit assess(const planning_input& input,
+                                       const candidate_profile& candidate) {
+  fit found;
+  found.blocked_by = fit_request(input.profile, candidate, input.work, found);
+  if (found.blocked_by != obstacle::none) return found;
+  const driver_answer answer =
+      input.answers != nullptr ? input.answers[candidate.spec->index] : no_answer;
+  found.resident = residency_of(input.profile.device, candidate, found.request, answer);
+  found.blocked_by =
+      found.resident.blocks == 0 ? obstacle::not_resident : fit_grid(input, candidate, found);
+  return found;
+}
+
+inline choice choice_of(const candidate_profile& candidate, const fit& found) {
+  return {candidate.spec->index, shortest_side(found.grid) == 0 ? dim3{0} : to_dim3(found.grid),
+          static_cast<unsigned>(found.request.dynamic_bytes), found.resident.blocks_per_sm};
+}
+
+inline summary_data summary_of(const table_profile& profile, const choice& chosen) {
+  const candidate_profile& candidate = profile.candidates[chosen.index];
+  return {chosen, candidate.spec, candidate.resources,
+          occupancy_of(profile.device, candidate.threads, chosen.blocks_per_sm)};
+}
+
+}  // namespace blockfit::detail

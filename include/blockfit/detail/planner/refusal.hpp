@@ -1,0 +1,125 @@
+#pragma once
+
+#include <blockfit/detail/planner/fit.hpp>
+#include <blockfit/detail/planner/profile.hpp>
+#include <blockfit/detail/space/pin.hpp>
+#include <blockfit/detail/space/work_checks.hpp>
+#include <blockfit/detail/support/failure.hpp>
+#include <cstdint>
+#include <string>
+
+// The words for what does not fit.
+namespace blockfit::detail {
+
+/// One clause with the cause, the numbers and a way out.
+BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits& device,
+                                          const candidate_profile& candidate,
+                                          const work_shape& shape, const fit& found) {
+  const kernel_resources& used = candidate.resources;
+  const std::int64_t shared = candidate.static_bytes() + found.request.dynamic_bytes;
+  const bool capped = found.blocked_by == obstacle::shared_cap;
+  const std::int64_t limit = capped ? shape.max_shared_bytes : device.shared_bytes_per_block;
+  switch (found.blocked_by) {
+    case obstacle::none: return;
+    case obstacle::not_compiled:
+      return append(out, candidate.spec->state == candidate_state::pruned
+                             ? "pruned from this build"
+                             : "skipped by the declaration");
+    case obstacle::block_shape:
+      return append(out,
+                    "a block of {} threads is over the limit of 1024 (64 in z); make it smaller",
+                    {candidate.spec->threads});
+    case obstacle::registers:
+      return append(
+          out,
+          "{} registers per thread allow at most {} threads, not {}; list a smaller block "
+          "size or add __launch_bounds__",
+          {used.registers, used.max_threads, candidate.threads});
+    case obstacle::launch_bounds:
+      return append(out,
+                    "it was compiled for at most {} threads, not {}; raise its __launch_bounds__",
+                    {used.max_threads, candidate.threads});
+    case obstacle::undeclared_storage:
+      return append(out,
+                    "static shared memory that smaller blocks have is gone here, so a shared<T>() "
+                    "became dynamic with no room of its own; use one T and declare storage<T>, or "
+                    "storage<void> if the kernel never calls shared<T>()");
+    case obstacle::ruled_out: return append(out, "ruled out by where(): {}", {found.ruled_out});
+    case obstacle::negative_demand:
+      return append(
+          out, "a callable gave a negative size ({} dynamic bytes, grid {}); check it for overflow",
+          {found.request.dynamic_bytes, found.grid});
+    case obstacle::shared_limit:
+    case obstacle::shared_cap:
+      return append(out,
+                    "{} static + {} dynamic = {} shared bytes per block, {} over the {} of {}; use "
+                    "less shared memory or a smaller block",
+                    {used.static_shared_bytes, found.request.dynamic_bytes, shared, shared - limit,
+                     capped ? "max_shared_bytes cap" : "device's limit", limit});
+    case obstacle::grid_limit:
+      return append(out,
+                    "a grid of {} is over the limit of 2147483647 in x and 65535 in y and z; use a "
+                    "larger tile, put the long side in x, or use grid_stride",
+                    {found.grid});
+    case obstacle::cluster_shape:
+      return append(out,
+                    shape.clustered != 0
+                        ? "it was compiled for clusters of {}, not {}; drop cluster() or match it"
+                        : "its __cluster_dims__ has no sizes; give them with cluster()",
+                    {used.cluster, shape.cluster});
+    case obstacle::cluster_size:
+      return append(out,
+                    "sm_{} allows {} blocks in a cluster, not {}; use smaller clusters or none",
+                    {device.architecture, max_cluster_blocks(device.architecture),
+                     found.request.cluster.volume()});
+    case obstacle::partial_cluster:
+      return append(out,
+                    "a grid of {} is not whole clusters of {}; pad the work or change the cluster",
+                    {found.grid, found.request.cluster});
+    case obstacle::not_resident:
+      return append(out,
+                    found.resident.blocks == 0
+                        ? "no block or cluster of it can be resident; use fewer registers or less "
+                          "shared memory"
+                        : "only {} blocks can be resident, and a cooperative grid of {} needs all; "
+                          "use grid_stride",
+                    {found.resident.blocks, found.grid});
+  }
+}
+
+/// Why no candidate that `wanted` allows can run the work.
+BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& wanted,
+                                        std::string& why) {
+  constexpr int most_listed = 32;
+  constexpr cudaError_t status = cudaErrorInvalidConfiguration;
+  const table_profile& profile = input.profile;
+  const work_data& work = input.work;
+  const index_range pinned = profile.table->matching(wanted);
+  std::string reasons;
+  std::string others;
+  int allowed = 0;
+  int listed_others = 0;
+  for (const candidate_profile& candidate : profile.candidates) {
+    const bool exists = candidate.spec->is_compiled();
+    if (!pinned.holds(candidate.spec->index)) {
+      if (exists && ++listed_others <= most_listed) append(others, " {}", {label(*candidate.spec)});
+      continue;
+    }
+    if ((!exists && wanted.empty()) || ++allowed > most_listed) continue;
+    append(reasons, "\n  {}: ", {label(*candidate.spec)});
+    append_obstacle(reasons, profile.device, candidate, work.shape, assess(input, candidate));
+  }
+  if (allowed == 0) {
+    return fail(why, status,
+                "the pinned candidate {} is not in the table. Add it, or pin one of:{}{}",
+                {label(wanted), others, listed_others > most_listed ? " ..." : ""});
+  }
+  if (allowed > most_listed) {
+    append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
+  }
+  return fail(why, status, "{} {} on {}:{}",
+              {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",
+               describe(work.shape), profile.device.name, reasons});
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <blockfit/detail/hardware/occupancy.hpp>
+#include <blockfit/detail/planner/profile.hpp>
+#include <blockfit/detail/space/work_shape.hpp>
+#include <cstdint>
+
+// How many blocks of a launch the GPU holds at a time. Some of that only a driver knows: the
+// planner says what to ask, and its caller brings the answer.
+namespace blockfit::detail {
+
+/// The part of a launch that residency depends on, besides the candidate.
+struct block_request {
+  std::int64_t dynamic_bytes = 0;
+  int carveout_percent = no_carveout;
+  extent cluster{0, 0, 0};  ///< zeros without clusters
+
+  bool is_clustered() const { return cluster.x != 0; }
+};
+
+struct driver_question {
+  std::int64_t bytes_for_blocks = unasked;    ///< the dynamic bytes to ask for blocks per SM with
+  std::int64_t bytes_for_clusters = unasked;  ///< and those to ask for resident clusters with
+  extent cluster;
+};
+
+/// No member has an initialiser, so that a long array of these costs nothing until it is used.
+struct driver_answer {
+  int blocks_per_sm;
+  int resident_clusters;
+};
+
+constexpr driver_answer no_answer{unasked, unasked};
+
+struct resident_counts {
+  int blocks_per_sm = 0;
+  std::int64_t blocks = 0;  ///< on the whole GPU
+};
+
+inline driver_question question_for(const candidate_profile& candidate,
+                                    const block_request& request) {
+  driver_question question{unasked, unasked, request.cluster};
+  if (candidate.ask_driver && request.dynamic_bytes != candidate.dynamic_bytes) {
+    question.bytes_for_blocks = request.dynamic_bytes;
+  }
+  if (request.is_clustered()) question.bytes_for_clusters = request.dynamic_bytes;
+  return question;
+}
+
+inline resident_counts residency_of(const device_limits& device, const candidate_profile& candidate,
+                                    const block_request& request, const driver_answer& answer) {
+  int per_sm = candidate.blocks_per_sm;
+  const bool adds_bytes = request.dynamic_bytes != candidate.dynamic_bytes;
+  if (answer.blocks_per_sm != unasked) {
+    per_sm = answer.blocks_per_sm;
+  } else if (!candidate.ask_driver && (request.carveout_percent != no_carveout ||
+                                       (adds_bytes && candidate.carveout_percent != no_carveout))) {
+    const block_footprint block =
+        candidate.footprint(request.dynamic_bytes, request.carveout_percent);
+    per_sm = smaller(per_sm, calculate_residency(device, block).blocks_per_sm);
+  } else if (adds_bytes) {
+    per_sm = smaller(
+        per_sm, blocks_by_shared_memory(device, candidate.static_bytes() + request.dynamic_bytes));
+  }
+  const std::int64_t blocks = std::int64_t{per_sm} * device.sm_count;
+  if (!request.is_clustered()) return {per_sm, blocks};
+
+  std::int64_t clusters = blocks / request.cluster.volume();
+  if (answer.resident_clusters != unasked)
+    clusters = smaller<std::int64_t>(clusters, answer.resident_clusters);
+  return {per_sm, clusters * request.cluster.volume()};
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <blockfit/detail/support/text.hpp>
+#include <blockfit/extent.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace blockfit::detail {
+
+/// What `storage<T>` says of the kernel's `shared<T>()`.
+struct storage_layout {
+  enum class place { undeclared, none, static_memory, dynamic_memory } where = place::undeclared;
+  std::int64_t bytes = 0;
+  std::int64_t alignment = 1;
+};
+
+/// `shared<T>()` is static up to this size. <blockfit/shared.hpp> has the deciding copy.
+constexpr std::int64_t largest_static_storage_bytes = std::int64_t{32} * 1024;
+
+/// The alignment of the start of dynamic shared memory.
+constexpr std::int64_t dynamic_shared_alignment = 16;
+
+/// The dynamic bytes of a launch: the kernel's own, then a dynamic `shared<T>()` at the end.
+constexpr std::int64_t with_storage(std::int64_t own_bytes, const storage_layout& storage) {
+  if (storage.where != storage_layout::place::dynamic_memory) return own_bytes;
+  const std::int64_t given = smaller(storage.alignment, dynamic_shared_alignment);
+  const std::int64_t aligned = (own_bytes + given - 1) & -given;
+  return aligned + (storage.alignment - given) + storage.bytes;
+}
+
+enum class candidate_state {
+  skipped,  ///< `describe` left it out
+  pruned,   ///< a baked table left it out
+  compiled,
+};
+
+/// One point of a kernel's table, with its types erased.
+struct candidate_spec {
+  candidate_state state = candidate_state::skipped;
+  const void* function = nullptr;
+  const char* type_name = nullptr;  ///< `typeid(function_tag<function>).name()`, where available
+  std::size_t index = 0;
+  int block_size = 0;
+  const std::int64_t* values = nullptr;
+  std::size_t value_count = 0;
+  extent threads;
+  extent tile;
+  std::int64_t dynamic_bytes = 0;
+  storage_layout storage;
+
+  bool is_compiled() const { return state == candidate_state::compiled; }
+};
+
+/// "256", or "256:4" with a further axis: the form that BLOCKFIT_PIN takes.
+BLOCKFIT_COLD inline std::string label(std::int64_t block_size, const std::int64_t* values,
+                                       std::size_t value_count) {
+  std::string text = format("{}", {block_size});
+  for (std::size_t i = 0; i < value_count; ++i) append(text, ":{}", {values[i]});
+  return text;
+}
+
+inline std::string label(const candidate_spec& spec) {
+  return label(spec.block_size, spec.values, spec.value_count);
+}
+
+}  // namespace blockfit::detail

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <blockfit/detail/space/pin.hpp>
+#include <blockfit/detail/space/table_source.hpp>
+#include <blockfit/detail/support/compiler.hpp>
+#include <blockfit/detail/support/extents.hpp>
+#include <blockfit/detail/support/failure.hpp>
+#include <blockfit/detail/support/fixed_array.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+namespace blockfit::detail {
+
+/// Candidates from index `first` up to `end`.
+struct index_range {
+  std::size_t first = 0;
+  std::size_t end = 0;
+
+  bool holds(std::size_t index) const { return index >= first && index < end; }
+};
+
+/// The product of a kernel's axes, as one flat array. Candidates that differ only in block size
+/// are siblings, and lie `sibling_stride()` apart.
+class candidate_table {
+ public:
+  /// Every point starts as skipped. `axes[0]` holds the block sizes.
+  BLOCKFIT_COLD candidate_table(const axis_points* axes, std::size_t axis_count,
+                                const table_facts& facts)
+      : sibling_stride_{point_count(axes + 1, axis_count - 1)},
+        facts_{facts},
+        candidates_(sibling_stride_ * axes[0].count),
+        values_(candidates_.size() * (axis_count - 1)),
+        axis_sizes_(axis_count) {
+    for (std::size_t axis = 0; axis < axis_count; ++axis)
+      axis_sizes_[axis] = static_cast<std::int64_t>(axes[axis].count);
+    for (std::size_t index = 0; index < candidates_.size(); ++index) {
+      std::int64_t* values = values_.begin() + index * (axis_count - 1);
+      std::size_t rest = index;
+      for (std::size_t axis = axis_count - 1; axis > 0; --axis) {
+        values[axis - 1] = axes[axis].points[rest % axes[axis].count];
+        rest /= axes[axis].count;
+      }
+      candidate_spec& spec = candidates_[index];
+      spec.index = index;
+      spec.block_size = static_cast<int>(axes[0].points[rest]);
+      spec.values = values;
+      spec.value_count = axis_count - 1;
+    }
+  }
+  candidate_table(const candidate_table&) = delete;
+  candidate_table& operator=(const candidate_table&) = delete;
+
+  BLOCKFIT_COLD void define(std::size_t index, const void* function, const char* type_name,
+                            const candidate_options& options) {
+    candidate_spec& spec = candidates_[index];
+    spec.state = candidate_state::compiled;
+    spec.function = function;
+    spec.type_name = type_name;
+    spec.threads = options.has_threads ? options.threads : extent{spec.block_size};
+    spec.dynamic_bytes = options.dynamic_bytes;
+    spec.storage = options.storage;
+    spec.tile = options.per_block;
+    if (options.has_per_block) return;
+    const extent& each = options.per_thread;
+    spec.tile = shortest_side(each) < 1 || shortest_side(spec.threads) < 1
+                    ? each
+                    : extent{saturating_product(spec.threads.x, each.x),
+                             saturating_product(spec.threads.y, each.y),
+                             saturating_product(spec.threads.z, each.z)};
+  }
+
+  const fixed_array<candidate_spec>& candidates() const { return candidates_; }
+  std::size_t sibling_stride() const { return sibling_stride_; }
+  const table_facts& facts() const { return facts_; }
+
+  index_range all() const { return {0, candidates_.size()}; }
+
+  /// The candidates that `wanted` allows, which lie together; none if it names no point.
+  BLOCKFIT_OUT_OF_LINE index_range matching(const pin& wanted) const {
+    if (wanted.size() > axis_sizes_.size()) return {};
+    index_range range = all();
+    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+      const std::size_t stride =
+          (range.end - range.first) / static_cast<std::size_t>(axis_sizes_[axis]);
+      while (point_on(candidates_[range.first], axis) != wanted.begin()[axis]) {
+        range.first += stride;
+        if (range.first == range.end) return {};
+      }
+      range.end = range.first + stride;
+    }
+    return range;
+  }
+
+  /// The first point that is compiled. `check_options` refuses a table without one.
+  const candidate_spec& first() const {
+    const candidate_spec* spec = candidates_.begin();
+    while (!spec->is_compiled() && spec + 1 != candidates_.end()) ++spec;
+    return *spec;
+  }
+
+  /// Whether it has the same candidates, built the same way, and knows all that `other` does.
+  BLOCKFIT_COLD bool can_stand_for(const candidate_table& other) const {
+    if (candidates_.size() != other.candidates_.size() || values_.size() != other.values_.size() ||
+        std::memcmp(values_.begin(), other.values_.begin(),
+                    values_.size() * sizeof(std::int64_t)) != 0 ||
+        facts_.device_debug != other.facts_.device_debug ||
+        facts_.assertions != other.facts_.assertions ||
+        (first().type_name == nullptr && other.first().type_name != nullptr)) {
+      return false;
+    }
+    for (const candidate_spec& a : candidates_) {
+      const candidate_spec& b = other.candidates_[a.index];
+      if (a.state != b.state || a.function != b.function || a.block_size != b.block_size ||
+          a.threads != b.threads || a.tile != b.tile || a.dynamic_bytes != b.dynamic_bytes ||
+          a.storage.where != b.storage.where || a.storage.bytes != b.storage.bytes ||
+          a.storage.alignment != b.storage.alignment) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Options are run-time values, so they are checked on first use and not by `make_kernel`,
+  /// which often runs before `main`.
+  BLOCKFIT_COLD cudaError_t check_options(std::string& why) const {
+    if (!first().is_compiled()) {
+      return fail(why, cudaErrorInvalidValue,
+                  "describe returned only null pointers. Return kernels.");
+    }
+    for (const candidate_spec& spec : candidates_) {
+      if (shortest_side(spec.threads) < 1 || shortest_side(spec.tile) < 1 ||
+          spec.tile.volume() >= count_limit || spec.dynamic_bytes < 0) {
+        return fail(why, cudaErrorInvalidValue,
+                    "candidate {} has threads {}, a tile of {} and dynamic_bytes {}. Give threads, "
+                    "per_thread and per_block sizes from 1 to 2^62, and dynamic_bytes 0 or more.",
+                    {label(spec), spec.threads, spec.tile, spec.dynamic_bytes});
+      }
+    }
+    return cudaSuccess;
+  }
+
+ private:
+  static std::int64_t point_on(const candidate_spec& spec, std::size_t axis) {
+    return axis == 0 ? spec.block_size : spec.values[axis - 1];
+  }
+
+  static std::size_t point_count(const axis_points* axes, std::size_t axis_count) {
+    std::size_t count = 1;
+    for (std::size_t axis = 0; axis < axis_count; ++axis) count *= axes[axis].count;
+    return count;
+  }
+
+  std::size_t sibling_stride_;
+  table_facts facts_;
+  fixed_array<candidate_spec> candidates_;
+  fixed_array<std::int64_t> values_;
+  fixed_array<std::int64_t> axis_sizes_;
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <blockfit/detail/space/candidate_spec.hpp>
+#include <blockfit/detail/support/compiler.hpp>
+#include <cstddef>
+#include <cstdint>
+
+// How a declaration fills a table that it cannot see inside.
+namespace blockfit::detail {
+
+/// What `candidate(...)` can say of a point.
+struct candidate_options {
+  bool has_threads = false;
+  bool has_per_block = false;
+  extent threads;
+  extent per_thread;
+  extent per_block;
+  std::int64_t dynamic_bytes = 0;
+  storage_layout storage;
+};
+
+struct axis_points {
+  const std::int64_t* points;
+  std::size_t count;
+};
+
+/// What is the same for all of a table's candidates.
+struct table_facts {
+  std::size_t parameter_bytes = 0;
+  bool device_debug = false;  ///< built with -G
+  bool assertions = false;    ///< built without NDEBUG
+};
+
+class candidate_table;
+
+/// Every point starts as skipped. `axes[0]` holds the block sizes. The caller owns the table.
+BLOCKFIT_PER_LIBRARY candidate_table* new_table(const axis_points* axes, std::size_t axis_count,
+                                                const table_facts& facts);
+
+/// Makes a point compiled. `type_name` may be null.
+BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t index,
+                                       const void* function, const char* type_name,
+                                       const candidate_options& options);
+
+}  // namespace blockfit::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <blockfit/detail/space/candidate_spec.hpp>
+#include <blockfit/detail/space/work_shape.hpp>
+#include <blockfit/detail/support/callback.hpp>
+#include <blockfit/detail/support/small_list.hpp>
+#include <cstdint>
+
+namespace blockfit::detail {
+
+/// What a work's callables ask of one candidate.
+struct demand {
+  const char* ruled_out = nullptr;  ///< the reason; it lives as long as the work
+  std::int64_t dynamic_bytes = 0;
+  extent grid;
+};
+
+/// Rules run in this order, each only for candidates that have passed the stages before it.
+enum class rule_stage { filter, shared_bytes, grid };
+
+struct work_rule {
+  rule_stage stage = rule_stage::filter;
+  callback<void(const candidate_spec&, demand&)> apply;
+};
+
+using attribute_list = small_list<cudaLaunchAttribute, 3>;
+
+struct work_data {
+  work_shape shape;
+  small_list<work_rule, 3> rules;
+  attribute_list attributes;
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define BLOCKFIT_HAS_EXCEPTIONS 1
+#else
+#define BLOCKFIT_HAS_EXCEPTIONS 0
+#endif
+
+#ifdef __GNUC__
+// Keeps one copy per shared library: each may hold its own CUDA runtime, and may be unloaded.
+#define BLOCKFIT_PER_LIBRARY __attribute__((visibility("hidden")))
+// Set-up and failure paths: kept out of the launch path, and cheaper to compile.
+#define BLOCKFIT_COLD __attribute__((cold, noinline))
+#define BLOCKFIT_COLD_BODY __attribute__((cold)) BLOCKFIT_BODY
+#define BLOCKFIT_OUT_OF_LINE __attribute__((noinline))
+#else
+#define BLOCKFIT_PER_LIBRARY
+#define BLOCKFIT_COLD
+#define BLOCKFIT_COLD_BODY BLOCKFIT_BODY
+#define BLOCKFIT_OUT_OF_LINE
+#endif
+
+// Marks a function that throws, or aborts under -fno-exceptions. The two forms get different
+// symbols, so files built both ways can share a program.
+#if defined(__GNUC__) && !BLOCKFIT_HAS_EXCEPTIONS
+#define BLOCKFIT_RAISES __attribute__((abi_tag("aborts")))
+#else
+#define BLOCKFIT_RAISES
+#endif
+
+// Cold functions are declared in a .hpp and defined, as BLOCKFIT_BODY, in a .ipp. With
+// BLOCKFIT_COMPILED, only <blockfit/compiled.hpp> includes those.
+#ifdef BLOCKFIT_COMPILED
+#define BLOCKFIT_BODY
+#else
+#define BLOCKFIT_BODY inline
+#define BLOCKFIT_INCLUDES_BODIES
+// Every file pays for the core's bodies, so the device pass, which generates none, skips them.
+#ifndef __CUDA_ARCH__
+#define BLOCKFIT_INCLUDES_CORE_BODIES
+#endif
+#endif

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <blockfit/detail/kernel.hpp>
+#include <blockfit/detail/tuning/tuner_data.hpp>
+#include <blockfit/load_report.hpp>
+#include <blockfit/tune_options.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// All that tuners and their plans ask of the layers below, with their parameter types erased.
+namespace blockfit::detail {
+
+struct timing_api;
+
+/// Gives `tuner.kernel` a new state. A null `timing` is CUDA's.
+BLOCKFIT_PER_LIBRARY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
+                                             std::string& why);
+BLOCKFIT_PER_LIBRARY cudaError_t set_key(keyed_tuner& tuner, const std::string& key,
+                                         std::string& why);
+
+BLOCKFIT_PER_LIBRARY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
+                                              cudaStream_t stream, argument_list arguments,
+                                              std::string& why);
+BLOCKFIT_PER_LIBRARY cudaError_t launch_teaching(const stored_plan& plan,
+                                                 const plan_teaching& teaching, cudaStream_t stream,
+                                                 argument_list arguments, std::string& why);
+
+/// With `explores` it may be a trial, and otherwise it is the best so far.
+BLOCKFIT_PER_LIBRARY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work,
+                                            bool explores, stored_plan& plan,
+                                            plan_teaching& teaching, std::string& why);
+BLOCKFIT_PER_LIBRARY bool can_time_on(const keyed_tuner& tuner, cudaStream_t stream);
+
+BLOCKFIT_PER_LIBRARY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& work,
+                                          cudaStream_t stream, const trial_runner& run,
+                                          const std::function<void()>& reset,
+                                          const tune_options& options, std::string& why);
+
+BLOCKFIT_PER_LIBRARY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
+                                               report& explained, std::string& why);
+
+BLOCKFIT_PER_LIBRARY void freeze_tuner(const keyed_tuner& tuner);
+BLOCKFIT_PER_LIBRARY bool tuner_is_frozen(const keyed_tuner& tuner);
+BLOCKFIT_PER_LIBRARY std::vector<candidate_view> wrong_candidates_of(const keyed_tuner& tuner);
+
+BLOCKFIT_PER_LIBRARY std::string export_tuner(const keyed_tuner& tuner);
+BLOCKFIT_PER_LIBRARY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_view text,
+                                              load_report& read, std::string& why);
+BLOCKFIT_PER_LIBRARY cudaError_t load_tuner(const keyed_tuner& tuner, const std::string& path,
+                                            load_report& read, std::string& why);
+BLOCKFIT_PER_LIBRARY cudaError_t save_tuner(const keyed_tuner& tuner, const std::string& path,
+                                            std::string& why);
+
+}  // namespace blockfit::detail
+
+#ifdef BLOCKFIT_INCLUDES_BODIES
+#include <blockfit/detail/tune.ipp>
+#endif

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <blockfit/detail/store/results_file.hpp>
+#include <blockfit/detail/tune.hpp>
+#include <blockfit/detail/tuning/explain.hpp>
+#include <blockfit/detail/tuning/learn.hpp>
+#include <blockfit/detail/tuning/measure.hpp>
+
+namespace blockfit::detail {
+
+BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
+                                      std::string& why) {
+  if (tuner.kernel == nullptr) return refuse_empty_handle(why);
+  tuner.state =
+      share(new tuner_state{*tuner.kernel, timing != nullptr ? *timing : cuda_timing::api()});
+  return cudaSuccess;
+}
+
+BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, std::string& why) {
+  if (key.size() > most_tag_bytes) {
+    return fail(why, cudaErrorInvalidValue,
+                "a tuner's key has {} bytes, over the limit of {}. Shorten it.",
+                {key.size(), most_tag_bytes});
+  }
+  tuner.tag = key;
+  tuner.tag_hash = stable_hash{}.add_text(key).value();
+  return cudaSuccess;
+}
+
+BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
+                                       cudaStream_t stream, argument_list arguments,
+                                       std::string& why) {
+  if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
+  tuner_state& state = *tuner.state;
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(state.kernel, loaded, why)) return status;
+  choice chosen;
+  timing_target target;
+  const auto may_explore = [&] { return can_time(*state.timing, stream); };
+  if (const cudaError_t status =
+          decide_tuned(tuner, *loaded, work, may_explore, chosen, target, why)) {
+    return status;
+  }
+  return launch_and_time(state, *loaded, chosen, target, stream, [&] {
+    return launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
+  });
+}
+
+BLOCKFIT_BODY cudaError_t launch_teaching(const stored_plan& plan, const plan_teaching& teaching,
+                                          cudaStream_t stream, argument_list arguments,
+                                          std::string& why) {
+  if (teaching.target.teaches == nullptr) return launch_stored(plan, stream, arguments, why);
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = snapshot_for(plan, loaded, why)) return status;
+  const choice& chosen = plan.summary.chosen;
+  return launch_and_time(*teaching.tuner, *loaded, chosen, teaching.target, stream, [&] {
+    return launch_choice(*loaded, chosen, plan.attributes, stream, arguments, why);
+  });
+}
+
+BLOCKFIT_BODY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work, bool explores,
+                                     stored_plan& plan, plan_teaching& teaching, std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  choice chosen;
+  if (const cudaError_t status = decide_tuned(
+          tuner, *loaded, work, [=] { return explores; }, chosen, teaching.target, why))
+    return status;
+  plan = store_plan(*loaded, chosen, work);
+  if (teaching.target.teaches != nullptr) teaching.tuner = tuner.state;
+  return cudaSuccess;
+}
+
+BLOCKFIT_BODY bool can_time_on(const keyed_tuner& tuner, cudaStream_t stream) {
+  std::uint64_t context = 0;  // a new thread needs one before it can ask
+  return tuner.kernel->cuda->current_context(context) == cudaSuccess &&
+         can_time(*tuner.state->timing, stream);
+}
+
+BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& work,
+                                   cudaStream_t stream, const trial_runner& run,
+                                   const std::function<void()>& reset, const tune_options& options,
+                                   std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (tuner_is_frozen(tuner) || !loaded->default_policy.pinned.empty() || is_empty(work.shape))
+    return cudaSuccess;
+  return measurement{tuner, *loaded, work, stream, run, reset, options}.perform(why);
+}
+
+BLOCKFIT_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
+                                        report& explained, std::string& why) {
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  const cudaError_t status = explain_tuned(tuner, *loaded, work, explained, why);
+  explained.kernel = name_of(tuner.kernel);
+  return status;
+}
+
+BLOCKFIT_BODY void freeze_tuner(const keyed_tuner& tuner) {
+  tuner.state->collect();
+  tuner.state->revise([](knowledge& known) { known.freeze(); });
+}
+
+BLOCKFIT_BODY bool tuner_is_frozen(const keyed_tuner& tuner) {
+  return tuner.state->with_knowledge([](knowledge& known) { return known.is_frozen(); });
+}
+
+BLOCKFIT_BODY std::vector<candidate_view> wrong_candidates_of(const keyed_tuner& tuner) {
+  std::vector<candidate_view> views;
+  tuner.state->with_knowledge([&](knowledge& known) {
+    for (const std::size_t index : known.wrong()) {
+      views.push_back(access::make<candidate_view>(&tuner.kernel->table->candidates()[index]));
+    }
+  });
+  return views;
+}
+
+inline result_set results_of(const keyed_tuner& tuner) {
+  tuner.state->collect();
+  return tuner.state->with_knowledge([](knowledge& known) { return known.results(); });
+}
+
+BLOCKFIT_BODY std::string export_tuner(const keyed_tuner& tuner) {
+  return write_results(results_of(tuner));
+}
+
+BLOCKFIT_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_view text,
+                                       load_report& read, std::string& why) {
+  result_set given;
+  if (const cudaError_t status = read_results(text, given, read, why)) return status;
+  tuner.state->revise([&](knowledge& known) { known.adopt(given, true); });
+  return cudaSuccess;
+}
+
+BLOCKFIT_BODY cudaError_t load_tuner(const keyed_tuner& tuner, const std::string& path,
+                                     load_report& read, std::string& why) {
+  result_set given;
+  read = {};
+  if (const cudaError_t status = load_results(path, given, read, why)) return status;
+  tuner.state->revise([&](knowledge& known) { known.adopt(given, false); });
+  return cudaSuccess;
+}
+
+BLOCKFIT_BODY cudaError_t save_tuner(const keyed_tuner& tuner, const std::string& path,
+                                     std::string& why) {
+  return save_results(path, results_of(tuner), why);
+}
+
+}  // namespace blockfit::detail

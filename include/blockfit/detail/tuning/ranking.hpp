@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/detail/planner/choose.hpp>
+#include <blockfit/detail/search/race.hpp>
+#include <cstddef>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// The candidates that fit, in `best_fit`'s order.
+inline cudaError_t rank_by_model(const planning_input& input, std::vector<entrant>& ranked,
+                                 std::string& why) {
+  constexpr double doubtful_cost_ratio = 1.25;
+  struct costed {
+    std::size_t index;
+    double ns;
+  };
+  std::vector<costed> all;
+  const work_size size = size_of(input);
+  const cudaError_t status =
+      for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
+        all.push_back({candidate.spec->index,
+                       cost_of(input.profile, candidate, input.work.shape, size, found).total_ns});
+      });
+  std::sort(all.begin(), all.end(), [](const costed& a, const costed& b) {
+    return std::tie(a.ns, a.index) < std::tie(b.ns, b.index);
+  });
+  for (const costed& each : all) {
+    ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns});
+  }
+  return status;
+}
+
+}  // namespace blockfit::detail

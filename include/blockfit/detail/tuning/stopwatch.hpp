@@ -1,0 +1,70 @@
+#pragma once
+
+#include <blockfit/detail/backend/timing.hpp>
+#include <blockfit/detail/support/compiler.hpp>
+#include <blockfit/detail/support/unloadable.hpp>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// A pair of events of one context, on loan from a pool. Events are never destroyed: by the time
+/// a destructor runs, their context may be gone. The pool is as large as the most in use at once.
+class stopwatch {
+ public:
+  stopwatch(const timing_api& cuda, std::uint64_t context) : cuda_{&cuda}, context_{context} {
+    pool& all = shared_pool();
+    const std::lock_guard lock{all.mutex};
+    std::vector<event_pair>& idle = entry(all.idle, {cuda_, context_});
+    if (idle.empty()) return;
+    events_ = idle.back();
+    idle.pop_back();
+  }
+  stopwatch(stopwatch&& other) noexcept
+      : cuda_{other.cuda_}, context_{other.context_}, events_{std::exchange(other.events_, {})} {}
+  stopwatch& operator=(stopwatch&&) = delete;
+  ~stopwatch() {
+    if (events_.start == nullptr) return;
+    pool& all = shared_pool();
+    const std::lock_guard lock{all.mutex};
+    entry(all.idle, {cuda_, context_}).push_back(events_);
+  }
+
+  std::uint64_t context() const { return context_; }
+
+  // These three need its context to be current.
+  cudaError_t start(cudaStream_t stream) {
+    for (cudaEvent_t* event : {&events_.start, &events_.stop}) {
+      if (*event != nullptr) continue;
+      if (const cudaError_t status = cuda_->create_event(*event)) return status;
+    }
+    return cuda_->record(events_.start, stream);
+  }
+  cudaError_t stop(cudaStream_t stream) { return cuda_->record(events_.stop, stream); }
+  cudaError_t read(double& ns) const { return cuda_->elapsed_ns(events_.start, events_.stop, ns); }
+
+ private:
+  struct event_pair {
+    cudaEvent_t start = nullptr;
+    cudaEvent_t stop = nullptr;
+  };
+
+  struct pool {
+    std::mutex mutex;
+    std::map<std::pair<const timing_api*, std::uint64_t>, std::vector<event_pair>> idle;
+  };
+
+  BLOCKFIT_PER_LIBRARY static pool& shared_pool() {
+    static auto* const all = new pool;  // never freed, as static tuners may end after it would
+    return *all;
+  }
+
+  const timing_api* cuda_;
+  std::uint64_t context_;
+  event_pair events_;
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace blockfit {
+
+/// Everything blockfit throws. It is raised before anything launches, and `what()` names the
+/// kernel, the cause and a way out. Under `-fno-exceptions` the message is printed and the program
+/// aborts; the `try_` functions return `status()` instead.
+///
+///     catch (const blockfit::error& failure) { return failure.status(); }
+class error : public std::runtime_error {
+ public:
+  error(cudaError_t status, const std::string& message)
+      : std::runtime_error{message}, status_{status} {}
+
+  cudaError_t status() const noexcept { return status_; }
+
+ private:
+  cudaError_t status_;
+};
+
+}  // namespace blockfit

@@ -1,0 +1,182 @@
+#pragma once
+
+#include <driver_types.h>
+
+#include <blockfit/candidate_view.hpp>
+#include <blockfit/detail/space/work_data.hpp>
+#include <blockfit/detail/support/access.hpp>
+#include <blockfit/extent.hpp>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <type_traits>
+
+namespace blockfit {
+
+/// A problem to launch a kernel over: its size, and what it asks of a candidate and of the launch.
+/// `elements`, `rows` and `grid_stride` make one, and each modifier returns a changed copy.
+/// Callables must be pure. Bad counts are refused when the work is planned or launched.
+///
+///     blockfit::rows(count, length).dynamic_shared(length * sizeof(float)).priority(-1)
+class work {
+ public:
+  /// Any other grid: `grid_of(candidate)` returns a `dim3`, an `extent` or a number of blocks.
+  template <class F, std::enable_if_t<std::is_invocable_v<F&, const candidate_view&>, int> = 0>
+  work(F grid_of) : work{detail::access{}, detail::work_kind::custom, extent{}} {
+    add_rule(detail::rule_stage::grid,
+             [grid_of](const candidate_view& candidate, detail::demand& demand) {
+               demand.grid = extent(grid_of(candidate));
+             });
+  }
+
+  /// Adds shared memory that is known only at run time.
+  [[nodiscard]] work dynamic_shared(detail::amount fixed_bytes,
+                                    detail::amount bytes_per_thread = 0) const {
+    work changed = *this;
+    detail::add_bytes(changed.data_.shape.fixed_bytes, fixed_bytes.value);
+    detail::add_bytes(changed.data_.shape.bytes_per_thread, bytes_per_thread.value);
+    return changed;
+  }
+
+  /// The same, where `bytes_of(candidate)` gives the bytes.
+  template <class F, std::enable_if_t<std::is_invocable_v<F&, const candidate_view&>, int> = 0>
+  [[nodiscard]] work dynamic_shared(F bytes_of) const {
+    work changed = *this;
+    changed.add_rule(detail::rule_stage::shared_bytes, [bytes_of](const candidate_view& candidate,
+                                                                  detail::demand& demand) {
+      detail::add_bytes(demand.dynamic_bytes, detail::amount{bytes_of(candidate)}.value);
+    });
+    return changed;
+  }
+
+  /// Keeps only the candidates that `allows` is true for. Other callables never see the rest.
+  template <class F, std::size_t Length>
+  [[nodiscard]] work where(F allows, const char (&reason)[Length]) const {
+    struct {
+      char text[Length + 1];
+    } copy{};
+    std::memcpy(copy.text, reason, Length);
+    return filtered(allows, [copy] { return &copy.text[0]; });
+  }
+  template <class F>
+  [[nodiscard]] work where(F allows, const std::string& reason) const {
+    return filtered(allows, [reason] { return reason.c_str(); });
+  }
+
+  /// Keeps only the candidates whose static and dynamic shared bytes per block are within `bytes`.
+  /// A second call replaces the first.
+  [[nodiscard]] work max_shared_bytes(detail::amount bytes) const {
+    work changed = *this;
+    changed.data_.shape.max_shared_bytes = bytes.value;
+    return changed;
+  }
+
+  /// Every block is resident at once, so the kernel may call `grid.sync()`.
+  [[nodiscard]] work cooperative() const {
+    cudaLaunchAttribute setting{};
+    setting.id = cudaLaunchAttributeCooperative;
+    setting.val.cooperative = 1;
+    return attribute(setting);
+  }
+
+  /// Groups the blocks into clusters of this shape.
+  [[nodiscard]] work cluster(detail::amount x, detail::amount y = 1, detail::amount z = 1) const {
+    const extent shape{x, y, z};
+    const dim3 blocks = detail::to_dim3(shape);
+    cudaLaunchAttribute setting{};
+    setting.id = cudaLaunchAttributeClusterDimension;
+    setting.val.clusterDim = {blocks.x, blocks.y, blocks.z};
+    work changed = attribute(setting);
+    changed.data_.shape.cluster = shape;  // not narrowed, so that a bad size is reported as given
+    return changed;
+  }
+
+  /// Prefers this share of an SM's most shared memory; the rest serves as L1 cache.
+  [[nodiscard]] work carveout(int percent) const {
+    cudaLaunchAttribute setting{};
+    setting.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+    setting.val.sharedMemCarveout = static_cast<unsigned>(percent);
+    return attribute(setting);
+  }
+
+  /// Lets the kernel start before the previous one in its stream ends. It must call
+  /// `cudaGridDependencySynchronize()` before it reads that kernel's results.
+  [[nodiscard]] work programmatic_dependency() const {
+    cudaLaunchAttribute setting{};
+    setting.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    setting.val.programmaticStreamSerializationAllowed = 1;
+    return attribute(setting);
+  }
+
+  /// As for streams, a lower number is more urgent.
+  [[nodiscard]] work priority(int level) const {
+    cudaLaunchAttribute setting{};
+    setting.id = cudaLaunchAttributePriority;
+    setting.val.priority = level;
+    return attribute(setting);
+  }
+
+  /// Passes any attribute to the launch, in place of an earlier one with its id.
+  [[nodiscard]] work attribute(const cudaLaunchAttribute& setting) const {
+    work changed = *this;
+    cudaLaunchAttribute* slot = nullptr;
+    for (cudaLaunchAttribute& held : changed.data_.attributes) {
+      if (held.id == setting.id) slot = &held;
+    }
+    (slot != nullptr ? *slot : changed.data_.attributes.add()) = setting;
+    detail::note_attribute(changed.data_.shape, setting);
+    return changed;
+  }
+
+ private:
+  friend detail::access;
+
+  work(detail::access, detail::work_kind kind, const extent& count, std::int64_t row_length = 0) {
+    data_.shape.kind = kind;
+    data_.shape.count = count;
+    data_.shape.row_length = row_length;
+  }
+
+  template <class F>
+  void add_rule(detail::rule_stage stage, const F& apply) {
+    detail::work_rule& rule = data_.rules.add();
+    rule.stage = stage;
+    rule.apply.hold([apply](const detail::candidate_spec& spec, detail::demand& demand) {
+      apply(detail::access::make<candidate_view>(&spec), demand);
+    });
+  }
+
+  template <class F, class Reason>
+  work filtered(F allows, Reason reason) const {
+    work changed = *this;
+    changed.add_rule(detail::rule_stage::filter,
+                     [allows, reason](const candidate_view& candidate, detail::demand& demand) {
+                       if (!allows(candidate)) demand.ruled_out = reason();
+                     });
+    return changed;
+  }
+
+  detail::work_data data_;
+};
+
+/// A grid that covers the items. The last blocks may reach past them.
+inline work elements(detail::amount x, detail::amount y = 1, detail::amount z = 1) {
+  return detail::access::make<work>(detail::work_kind::elements, extent{x, y, z});
+}
+
+/// One block a row, whose threads stride over the row's length.
+template <class Count, std::enable_if_t<std::is_convertible_v<Count, std::int64_t>, int> = 0>
+work rows(Count count, detail::amount length) {
+  return detail::access::make<work>(detail::work_kind::rows, extent{count}, length.value);
+}
+
+inline work rows(const extent& count, detail::amount length) {
+  return detail::access::make<work>(detail::work_kind::rows, count, length.value);
+}
+
+/// For a kernel that loops over the items in steps of the whole grid; blockfit sizes the grid.
+inline work grid_stride(detail::amount count) {
+  return detail::access::make<work>(detail::work_kind::grid_stride, extent{count});
+}
+
+}  // namespace blockfit

@@ -1,0 +1,39 @@
+// Learning from real launches, measuring at once, and keeping the results: tuning RESULTS_FILE
+#include <blockfit/tune.hpp>
+#include <iostream>
+
+#include "add_one.cuh"
+#include "support.hpp"
+
+void learn_and_tune(const std::string& path) {
+  constexpr std::size_t n = 4'000'000;
+  const example::device_array<float> array{n};
+  float* data = array.data();
+  cudaStream_t stream = nullptr;
+
+  // [learn]
+  const blockfit::tuner tuner{kernel};
+  for (const std::string& line : tuner.load(path).damaged) std::cerr << line << '\n';
+  for (int step = 0; step < 500; ++step) tuner.launch(blockfit::elements(n), stream, data, n);
+  tuner.save(path);
+  // [end]
+  example::expect_near(array.read(), std::vector<float>(n, 500), 0);
+
+  // [tune]
+  const auto work = blockfit::elements(n / 10);
+  const auto winner = tuner.tune(
+      work, stream, [&](const auto& plan) { plan.launch(stream, data, n / 10); },
+      [&] { cudaMemsetAsync(data, 0, n * sizeof(float), stream); });
+  std::cout << tuner.explain(work);
+  // [end]
+  example::expect_near(array.read(), std::vector<float>(n, 0), 0);
+  std::cout << "\nEvery launch ran once, and " << winner.block_size() << " won the smaller size.\n";
+}
+
+int main(int count, char** words) {
+  if (count != 2) {
+    std::fputs("usage: tuning RESULTS_FILE\n", stderr);
+    return 2;
+  }
+  return example::run_on_gpu([&] { learn_and_tune(words[1]); });
+}
