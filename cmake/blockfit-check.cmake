@@ -1,12 +1,12 @@
 # blockfit_check_resources(<target> [DEVICE <gpu or file>] [THREADS <n>] [FILTER <text>]
 #                          [MAX_LOCAL_BYTES <n>] [MAX_REGISTERS <n>] [MAX_SHARED_BYTES <n>]
-#                          [MIN_OCCUPANCY <percent>] [BASELINE <json file>])
+#                          [MIN_OCCUPANCY <percent>] [BASELINE <json file>] [ALLOW_UNCHECKED])
 #
 # Makes the default build fail for as long as the target's kernels break a gate of
 # blockfit-inspect. The check is the target <target>-resources.
 function(blockfit_check_resources target)
   set(gates MAX_LOCAL_BYTES MAX_REGISTERS MAX_SHARED_BYTES MIN_OCCUPANCY BASELINE)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "DEVICE;THREADS;FILTER;${gates}" "")
+  cmake_parse_arguments(PARSE_ARGV 1 given ALLOW_UNCHECKED "DEVICE;THREADS;FILTER;${gates}" "")
   if(given_UNPARSED_ARGUMENTS OR given_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "blockfit_check_resources: unknown, or missing its value: "
       "${given_UNPARSED_ARGUMENTS} ${given_KEYWORDS_MISSING_VALUES}")
@@ -17,6 +17,9 @@ function(blockfit_check_resources target)
   endif()
 
   set(flags "")
+  if(given_ALLOW_UNCHECKED)
+    set(flags --allow-unchecked)
+  endif()
   set(has_gate FALSE)
   foreach(keyword DEVICE THREADS FILTER ${gates})
     if(DEFINED given_${keyword})

@@ -1,6 +1,7 @@
 #include "recording.hpp"
 
 #include <algorithm>
+#include <blockfit/detail/planner/calculated.hpp>
 #include <blockfit/detail/planner/choose.hpp>
 #include <cmath>
 #include <fstream>
@@ -151,17 +152,22 @@ replay::replay(const recorded_case& recorded, const blockfit::device_limits& dev
   for (const recorded_candidate& each : recorded.candidates) block_sizes.push_back(each.block_size);
   const axis_points axis{block_sizes.data(), block_sizes.size()};
   table_ = std::make_unique<candidate_table>(&axis, 1, table_facts{});
-  profile_ = std::make_unique<table_profile>(*table_);
-  profile_->device = device;
+
   for (std::size_t index = 0; index < block_sizes.size(); ++index) {
     const recorded_candidate& each = recorded.candidates[index];
     const storage_layout no_storage{storage_layout::place::none};
     table_->define(index, table_.get(), nullptr,
                    {true, true, each.threads, {}, each.tile, each.own_dynamic_bytes, no_storage});
-    profile_->candidates[index].resources = each.resources;
+  }
+  profile_ = std::make_unique<table_profile>(*table_);
+  profile_->device = device;
+  for (candidate_profile& candidate : profile_->candidates) {
+    candidate.resources = recorded.candidates[candidate.spec->index].resources;
+    candidate.blocks_per_sm = calculated_blocks_per_sm(device, candidate);
   }
   std::string why;
   if (complete_profile(*profile_, why) != cudaSuccess) throw std::runtime_error{why};
+  finish_profile(*profile_, false);
 }
 
 void replay::use(const blockfit::detail::cost_constants& constants) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/declare/axes.hpp>
 
 // The axes of a kernel's table. blockfit may choose any point of them, so none may change what the
@@ -17,3 +19,5 @@ template <auto... Points>
 constexpr detail::value_axis<Points...> values{};
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/declare/options.hpp>
 #include <blockfit/shared.hpp>
 
@@ -57,3 +59,5 @@ constexpr detail::described_candidate<Parameters...> candidate(void (*function)(
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <vector_types.h>
 
 #include <blockfit/detail/space/candidate_spec.hpp>
@@ -57,3 +59,5 @@ class candidate_view {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

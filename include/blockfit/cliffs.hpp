@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <cstdint>
 
 namespace blockfit {
@@ -21,3 +23,5 @@ struct occupancy_cliffs {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

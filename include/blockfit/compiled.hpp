@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 // The bodies that the other headers only declare under BLOCKFIT_COMPILED. Include it in exactly one
 // file of each executable or shared library; the CMake target `blockfit::compiled` does that. It
 // needs Linux, and only a host compiler.
@@ -22,3 +24,5 @@
 #include <blockfit/detail/offline.ipp>
 #include <blockfit/detail/support/text.ipp>
 #include <blockfit/detail/tune.ipp>
+
+#include <blockfit/detail/support/restore_macros.inc>

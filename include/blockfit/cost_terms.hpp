@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 namespace blockfit {
 
 /// What `best_fit` estimates of one candidate, as `report_row::cost` gives it. The figures rank
@@ -16,3 +18,5 @@ struct cost_terms {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

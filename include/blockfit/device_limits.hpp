@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <string>
 
 namespace blockfit {
@@ -22,3 +24,5 @@ struct device_limits {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/devices.hpp>
 #include <blockfit/device_limits.hpp>
 #include <string>
@@ -55,3 +57,5 @@ BLOCKFIT_RAISES inline void save_device(const std::string& path, const device_li
 #ifdef BLOCKFIT_INCLUDES_BODIES
 #include <blockfit/detail/devices.ipp>
 #endif
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <driver_types.h>
 
 #include <stdexcept>
@@ -24,3 +26,5 @@ class error : public std::runtime_error {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

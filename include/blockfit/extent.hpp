@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <vector_types.h>
 
 #include <blockfit/detail/support/counts.hpp>
@@ -35,3 +37,5 @@ struct extent {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/report.hpp>
 #include <string>
 
@@ -20,3 +22,5 @@ BLOCKFIT_PER_LIBRARY std::string to_svg(const report& explained);
 #ifdef BLOCKFIT_INCLUDES_BODIES
 #include <blockfit/detail/formats.ipp>
 #endif
+
+#include <blockfit/detail/support/restore_macros.inc>

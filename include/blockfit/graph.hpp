@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/blockfit.hpp>
 #include <blockfit/detail/graph.hpp>
 #include <string>
@@ -20,8 +22,9 @@ add_kernel_node(cudaGraph_t graph, const std::vector<cudaGraphNode_t>& dependenc
       detail::access::data(plan), arguments...);
 }
 
-/// Makes a node run this plan, which may be another candidate. Attributes that the plan's work
-/// does not name stay as they were.
+/// Makes a node run this plan, which may be another candidate. Its cluster and whether it is
+/// cooperative follow the plan. Other attributes that the plan's work does not name stay as they
+/// were.
 template <class... Parameters>
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
     cudaGraphNode_t node, const launch_plan<Parameters...>& plan,
@@ -29,7 +32,8 @@ BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
   detail::set_node_or_raise({node}, detail::access::data(plan), arguments...);
 }
 
-/// The same in an instantiated graph, where CUDA keeps all the node's attributes.
+/// The same in an instantiated graph, where CUDA keeps all the node's attributes. A plan that
+/// cannot run with those is refused.
 template <class... Parameters>
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
     cudaGraphExec_t graph, cudaGraphNode_t node, const launch_plan<Parameters...>& plan,
@@ -38,3 +42,5 @@ BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <cstdint>
 
 // `blockIdx.x * blockDim.x` is 32-bit arithmetic, and wraps past 2^32 items. These do not.
@@ -25,3 +27,5 @@ __device__ __forceinline__ std::int64_t tile_start(std::int64_t items_per_block)
 
 }  // namespace blockfit
 #endif
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/kernel.hpp>
 #include <blockfit/launcher.hpp>
 #include <blockfit/plan.hpp>
@@ -105,3 +107,5 @@ class kernel_handle : public work_launcher<kernel_handle<Parameters...>, Paramet
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

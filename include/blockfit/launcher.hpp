@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/kernel.hpp>
 #include <blockfit/detail/support/access.hpp>
 #include <blockfit/stream_view.hpp>
@@ -20,18 +22,16 @@ namespace blockfit {
 template <class Derived, class... Parameters>
 class work_launcher {
  public:
-  BLOCKFIT_RAISES void launch(const work& problem, stream_view stream,
-                              detail::argument<Parameters>... arguments) const {
-    std::string why;
-    if (const cudaError_t status = start(problem, stream, why, arguments...)) {
-      detail::raise_for(detail::access::kernel_of(derived()), status, why);
-    }
+  BLOCKFIT_RAISES BLOCKFIT_HOST_ONLY void launch(const work& problem, stream_view stream,
+                                                 detail::argument<Parameters>... arguments) const {
+    BLOCKFIT_ON_HOST(detail::start_or_raise(derived(), packed{arguments...}.list(),
+                                            detail::access::data(problem), stream.get()));
   }
 
-  [[nodiscard]] cudaError_t try_launch(const work& problem, stream_view stream,
-                                       detail::argument<Parameters>... arguments) const {
-    std::string why;
-    return start(problem, stream, why, arguments...);
+  [[nodiscard]] BLOCKFIT_HOST_ONLY cudaError_t try_launch(
+      const work& problem, stream_view stream, detail::argument<Parameters>... arguments) const {
+    BLOCKFIT_ON_HOST(return detail::try_start(derived(), packed{arguments...}.list(),
+                                              detail::access::data(problem), stream.get()));
   }
 
   // These reject a wrong number of arguments in one sentence.
@@ -46,33 +46,26 @@ class work_launcher {
 
  private:
   friend Derived;
+  using packed = detail::packed_arguments<sizeof...(Parameters)>;
+
   work_launcher() = default;
 
   const Derived& derived() const { return static_cast<const Derived&>(*this); }
-
-  cudaError_t start(const work& problem, stream_view stream, std::string& why,
-                    detail::argument<Parameters>... arguments) const {
-    return detail::access::run(derived(), detail::access::data(problem), stream.get(),
-                               detail::packed_arguments<sizeof...(Parameters)>{arguments...}.list(),
-                               why);
-  }
 };
 
 /// The base of `launch_plan` and `tuned_plan`, whose candidate is chosen already.
 template <class Derived, class... Parameters>
 class plan_launcher {
  public:
-  BLOCKFIT_RAISES void launch(stream_view stream, detail::argument<Parameters>... arguments) const {
-    std::string why;
-    if (const cudaError_t status = start(stream, why, arguments...)) {
-      detail::raise_for(detail::access::kernel_of(derived()), status, why);
-    }
+  BLOCKFIT_RAISES BLOCKFIT_HOST_ONLY void launch(stream_view stream,
+                                                 detail::argument<Parameters>... arguments) const {
+    BLOCKFIT_ON_HOST(detail::start_or_raise(derived(), packed{arguments...}.list(), stream.get()));
   }
 
-  [[nodiscard]] cudaError_t try_launch(stream_view stream,
-                                       detail::argument<Parameters>... arguments) const {
-    std::string why;
-    return start(stream, why, arguments...);
+  [[nodiscard]] BLOCKFIT_HOST_ONLY cudaError_t
+  try_launch(stream_view stream, detail::argument<Parameters>... arguments) const {
+    BLOCKFIT_ON_HOST(
+        return detail::try_start(derived(), packed{arguments...}.list(), stream.get()));
   }
 
   template <class... Given, detail::if_wrong_count<sizeof...(Given), sizeof...(Parameters)> = 0>
@@ -86,16 +79,13 @@ class plan_launcher {
 
  private:
   friend Derived;
+  using packed = detail::packed_arguments<sizeof...(Parameters)>;
+
   plan_launcher() = default;
 
   const Derived& derived() const { return static_cast<const Derived&>(*this); }
-
-  cudaError_t start(stream_view stream, std::string& why,
-                    detail::argument<Parameters>... arguments) const {
-    return detail::access::run(derived(), stream.get(),
-                               detail::packed_arguments<sizeof...(Parameters)>{arguments...}.list(),
-                               why);
-  }
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

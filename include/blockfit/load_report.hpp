@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -16,3 +18,5 @@ struct load_report {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/axes.hpp>
 #include <blockfit/candidate.hpp>
 #include <blockfit/detail/make_kernel.hpp>
@@ -31,3 +33,5 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescrib
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

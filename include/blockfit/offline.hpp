@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/blockfit.hpp>
 #include <blockfit/detail/offline.hpp>
 #include <blockfit/devices.hpp>
@@ -71,3 +73,5 @@ BLOCKFIT_RAISES offline_kernel offline(const kernel_handle<Parameters...>& kerne
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/kernel.hpp>
 #include <blockfit/launcher.hpp>
 #include <blockfit/plan_summary.hpp>
@@ -41,3 +43,5 @@ class launch_plan : public plan_summary,
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <vector_types.h>
 
 #include <blockfit/candidate_view.hpp>
@@ -61,3 +63,5 @@ class plan_summary {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

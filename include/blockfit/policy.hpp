@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/planner/policy_data.hpp>
 #include <blockfit/detail/support/access.hpp>
 #include <blockfit/plan_summary.hpp>
@@ -54,3 +56,5 @@ inline policy pinned(const plan_summary& plan) {
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

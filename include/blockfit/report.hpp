@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/candidate_view.hpp>
 #include <blockfit/cliffs.hpp>
 #include <blockfit/cost_terms.hpp>
@@ -75,3 +77,5 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 #ifdef BLOCKFIT_INCLUDES_CORE_BODIES
 #include <blockfit/detail/explain/text.ipp>
 #endif
+
+#include <blockfit/detail/support/restore_macros.inc>

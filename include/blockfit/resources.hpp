@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/hardware/limits.hpp>
 #include <blockfit/extent.hpp>
 #include <cstddef>
@@ -29,3 +31,5 @@ struct kernel_resources {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

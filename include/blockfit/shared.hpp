@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/intrinsics/shared_memory.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -28,6 +30,7 @@ __device__ __forceinline__ U* dynamic_shared() {
 template <class T>
 __device__ __forceinline__ T& shared() {
   if constexpr (is_dynamic_storage<T>) {
+    static_cast<void>(&detail::uses_dynamic_storage<std::void_t<T>>);
     unsigned given = 0;
     asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(given));
     if (given < sizeof(T)) __trap();  // launched without storage<T>: stop rather than corrupt
@@ -47,3 +50,5 @@ __device__ __forceinline__ T& shared() {
 #endif
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <driver_types.h>
 
 #include <blockfit/detail/dispatch/native_stream.hpp>
+#include <blockfit/detail/support/host_only.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -17,7 +20,7 @@ namespace blockfit {
 class stream_view {
  public:
   template <bool PerThread = detail::default_stream_is_per_thread>
-  stream_view(cudaStream_t stream = nullptr) : stream_{stream} {
+  BLOCKFIT_HOST_ONLY stream_view(cudaStream_t stream = nullptr) : stream_{stream} {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA's own constants
     if (stream == nullptr) stream_ = PerThread ? cudaStreamPerThread : cudaStreamLegacy;
   }
@@ -35,3 +38,5 @@ class stream_view {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

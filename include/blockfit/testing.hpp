@@ -1,8 +1,11 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 // For users' tests: blockfit may launch any candidate, so all of them must be right.
 #include <algorithm>
 #include <blockfit/blockfit.hpp>
+#include <blockfit/detail/support/same_output.hpp>
 #include <functional>
 #include <ostream>
 #include <string>
@@ -11,11 +14,15 @@
 
 namespace blockfit {
 
+/// What `compare_candidates` found. It prints with `<<`.
 struct comparison {
   std::size_t candidates_run = 0;
 
-  /// Those outside the largest group of candidates with equal output.
+  /// Those outside the largest group; between groups of one size, outside the earliest.
   std::vector<candidate_view> differing;
+
+  /// The candidates with equal output, largest group first. The largest can be the wrong one.
+  std::vector<std::vector<candidate_view>> groups{};
 
   bool all_agree() const { return differing.empty(); }
 
@@ -23,41 +30,53 @@ struct comparison {
     if (found.all_agree()) return out << "all " << found.candidates_run << " candidates agree";
     out << found.differing.size() << " of " << found.candidates_run << " candidates differ:";
     for (const candidate_view& candidate : found.differing) out << ' ' << candidate.label();
+    out << "\nThese groups agree within themselves; check one of each against a reference:";
+    for (const std::vector<candidate_view>& group : found.groups) {
+      out << "\n ";
+      for (const candidate_view& candidate : group) out << ' ' << candidate.label();
+    }
     return out;
   }
 };
 
-/// Runs every plan that fits. `output_of(plan)` sets up the input, launches, waits, and returns
-/// the output; `same(a, b)` compares two outputs. Between groups of equal size the one with the
-/// earliest candidate counts as right, so check one output against a reference too.
-template <class... Parameters, class OutputOf, class Same = std::equal_to<>>
+/// Runs every plan that fits, and groups them by their output. `output_of(plan)` sets up the input,
+/// launches, waits, and returns the output. `same(a, b)` compares two outputs; by default it is
+/// `==`, but a NaN equals a NaN.
+///
+///     const auto found = blockfit::compare_candidates(kernel, work, [&](const auto& plan) {
+///       plan.launch(nullptr, in, out, n);
+///       return copy_to_host(out, n);
+///     });
+template <class... Parameters, class OutputOf, class Same = detail::same_output>
 BLOCKFIT_RAISES comparison compare_candidates(const kernel_handle<Parameters...>& kernel,
                                               const work& problem, OutputOf output_of,
                                               Same same = {}) {
   const auto plans = kernel.plans(problem);
   using output = std::decay_t<decltype(output_of(plans.front()))>;
   std::vector<output> group_outputs;
-  std::vector<std::size_t> group_sizes;
-  std::vector<std::size_t> group_of;
+  comparison found{plans.size(), {}};
   for (const auto& plan : plans) {
     output result = output_of(plan);
     std::size_t group = 0;
     while (group < group_outputs.size() && !same(group_outputs[group], result)) ++group;
     if (group == group_outputs.size()) {
       group_outputs.push_back(std::move(result));
-      group_sizes.push_back(0);
+      found.groups.emplace_back();
     }
-    ++group_sizes[group];
-    group_of.push_back(group);
+    found.groups[group].push_back(plan.candidate());
   }
 
-  const auto largest = static_cast<std::size_t>(
-      std::max_element(group_sizes.begin(), group_sizes.end()) - group_sizes.begin());
-  comparison found{plans.size(), {}};
-  for (std::size_t i = 0; i < plans.size(); ++i) {
-    if (group_of[i] != largest) found.differing.push_back(plans[i].candidate());
+  std::sort(found.groups.begin(), found.groups.end(), [](const auto& a, const auto& b) {
+    return a.size() != b.size() ? a.size() > b.size() : a.front().index() < b.front().index();
+  });
+  const std::vector<candidate_view>& largest = found.groups.front();
+  for (const auto& plan : plans) {
+    if (std::count(largest.begin(), largest.end(), plan.candidate()) == 0)
+      found.differing.push_back(plan.candidate());
   }
   return found;
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

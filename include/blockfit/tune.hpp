@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/blockfit.hpp>
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/load_report.hpp>
@@ -48,21 +50,24 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   }
 
   /// What `launch` would run now. Launch that plan where an argument depends on the choice.
-  BLOCKFIT_RAISES plan_type plan(const work& problem) const { return plan_or_raise(problem, true); }
+  BLOCKFIT_RAISES plan_type plan(const work& problem) const {
+    return plan_or_raise(problem, nullptr, true);
+  }
 
-  /// The same, but the best so far if `stream` is capturing: a graph would keep a trial for good.
+  /// The same for the context of `stream`, but the best so far if that is capturing: a graph would
+  /// keep a trial for good.
   BLOCKFIT_RAISES plan_type plan(const work& problem, stream_view stream) const {
-    return detail::can_time_on(data_, stream.get()) ? plan(problem) : best(problem);
+    return plan_or_raise(problem, stream.get(), true);
   }
 
   [[nodiscard]] cudaError_t try_plan(const work& problem, plan_type& planned) const {
     std::string why;
-    return make_plan(problem, true, planned, why);
+    return make_plan(problem, nullptr, true, planned, why);
   }
 
   /// The best plan so far. Launching it teaches nothing.
   BLOCKFIT_RAISES launch_plan<Parameters...> best(const work& problem) const {
-    return plan_or_raise(problem, false);
+    return plan_or_raise(problem, nullptr, false);
   }
 
   // The kernel's own, which timings do not change.
@@ -92,7 +97,7 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
       return detail::tune_now(data_, detail::access::data(problem), stream.get(), trial, reset,
                               options, why);
     });
-    return best(problem);
+    return plan_or_raise(problem, stream.get(), false);
   }
 
   template <class Run, class Options,
@@ -107,7 +112,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     detail::stored_plan stored;
     detail::plan_teaching teaching;
     detail::or_raise(state(), [&](std::string& why) {
-      return detail::plan_tuned(data_, detail::access::data(problem), false, stored, teaching, why);
+      return detail::plan_tuned(data_, detail::access::data(problem), nullptr, false, stored,
+                                teaching, why);
     });
     return teaching.tuner == nullptr;
   }
@@ -188,20 +194,22 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     return detail::launch_tuned(data_, problem, stream, arguments, why);
   }
 
-  cudaError_t make_plan(const work& problem, bool explores, plan_type& planned,
+  cudaError_t make_plan(const work& problem, cudaStream_t stream, bool explores, plan_type& planned,
                         std::string& why) const {
     detail::stored_plan stored;
     detail::plan_teaching teaching;
-    const cudaError_t status =
-        detail::plan_tuned(data_, detail::access::data(problem), explores, stored, teaching, why);
+    const cudaError_t status = detail::plan_tuned(data_, detail::access::data(problem), stream,
+                                                  explores, stored, teaching, why);
     if (status == cudaSuccess) planned = detail::access::make<plan_type>(stored, teaching);
     return status;
   }
 
-  BLOCKFIT_RAISES plan_type plan_or_raise(const work& problem, bool explores) const {
+  BLOCKFIT_RAISES plan_type plan_or_raise(const work& problem, cudaStream_t stream,
+                                          bool explores) const {
     plan_type planned;
-    detail::or_raise(state(),
-                     [&](std::string& why) { return make_plan(problem, explores, planned, why); });
+    detail::or_raise(state(), [&](std::string& why) {
+      return make_plan(problem, stream, explores, planned, why);
+    });
     return planned;
   }
 
@@ -209,3 +217,5 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

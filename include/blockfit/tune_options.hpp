@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/search/margin.hpp>
 #include <blockfit/plan_summary.hpp>
 #include <chrono>
@@ -41,3 +43,5 @@ struct tune_options {
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

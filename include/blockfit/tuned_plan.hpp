@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/plan.hpp>
 #include <string>
@@ -38,3 +40,5 @@ class tuned_plan : public launch_plan<Parameters...>,
 };
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

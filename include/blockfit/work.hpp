@@ -1,5 +1,7 @@
 #pragma once
 
+#include <blockfit/detail/support/hide_macros.inc>
+
 #include <driver_types.h>
 
 #include <blockfit/candidate_view.hpp>
@@ -160,23 +162,28 @@ class work {
 };
 
 /// A grid that covers the items. The last blocks may reach past them.
-inline work elements(detail::amount x, detail::amount y = 1, detail::amount z = 1) {
-  return detail::access::make<work>(detail::work_kind::elements, extent{x, y, z});
+BLOCKFIT_HOST_ONLY inline work elements(detail::amount x, detail::amount y = 1,
+                                        detail::amount z = 1) {
+  BLOCKFIT_ON_HOST(return detail::access::make<work>(detail::work_kind::elements, extent{x, y, z}));
 }
 
 /// One block a row, whose threads stride over the row's length.
 template <class Count, std::enable_if_t<std::is_convertible_v<Count, std::int64_t>, int> = 0>
-work rows(Count count, detail::amount length) {
-  return detail::access::make<work>(detail::work_kind::rows, extent{count}, length.value);
+BLOCKFIT_HOST_ONLY work rows(Count count, detail::amount length) {
+  BLOCKFIT_ON_HOST(
+      return detail::access::make<work>(detail::work_kind::rows, extent{count}, length.value));
 }
 
-inline work rows(const extent& count, detail::amount length) {
-  return detail::access::make<work>(detail::work_kind::rows, count, length.value);
+BLOCKFIT_HOST_ONLY inline work rows(const extent& count, detail::amount length) {
+  BLOCKFIT_ON_HOST(return detail::access::make<work>(detail::work_kind::rows, count, length.value));
 }
 
 /// For a kernel that loops over the items in steps of the whole grid; blockfit sizes the grid.
-inline work grid_stride(detail::amount count) {
-  return detail::access::make<work>(detail::work_kind::grid_stride, extent{count});
+BLOCKFIT_HOST_ONLY inline work grid_stride(detail::amount count) {
+  BLOCKFIT_ON_HOST(
+      return detail::access::make<work>(detail::work_kind::grid_stride, extent{count}));
 }
 
 }  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

@@ -11,6 +11,8 @@ __global__ void fill(T* out, int n) {
   out[BLOCK_SIZE] = static_cast<T>(n);
 }
 
+__global__ void with_default(int = 1) {}
+
 void misuse() {
   [[maybe_unused]] const auto usual = [](auto block) { return fill<block>; };
 #if defined(NO_SIZES)  // block_sizes<> needs at least one size
@@ -51,6 +53,8 @@ void misuse() {
               [](auto block) { return candidate(fill<block>, storage<int>, storage<char>); });
 #elif defined(TOO_FEW_ARGUMENTS)   // wrong number of arguments
   make_kernel(block_sizes<32>, usual).launch(elements(1), nullptr, nullptr);
+#elif defined(DEFAULT_ARGUMENT)    // even those with a default argument
+  make_kernel(block_sizes<32>, [](auto) { return with_default; }).launch(elements(1), nullptr);
 #elif defined(TOO_MANY_ARGUMENTS)  // wrong number of arguments
   make_kernel(block_sizes<32>, usual).plan(elements(1)).launch(nullptr, nullptr, 1, 2);
 #elif defined(TUNER_ARGUMENTS)     // wrong number of arguments
@@ -61,4 +65,11 @@ void misuse() {
 #if defined(OVER_ALIGNED)  // dynamic_shared<U>() is aligned to 16 bytes
 struct alignas(32) wide {};
 __global__ void over_aligned() { dynamic_shared<wide>(); }
+#endif
+
+#if defined(IN_DEVICE_CODE)  // only_in_host_code_not_in_device_code
+__host__ __device__ void either_side(const kernel_handle<int>& kernel) {
+  kernel.launch(elements(9), nullptr, 1);
+}
+__global__ void parent(kernel_handle<int> kernel) { either_side(kernel); }
 #endif

@@ -15,7 +15,7 @@ void read_as_binary(std::string_view bytes) {
       blockfit::device_limits{"GPU", 90, 132, 2048, 32, 65536, 233472, 232448, 1024}, 128};
   try {
     inspect::scan_result found;
-    inspect::scan_bytes(bytes, 90, found);
+    inspect::scan_bytes(bytes, "input", 90, found);
     for (const inspect::kernel& each : found.kernels) inspect::occupancy_of(each, asked);
   } catch (const inspect::refusal& cause) {
     if (*cause.what() == '\0') std::abort();

@@ -1,4 +1,11 @@
-blockfit_add_program(gpu_test launch_test.cu resources_test.cu advice_test.cu options_test.cu tuner_test.cu)
+blockfit_add_program(gpu_test launch_test.cu resources_test.cu advice_test.cu options_test.cu tuner_test.cu
+  residency_test.cu)
+add_library(other_architecture OBJECT other_architecture.cu)
+blockfit_configure(other_architecture)
+set_target_properties(other_architecture PROPERTIES CUDA_ARCHITECTURES 87-real)
+target_link_libraries(other_architecture PRIVATE test_settings)
+target_link_libraries(gpu_test PRIVATE other_architecture)
+
 blockfit_add_program(gpu_test_debug resources_test.cu)
 blockfit_add_program(gpu_test_rdc resources_test.cu)
 target_compile_options(gpu_test_debug PRIVATE -G)

@@ -100,6 +100,7 @@ TEST_CASE("misused storage is caught before it launches") {
   });
   expect_refusal([&] { undeclared.plan(elements(1), pinned(1024)); }, cudaErrorInvalidConfiguration,
                  {"declare storage<T>"});
+  CHECK(offline(undeclared, current_device()).plans(elements(1)).size() == 1);
   expect_refusal([&] { doubled.plan(elements(1), pinned(1024)); }, cudaErrorInvalidConfiguration,
                  {"use one T"});
   expect_refusal([&] { unused.plan(elements(1)); }, cudaErrorInvalidValue,

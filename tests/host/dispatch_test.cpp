@@ -39,7 +39,7 @@ TEST_CASE(
   const work problem = elements(1000)
                            .dynamic_shared(40)
                            .priority(-1)
-                           .cooperative()
+                           .carveout(100)
                            .attribute(domain)
                            .programmatic_dependency()
                            .priority(-2);
@@ -135,7 +135,10 @@ TEST_CASE("no driver, no device and no code are each said as such, and not remem
   fails("context", cudaErrorNoDevice, "no CUDA device");
   fails("device", cudaErrorUnknown, "a fake fault");
   fails("load", cudaErrorNoKernelImageForDevice, "no code for this GPU");
-  fails("occupancy", cudaErrorMemoryAllocation, "a CUDA call failed");
+  fails("occupancy", cudaErrorMemoryAllocation, "out of memory");
+  fails("context", cudaErrorInitializationError, "forked");
+  fails("load", cudaErrorNoKernelImageForDevice, "The GPU is sm_90");
+  fails("launch", cudaErrorIllegalAddress, "an earlier kernel has faulted");
   fails("launch", cudaErrorInvalidValue, "CUDA refused candidate");
   gpus.faults.clear();
   usual_kernel().launch(elements(1), nullptr, nullptr, 0);

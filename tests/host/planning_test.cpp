@@ -265,7 +265,7 @@ TEST_CASE(
       const int registers = 16 + static_cast<int>(up_to(8) % 240);
       return kernel_resources{registers, static_cast<std::size_t>(up_to(13)),
                               static_cast<std::size_t>(up_to(8)),
-                              detail::max_threads_by_registers(device, registers)};
+                              detail::max_threads_by_registers(registers)};
     };
     for (int trial = 0; trial < 10; ++trial) {
       const extent count{1 + up_to(38), 1 + up_to(20)};
@@ -283,7 +283,9 @@ TEST_CASE(
       ++planned;
       REQUIRE(plan.try_launch(nullptr, nullptr, 0) == cudaSuccess);
       int by_driver = 0;
-      fake_gpus::api().blocks_per_sm(plan.function(), plan.block_size(),
+      detail::loaded_function function;
+      fake_gpus::api().load(device, plan.function(), function);
+      fake_gpus::api().blocks_per_sm(function.handle, plan.block_size(),
                                      plan.dynamic_shared_bytes(), by_driver);
       REQUIRE(plan.blocks_per_sm() == by_driver);
       check_grid(plan, detail::access::data(problem).shape);
@@ -294,4 +296,23 @@ TEST_CASE(
     }
   }
   CHECK(planned > 2000);
+}
+
+TEST_CASE("the short rules for registers and carve-outs are the toolkit's calculator's") {
+  for (const known_gpu& gpu : known_gpus()) {
+    const device_limits& device = gpu.limits;
+    if (!detail::calculate_residency(device, {32}).known) continue;
+    for (int registers = 1; registers <= 255; ++registers) {
+      const int most = detail::max_threads_by_registers(registers);
+      REQUIRE(detail::calculate_residency(device, {most, registers}).blocks_per_sm > 0);
+      REQUIRE(detail::calculate_residency(device, {most + 32, registers}).blocks_per_sm == 0);
+    }
+    for (int percent = 0; percent <= 100; percent += 3) {
+      for (int bytes = 0; bytes <= device.shared_bytes_per_block; bytes += 1237) {
+        REQUIRE(
+            std::min(detail::blocks_at_carveout(device, bytes, percent), device.blocks_per_sm) ==
+            detail::calculate_residency(device, {32, 16, bytes, 1, percent}).blocks_per_sm);
+      }
+    }
+  }
 }

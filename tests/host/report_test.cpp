@@ -90,7 +90,24 @@ TEST_CASE("compare_candidates names those outside the majority") {
   });
   std::ostringstream printed;
   printed << found;
-  CHECK(printed.str() == "2 of 7 candidates differ: 32 1024");
+  expect_words(printed.str(),
+               {"2 of 7 candidates differ: 32 1024\n", "\n  64 96 128 256 512\n  32\n  1024"});
+}
+
+TEST_CASE("compare_candidates takes a NaN as equal to a NaN, and to nothing else") {
+  const fake_gpus gpus;
+  const auto groups_of = [](auto wrap) {
+    return compare_candidates(
+               usual_kernel(), elements(9),
+               [&](const auto& plan) { return wrap(plan.block_size() == 64 ? 1.0F : NAN); })
+        .groups.size();
+  };
+  CHECK(groups_of([](float value) { return value; }) == 2);
+  CHECK(groups_of([](float value) { return std::vector{std::vector{2.0F, value}}; }) == 2);
+  CHECK(groups_of([](float value) { return std::pair{std::string{"a"}, std::vector{value}}; }) ==
+        2);
+  CHECK(groups_of([](float value) { return std::vector{NAN, std::isnan(value) ? 3.0F : 4.0F}; }) ==
+        2);
 }
 
 TEST_CASE("known GPUs are found by id or name, and an unknown one lists them") {
@@ -127,6 +144,8 @@ TEST_CASE("device descriptions") {
       expect_refusal([&] { parse_device(edited(from, to)); }, status, {words});
     };
     refused("233472", "233,472", "line 8: shared_bytes_per_sm is \"233,472\"");
+    refused("sm_count", "<<<<<<< HEAD\nsm_count", "line 4: it is a Git conflict marker");
+    refused("blockfit-device", "<<<<<<< HEAD\nblockfit-device", "Git conflict marker");
     refused("sm_count", "sms", "\"sms\" is no key");
     refused("sm_count = 132\n", "", "sm_count is missing");
     refused("= 132", "= 0", "sm_count is 0");

@@ -1,8 +1,11 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 
 #include <blockfit/detail/store/results_file.hpp>
+#include <blockfit/devices.hpp>
 #include <csignal>
+#include <functional>
 #include <random>
 #include <thread>
 
@@ -11,6 +14,18 @@
 
 using namespace blockfit::detail;
 using namespace test;
+
+static int stale_locks = 0;
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
+extern "C" int __real_flock(int, int);
+extern "C" int __wrap_flock(int descriptor, int operation) {
+  if (stale_locks == 0) return __real_flock(descriptor, operation);
+  --stale_locks;
+  errno = ESTALE;
+  return -1;
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace {
 
@@ -169,7 +184,7 @@ TEST_CASE_FIXTURE(results_folder,
 
 TEST_CASE_FIXTURE(results_folder,
                   "a lock that a live process keeps is reported, not waited on for ever") {
-  file_lock held{file + ".blockfit-lock"};
+  file_lock held{file};
   REQUIRE(held.acquire({}, why) == cudaSuccess);
   CHECK(save_results(file, results_of(0), why, std::chrono::milliseconds{20}) == cudaErrorTimeout);
 }
@@ -198,4 +213,74 @@ TEST_CASE_FIXTURE(results_folder,
     CHECK(exit_status(in_child(not_root)) == 0);
   }
   CHECK(saved_count() == 1);
+}
+
+TEST_CASE_FIXTURE(results_folder, "a lock that goes stale is opened again, but not for ever") {
+  stale_locks = 3;
+  CHECK(save(results_of(0)) == cudaSuccess);
+  stale_locks = 1000;
+  CHECK(save(results_of(1)) == cudaErrorOperatingSystem);
+  stale_locks = 0;
+  CHECK(saved_count() == 1);
+}
+
+TEST_CASE_FIXTURE(results_folder, "a comment on the first line survives, and a conflict is named") {
+  const std::string line = replaced(write_results(results_of(0)), "blockfit-tuning 1\n", "");
+  write_file(file,
+             "blockfit-tuning 1  # ours\n<<<<<<< HEAD\n" + line + "=======\n>>>>>>> theirs\n");
+  const reading read = parse(read_file(file));
+  REQUIRE(read.report.damaged.size() == 3);
+  for (const std::string& message : read.report.damaged)
+    expect_words(message, {"Git conflict marker"});
+  REQUIRE(save(results_of(1)) == cudaSuccess);
+  CHECK(starts_with(read_file(file), "blockfit-tuning 1 # ours\n"));
+}
+
+TEST_CASE_FIXTURE(results_folder, "every kind of save changes only the contents") {
+  std::function<void(const std::string&, int)> save_to = [&](const std::string& to, int mark) {
+    if (save_results(to, results_of(mark, 20), why) != cudaSuccess) throw std::runtime_error{why};
+  };
+  SUBCASE("results") {}
+  SUBCASE("a device") {
+    save_to = [](const std::string& to, int mark) {
+      blockfit::save_device(to, {std::string(600, '#') + std::to_string(mark) + "-0"});
+    };
+  }
+  const std::string link = *this / "link";
+  REQUIRE(::symlink("results", link.c_str()) == 0);
+  save_to(link, 1);
+  expect_words(read_file(file), {"1-0"});
+
+  if (::geteuid() == 0) REQUIRE(::chown(file.c_str(), 1234, 5678) == 0);
+  REQUIRE(::chmod(file.c_str(), 02664) == 0);
+  const ssize_t attribute_bytes = ::setxattr(file.c_str(), "user.note", "abc", 3, 0) == 0 ? 3 : -1;
+  struct stat before{};
+  struct stat after{};
+  ::stat(file.c_str(), &before);
+  save_to(link, 2);
+  ::stat(file.c_str(), &after);
+  CHECK(std::filesystem::is_symlink(link));
+  CHECK((after.st_uid == before.st_uid && after.st_gid == before.st_gid &&
+         after.st_mode == before.st_mode));
+  CHECK(::getxattr(file.c_str(), "user.note", nullptr, 0) == attribute_bytes);
+
+  REQUIRE(::link(file.c_str(), (*this / "hard").c_str()) == 0);
+  save_to(link, 3);
+  const std::string saved = read_file(*this / "hard");
+  expect_words(saved, {"3-0"});
+
+  const pid_t full = in_child([&] {
+    const rlimit tiny{512, 512};
+    std::signal(SIGXFSZ, SIG_IGN);
+    ::setrlimit(RLIMIT_FSIZE, &tiny);
+    try {
+      save_to(link, 4);
+    } catch (const std::runtime_error&) {
+      return 0;
+    }
+    return 1;
+  });
+  CHECK(exit_status(full) == 0);
+  CHECK(read_file(file) == saved);
+  CHECK(std::distance(std::filesystem::directory_iterator{path()}, {}) == 3);
 }

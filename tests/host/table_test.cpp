@@ -197,3 +197,48 @@ TEST_CASE("a second type is caught when it grows faster than the block, or along
   CHECK(quadratic.plans(elements(1)).size() == 2);
   CHECK(by_items.plans(elements(1)).size() == 2);
 }
+
+TEST_CASE("plain arrays lose no candidate") {
+  fake_gpus gpus;
+  SUBCASE("where axes trade threads for items") {
+    gpus.resources = [](const auto& c) {
+      return kernel_resources{32, static_cast<std::size_t>(4 * c.tile.volume())};
+    };
+    const auto kernel = fake_kernel(
+        block_sizes<32>, values<8, 16, 32>, values<1, 32>, [](auto x, auto y, auto items) {
+          if constexpr (y * items > 256) {
+            return skip;
+          } else {
+            return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
+          }
+        });
+    CHECK(kernel.plans(elements(9)).size() == 4);
+  }
+  SUBCASE("where larger blocks divide them") {
+    gpus.resources = [](const auto& c) {
+      return kernel_resources{32, static_cast<std::size_t>((32 << 15) / c.block_size)};
+    };
+    CHECK(usual_kernel().plans(elements(9)).size() == 7);
+  }
+  SUBCASE("however they vanish, in a file with no dynamic shared<T>()") {
+    gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 1); };
+    gpus.has_dynamic_storage = false;
+    CHECK(usual_kernel().plans(elements(9)).size() == 7);
+  }
+}
+
+TEST_CASE("an undeclared type is caught in a table with several axes") {
+  fake_gpus gpus;
+  gpus.resources = [](const auto& c) {
+    const auto bytes = static_cast<std::size_t>(16 * c.tile.volume());
+    return kernel_resources{32, bytes <= 32768 ? bytes : 0};
+  };
+  const auto kernel =
+      fake_kernel(block_sizes<32>, values<8, 16>, values<1, 8, 32>, [](auto x, auto y, auto items) {
+        return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
+      });
+  for (const int items : {8, 32}) {
+    expect_refusal([&] { kernel.plan(elements(9), pinned(32, 16, items)); },
+                   cudaErrorInvalidConfiguration, {"storage<T>"});
+  }
+}

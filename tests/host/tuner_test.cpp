@@ -348,3 +348,33 @@ TEST_CASE_FIXTURE(tuning, "try_save and try_load return the status that save and
   CHECK(other.try_load(folder / "results", read) == cudaErrorNotSupported);
   CHECK(other.plan(large()).block_size() == 96);
 }
+
+TEST_CASE_FIXTURE(tuning, "a result of 1.0 hits in a table from which 1.0 dropped candidates") {
+  resources = [](const auto& c) {
+    return kernel_resources{32, static_cast<std::size_t>(4 * c.tile.volume())};
+  };
+  const auto kernel =
+      fake_kernel(block_sizes<32>, values<8, 16>, values<1, 32>, [](auto x, auto y, auto items) {
+        if constexpr (y * items > 256) {
+          return skip;
+        } else {
+          return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
+        }
+      });
+  const auto wide = fake<tuner>(kernel);
+  CHECK(wide.plans(large()).size() == 3);
+  CHECK(wide.best(large()).candidate().label() != "32:8:1");
+  CHECK(wide.load(BLOCKFIT_TEST_DATA "/version-1-dropped.tuning").results == 1);
+  CHECK(wide.is_settled(large()));
+  CHECK(wide.best(large()).candidate().label() == "32:8:1");
+}
+
+TEST_CASE_FIXTURE(tuning, "the advice after a fault pins every axis") {
+  const auto kernel = fake_kernel(block_sizes<128>, values<1, 2>,
+                                  [](auto block, auto items) { return scale<block, items>; });
+  const auto faulty = [&](const auto& plan) {
+    if (plan.value(0) == 2) faults["synchronize"] = cudaErrorIllegalAddress;
+  };
+  expect_refusal([&] { fake<tuner>(kernel).tune(large(), some_stream(), faulty); },
+                 cudaErrorIllegalAddress, {"candidate 128:2", "pinned(128, 2)"});
+}

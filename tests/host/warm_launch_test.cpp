@@ -49,6 +49,9 @@ TEST_CASE("a warm launch takes no lock and allocates nothing") {
   static int launches = 0;
   static detail::runtime_api counting = fake_gpus::api();
   counting.launch = [](const detail::launch_request&) { return ++launches, cudaSuccess; };
+  counting.blocks_per_sm = [](void*, int, std::size_t, int& blocks) {
+    return blocks = 2, cudaSuccess;
+  };
   const auto describe = [](auto block) { return scale<block>; };
   const auto kernel = kernel_on(counting, block_sizes<64, 128, 256>, describe);
   const auto frozen = fake<tuner>(kernel);

@@ -7,8 +7,9 @@
 
 using namespace test;
 
-TEST_CASE("a library that has used a kernel can be unloaded") {
+TEST_CASE("a library that has used a kernel and a tuner can be unloaded") {
   CHECK(plugin{plugin_paths[0]}.call<const void*>("plugin_table") != nullptr);
+  CHECK(plugin{plugin_paths[0]}.call<int>("plugin_tuner_results") == 0);
   CHECK_FALSE(plugin::is_loaded(plugin_paths[0]));
 }
 

@@ -1,5 +1,8 @@
 // Built twice, with two values of LIBRARY_MARK, each with its own static CUDA runtime.
 
+#include <blockfit/offline.hpp>
+#include <blockfit/tune.hpp>
+
 #include "table.cuh"
 
 extern "C" cudaError_t plugin_launch(int* total) {
@@ -7,13 +10,14 @@ extern "C" cudaError_t plugin_launch(int* total) {
   return status != cudaSuccess ? status : cudaDeviceSynchronize();
 }
 
-// The standard containers in this header can keep a library loaded, so only one has it.
-#if LIBRARY_MARK == 3
-#include <blockfit/offline.hpp>
-
 extern "C" int plugin_offline_registers(const blockfit::device_limits* device) {
   return blockfit::offline(marker, *device).plan(large_work()).resources().registers;
 }
-#endif
+
+extern "C" int plugin_tuner_results() {
+  const blockfit::tuner tuner{marker};
+  static_cast<void>(tuner.try_launch(blockfit::elements(0), nullptr, nullptr));
+  return static_cast<int>(tuner.import_results(tuner.export_results()).results);
+}
 
 extern "C" const void* plugin_table() { return blockfit::detail::access::kernel_of(marker); }

@@ -49,6 +49,39 @@ TEST_CASE("kernels that are no templates are found, in any namespace") {
             .kernel == "outer::unnamed");
 }
 
+template <int BLOCK_SIZE, class Body>
+__global__ void apply(Body body) {
+  body(BLOCK_SIZE);
+}
+
+template <class Body>
+void plan_with(Body) {
+  offline(make_kernel(block_sizes<32>, [](auto block) { return apply<block, Body>; }), "a100");
+}
+
+void plan_with_a_lambda() {
+  plan_with([] __device__(int) {});
+}
+
+TEST_CASE("a kernel on an extended lambda is refused for that reason") {
+  expect_refusal(plan_with_a_lambda, cudaErrorNotSupported, {"extended lambda", "functor"});
+}
+
+template <int BLOCK_SIZE>
+__global__ void staged_while_small(float* data) {
+  constexpr int count = BLOCK_SIZE <= 256 ? BLOCK_SIZE * 32 : 1;
+  __shared__ float tile[count];
+  tile[threadIdx.x % count] = *data;
+  __syncthreads();
+  *data = tile[static_cast<int>(data[1])];
+}
+
+TEST_CASE("a plain array that vanishes at large sizes loses no candidate") {
+  const auto kernel = make_kernel(block_sizes<128, 256, 1024>,
+                                  [](auto block) { return staged_while_small<block>; });
+  CHECK(offline(kernel, "h100-sxm").plans(elements(9)).size() == 3);
+}
+
 TEST_CASE("a described GPU is checked, then used") {
   device_limits half = known_device("h100-sxm");
   half.sm_count = 66;

@@ -14,9 +14,9 @@ set(environment
   CUOBJDUMP=$<$<BOOL:${BLOCKFIT_CUOBJDUMP}>:${BLOCKFIT_CUOBJDUMP}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 
-set(scripts formats package tree)
+set(scripts formats guests package tree)
 if(TARGET blockfit-inspect)
-  list(APPEND scripts inspect)
+  list(APPEND scripts inspect gates)
   list(APPEND environment INSPECT=$<TARGET_FILE:blockfit-inspect>)
 else()
   list(APPEND environment INSPECT=)

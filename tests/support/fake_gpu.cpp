@@ -10,6 +10,7 @@ using namespace blockfit::detail;
 
 fake_gpus* active = nullptr;
 thread_local int current_ordinal = 0;
+thread_local std::vector<void*> entered;
 std::uint64_t contexts_made = 0;
 
 /// The candidate that each function was last declared as.
@@ -39,14 +40,24 @@ struct fake_calls {
     }
   }
 
-  static const blockfit::device_limits& device() {
-    return active->devices.at(static_cast<std::size_t>(current_ordinal));
-  }
-  static std::uint64_t context() {
+  static fake_gpus::context& context() {
+    if (!entered.empty()) return *static_cast<fake_gpus::context*>(entered.back());
     return active->contexts_.at(static_cast<std::size_t>(current_ordinal));
   }
+  static fake_gpus::context& context_of(cudaStream_t stream) {
+    for (fake_gpus::context& each : active->contexts_) {
+      if (static_cast<void*>(&each) == stream) return each;
+    }
+    return context();
+  }
+  static const blockfit::device_limits& device() {
+    return active->devices.at(static_cast<std::size_t>(context().ordinal));
+  }
+  static int sm_count(const fake_gpus::context& of) {
+    return of.sm_count != 0 ? of.sm_count : device().sm_count;
+  }
   static fake_gpus::loaded_function& loaded(const void* function) {
-    return active->loaded_.at({context(), function});
+    return active->loaded_.at({context().functions_id, function});
   }
 
   /// Written from the programming guide, apart from the calculator under test.
@@ -59,21 +70,24 @@ struct fake_calls {
     const int allocated = (shared + device().reserved_shared_bytes + unit - 1) / unit * unit;
     const int warps_by_registers =
         device().registers_per_sm / 4 / ((used.registers + 7) / 8 * 256) * 4;
+    const int sm_bytes = active->preferred_shared_bytes != 0
+                             ? std::max(active->preferred_shared_bytes, allocated)
+                             : device().shared_bytes_per_sm;
     const int blocks = std::min({device().blocks_per_sm, device().threads_per_sm / 32 / warps,
-                                 warps_by_registers / warps,
-                                 device().shared_bytes_per_sm / std::max(allocated, 1)});
+                                 warps_by_registers / warps, sm_bytes / std::max(allocated, 1)});
     return active->adjust_blocks ? active->adjust_blocks(blocks) : blocks;
   }
 
   static cudaError_t current_context(std::uint64_t& id) {
-    id = context();  // with no lock of the fake's to hide a race behind
+    id = context().id;  // with no lock of the fake's to hide a race behind
     return active->faults.count("context") != 0 ? active->faults.at("context") : cudaSuccess;
   }
 
   static cudaError_t current_device(int& ordinal, blockfit::device_limits& limits) {
     return call("device", [&] {
-      ordinal = current_ordinal;
+      ordinal = context().ordinal;
       limits = device();
+      limits.sm_count = sm_count(context());
     });
   }
 
@@ -81,15 +95,18 @@ struct fake_calls {
                           loaded_function& result) {
     return call("load", [&] {
       result.resources = active->resources(declared_as(function));
-      const fake_gpus::loaded_function fresh{context(), result.resources};
-      result.handle = &active->loaded_.try_emplace({context(), function}, fresh).first->second;
+      const fake_gpus::loaded_function fresh{context().functions_id, result.resources};
+      result.has_block_size = active->has_block_size;
+      result.handle =
+          &active->loaded_.try_emplace({context().functions_id, function}, fresh).first->second;
     });
   }
 
-  static cudaError_t blocks_per_sm(const void* function, int threads, std::size_t dynamic_bytes,
+  static cudaError_t blocks_per_sm(void* handle, int threads, std::size_t dynamic_bytes,
                                    int& blocks) {
     return call("occupancy", [&] {
-      blocks = resident_blocks(loaded(function).resources, threads, dynamic_bytes);
+      blocks = resident_blocks(static_cast<fake_gpus::loaded_function*>(handle)->resources, threads,
+                               dynamic_bytes);
     });
   }
 
@@ -100,7 +117,9 @@ struct fake_calls {
       const auto block = static_cast<int>(blockfit::extent{threads}.volume());
       loaded(function).large_clusters = loaded(function).large_clusters || size > 8;
       clusters = resident_blocks(loaded(function).resources, block, dynamic_bytes) *
-                 (device().sm_count / size);
+                 (sm_count(context()) / size);
+      if (active->cluster_bound && size > active->cluster_bound(declared_as(function)))
+        clusters = cluster_refused;
     });
   }
 
@@ -108,7 +127,8 @@ struct fake_calls {
     return call("launch", [&] {
       const auto& function = *static_cast<const fake_gpus::loaded_function*>(request.handle);
       const auto threads = static_cast<int>(blockfit::extent{request.threads}.volume());
-      if (function.context != context()) return cudaErrorInvalidResourceHandle;
+      const fake_gpus::context& owner = context_of(request.stream);
+      if (function.functions_id != owner.functions_id) return cudaErrorInvalidResourceHandle;
       if (threads > function.resources.max_threads ||
           resident_blocks(function.resources, threads, request.dynamic_bytes) == 0) {
         return cudaErrorLaunchOutOfResources;
@@ -118,6 +138,12 @@ struct fake_calls {
                       [&](const auto& each) { note_attribute(options, each); });
       if (options.cluster.volume() > 8 && !function.large_clusters)
         return cudaErrorInvalidClusterSize;
+      const int resident =
+          resident_blocks(function.resources, threads, request.dynamic_bytes) * sm_count(owner);
+      if (options.cooperative != 0 && blockfit::extent{request.grid}.volume() > resident) {
+        ++active->calls["hang"];
+        return cudaErrorCooperativeLaunchTooLarge;
+      }
       if (active->inspect_arguments) active->inspect_arguments(request.arguments);
       active->launches.push_back(
           {current_ordinal,
@@ -161,7 +187,8 @@ fake_gpus::fake_gpus(std::initializer_list<const char*> ids)
       duration_ns{[](const launch_record&) { return 1000.0; }} {
   for (const char* id : ids) {
     devices.push_back(blockfit::known_device(id));
-    contexts_.push_back(++contexts_made);
+    ++contexts_made;
+    contexts_.push_back({contexts_made, contexts_made, static_cast<int>(contexts_.size()), 0});
   }
   active = this;
   current_ordinal = 0;
@@ -172,7 +199,15 @@ fake_gpus::~fake_gpus() { active = nullptr; }
 void fake_gpus::set_device(int ordinal) { current_ordinal = ordinal; }
 
 void fake_gpus::recreate_context(int ordinal) {
-  contexts_.at(static_cast<std::size_t>(ordinal)) = ++contexts_made;
+  ++contexts_made;
+  contexts_.at(static_cast<std::size_t>(ordinal)) = {contexts_made, contexts_made, ordinal, 0};
+}
+
+cudaStream_t fake_gpus::stream_of_new_context(int ordinal, int sm_count) {
+  ++contexts_made;
+  const std::uint64_t shared = contexts_.at(static_cast<std::size_t>(ordinal)).functions_id;
+  contexts_.push_back({contexts_made, sm_count != 0 ? shared : contexts_made, ordinal, sm_count});
+  return reinterpret_cast<cudaStream_t>(&contexts_.back());
 }
 
 void fake_gpus::finish() {
@@ -181,15 +216,22 @@ void fake_gpus::finish() {
 }
 
 const runtime_api& fake_gpus::api() {
-  static constexpr runtime_api functions{fake_calls::current_context,
-                                         fake_calls::current_device,
-                                         fake_calls::load,
-                                         fake_calls::blocks_per_sm,
-                                         fake_calls::resident_clusters,
-                                         fake_calls::launch,
-                                         [](const void*) { return "_Z11from_driverPf"; },
-                                         [](cudaError_t) { return "cudaErrorFake"; },
-                                         [](cudaError_t) { return "a fake fault"; }};
+  static constexpr runtime_api functions{
+      fake_calls::current_context,
+      [](cudaStream_t stream, void*& context) {
+        return context = &fake_calls::context_of(stream), cudaSuccess;
+      },
+      [](void* context) { return entered.push_back(context), cudaSuccess; },
+      [] { entered.pop_back(); },
+      fake_calls::current_device,
+      fake_calls::load,
+      [](void*) { return active->has_dynamic_storage; },
+      fake_calls::blocks_per_sm,
+      fake_calls::resident_clusters,
+      fake_calls::launch,
+      [](const void*) { return "_Z11from_driverPf"; },
+      [](cudaError_t) { return "cudaErrorFake"; },
+      [](cudaError_t) { return "a fake fault"; }};
   return functions;
 }
 

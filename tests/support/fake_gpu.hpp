@@ -46,12 +46,22 @@ class fake_gpus {
   static void set_device(int ordinal);
   void recreate_context(int ordinal);
 
+  /// A stream of a new context on that device. With `sm_count` it is a green one, which shares the
+  /// first context's functions.
+  cudaStream_t stream_of_new_context(int ordinal, int sm_count = 0);
+
   std::vector<blockfit::device_limits> devices;
 
   /// By default 32 registers, and 4 static bytes per thread.
   std::function<blockfit::kernel_resources(const spec&)> resources;
   /// Replaces the driver's blocks per SM, given the usual answer.
   std::function<int(int)> adjust_blocks;
+  /// Of each SM, under a preference for cache; 0 without one.
+  int preferred_shared_bytes = 0;
+  /// The most blocks that a candidate's launch bounds allow in a cluster.
+  std::function<int(const spec&)> cluster_bound;
+  bool has_block_size = false;
+  bool has_dynamic_storage = true;
   std::function<double(const launch_record&)> duration_ns;
   std::function<void(void**)> inspect_arguments;
 
@@ -68,16 +78,22 @@ class fake_gpus {
   friend struct fake_calls;
 
   struct loaded_function {
-    std::uint64_t context;
+    std::uint64_t functions_id;
     blockfit::kernel_resources resources;
     bool large_clusters = false;
+  };
+  struct context {
+    std::uint64_t id;
+    std::uint64_t functions_id;
+    int ordinal;
+    int sm_count;
   };
   struct event {
     double at_ns = 0;
     bool passed = false;
   };
 
-  std::vector<std::uint64_t> contexts_;
+  std::deque<context> contexts_;  ///< each device's first, then those of streams
   std::map<std::pair<std::uint64_t, const void*>, loaded_function> loaded_;
   std::deque<event> events_;
   double clock_ns_ = 0;

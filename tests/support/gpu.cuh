@@ -57,6 +57,12 @@ class owned_stream {
 
 using owned_graph = std::shared_ptr<CUgraph_st>;
 
+inline owned_graph empty_graph() {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0));
+  return {graph, cudaGraphDestroy};
+}
+
 template <class Enqueue>
 owned_graph capture(cudaStream_t stream, Enqueue enqueue) {
   cudaGraph_t graph = nullptr;

@@ -48,6 +48,11 @@ int number_at(const tree& node, const char* key) {
 baseline parse_baseline(const std::string& json) {
   if (starts_with(json, "\xFF\xFE") || starts_with(json, "\xFE\xFF"))
     throw refusal{"it is UTF-16, and must be UTF-8"};
+  line_reader lines{json};
+  for (std::string_view line; lines.next(line);) {
+    if (is_conflict_marker(line))
+      throw refusal{format("line {}: {}", {lines.number(), conflict_advice})};
+  }
   check_nesting(json);
   std::istringstream in{json};
   tree root;
@@ -60,7 +65,11 @@ baseline parse_baseline(const std::string& json) {
     throw refusal{"it is not a listing from blockfit-inspect --json"};
   if (number_at(root, "version") > listing_version)
     throw refusal{"a newer blockfit-inspect wrote it"};
+  const auto number_or_zero = [](const tree& node, const char* key) {
+    return node.count(key) != 0 ? number_at(node, key) : 0;
+  };
   baseline read;
+  read.dynamic_bytes = number_or_zero(root, "dynamic_shared_bytes");
   for (const auto& [unnamed, entry] : child_at(root, "kernels")) {
     compiled_kernel code;
     code.registers = number_at(entry, "registers");
@@ -68,7 +77,11 @@ baseline parse_baseline(const std::string& json) {
     code.local_bytes = static_cast<std::uint32_t>(number_at(entry, "local_bytes"));
     code.barriers = number_at(entry, "barriers");
     if (code.registers > 255) throw refusal{"a kernel in it has over 255 registers"};
-    read[{child_at(entry, "name").data(), child_at(entry, "code").data()}].push_back(code);
+    code.symbol = entry.get("symbol", "");
+    const saved_kernel saved{code, number_or_zero(entry, "copies"),
+                             number_or_zero(entry, "threads")};
+    if (saved.threads > max_block_threads) throw refusal{"a kernel in it has over 1024 threads"};
+    read.kernels[{child_at(entry, "name").data(), child_at(entry, "code").data()}].push_back(saved);
   }
   return read;
 }

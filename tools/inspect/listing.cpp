@@ -101,10 +101,10 @@ std::string list_as_json(const std::vector<kernel>& kernels, const launch& asked
         out,
         R"({"name": {}, "symbol": {}, "code": "{}", "architecture": {}, "linked": {}, "registers": {}, )"
         R"("static_shared_bytes": {}, "reserved_shared_bytes": {}, "local_bytes": {}, )"
-        R"("parameter_bytes": {}, "barriers": {}, "launch_bound": {})",
+        R"("parameter_bytes": {}, "barriers": {}, "launch_bound": {}, "copies": {})",
         {json_string(each.name), json_string(code.symbol), each.target, code.architecture,
          code.is_linked ? "true" : "false", code.registers, code.shared_bytes, code.reserved_bytes,
-         code.local_bytes, code.parameter_bytes, code.barriers, code.launch_bound});
+         code.local_bytes, code.parameter_bytes, code.barriers, code.launch_bound, each.copies});
     if (const std::optional<occupancy> found = occupancy_of(each, asked))
       out += ", " + json_members(*found);
     out += '}';
@@ -121,9 +121,9 @@ std::string calculation_as_text(const blockfit::device_limits& device, const occ
   append(out, "{} {} per SM, {}% occupancy, limited by {}{}.\n",
          {blocks, blocks == 1 ? "block" : "blocks", decimal(100 * found.share, 1),
           limiter_names(found.resident.limiters), blocks == 0 ? ": it cannot launch" : ""});
-  append(out, "A block may have {} shared bytes, and at {} registers {} threads.\n",
-         {device.shared_bytes_per_block, block.registers,
-          max_threads_by_registers(device, block.registers)});
+  append(
+      out, "A block may have {} shared bytes, and at {} registers {} threads.\n",
+      {device.shared_bytes_per_block, block.registers, max_threads_by_registers(block.registers)});
   append_cliffs(out, cliffs_around(device, block, device.blocks_per_sm), blocks);
   return out;
 }

@@ -19,12 +19,13 @@ struct arguments {
   std::string device;
   std::string filter;
   std::string min_occupancy;
-  std::optional<std::string> baseline;
+
   std::optional<int> registers;
   launch asked;
   gates limits;
   bool json = false;
   bool quiet = false;
+  bool allows_unchecked = false;
 };
 
 std::string footer() {
@@ -32,8 +33,7 @@ std::string footer() {
   for (const blockfit::known_gpu& gpu : blockfit::known_gpus()) (text += ' ') += gpu.id;
   return text +
          "\nExit status: 0 on success; 1 if a gate fails or the calculator's block cannot launch; "
-         "2 on bad "
-         "input.";
+         "2 on bad input, or if a gate cannot check some code.";
 }
 
 void declare_options(CLI::App& app, arguments& given) {
@@ -74,8 +74,12 @@ void declare_options(CLI::App& app, arguments& given) {
   gate("--max-registers", given.limits.max_registers, "A thread")->transform(bytes);
   gate("--max-shared-bytes", given.limits.max_shared_bytes, "A block")->transform(bytes);
   gate("--min-occupancy", given.min_occupancy, "50, 50% or 0.5; needs --device");
-  gate("--baseline", given.baseline,
+  gate("--baseline", given.limits.baseline_path,
        "Fail on more local bytes or fewer blocks per SM than in this JSON listing");
+  app.add_flag("--allow-unchecked", given.allows_unchecked,
+               "Pass although some code cannot be checked")
+      ->group("Gates")
+      ->needs(files);
   app.set_version_flag(
       "--version", blockfit::detail::format(
                        "blockfit-inspect {}.{}.{}",
@@ -115,13 +119,34 @@ int calculate(const arguments& given) {
   return found.resident.blocks_per_sm > 0 ? 0 : gate_failed;
 }
 
-std::vector<kernel> select_kernels(const arguments& given) {
+bool is_selected(const arguments& given, const std::string& name, const std::string& symbol) {
+  return name.find(given.filter) != std::string::npos || symbol == given.filter;
+}
+
+template <class T, class Keep>
+void keep_only(std::vector<T>& all, Keep keep) {
+  all.erase(std::remove_if(all.begin(), all.end(), std::not_fn(keep)), all.end());
+}
+
+baseline select_baseline(const arguments& given) {
+  baseline saved = read_baseline(*given.limits.baseline_path);
+  for (auto at = saved.kernels.begin(); at != saved.kernels.end();) {
+    at = is_selected(given, at->first.first, at->second.front().code.symbol)
+             ? std::next(at)
+             : saved.kernels.erase(at);
+  }
+  return saved;
+}
+
+scan_result select_code(const arguments& given) {
   const int architecture = given.asked.device ? given.asked.device->architecture : 0;
-  std::vector<kernel> kernels = scan_files(given.files, architecture);
-  const auto is_filtered_out = [&](const kernel& each) {
-    return each.name.find(given.filter) == std::string::npos && each.code.symbol != given.filter;
-  };
-  kernels.erase(std::remove_if(kernels.begin(), kernels.end(), is_filtered_out), kernels.end());
+  scan_result scanned = scan_files(given.files, architecture);
+  std::vector<kernel>& kernels = scanned.kernels;
+  keep_only(kernels,
+            [&](const kernel& each) { return is_selected(given, each.name, each.code.symbol); });
+  keep_only(scanned.unread, [&](const unread_code& each) {
+    return each.kernel.empty() || is_selected(given, each.kernel, {});
+  });
   if (kernels.empty())
     throw refusal{"no kernel's name contains \"" + given.filter +
                   "\". Leave out --filter to see them."};
@@ -132,14 +157,16 @@ std::vector<kernel> select_kernels(const arguments& given) {
                                  "arch=compute_{},code=sm_{}, or leave out --device.",
                                  {given.device, architecture, architecture})};
   }
-  return kernels;
+  return scanned;
 }
 
 int list(const arguments& given) {
-  const std::vector<kernel> kernels = select_kernels(given);
+  const scan_result scanned = select_code(given);
+  const std::vector<kernel>& kernels = scanned.kernels;
   findings found;
-  check_gates(kernels, given.asked, given.limits, found);
-  if (given.baseline) check_baseline(kernels, given.asked, *given.baseline, found);
+  check_gates(scanned, given.asked, given.limits, found);
+  if (given.limits.baseline_path)
+    check_baseline(kernels, given.asked, select_baseline(given), found);
   if (!given.quiet) {
     std::cout << (given.json ? list_as_json : list_as_text)(kernels, given.asked);
     for (const std::string& note : found.notes)
@@ -147,7 +174,14 @@ int list(const arguments& given) {
   }
   for (const std::string& failure : found.failures)
     std::cerr << "blockfit-inspect: " << failure << '\n';
-  return found.failures.empty() ? 0 : gate_failed;
+  const bool refuses = !found.unchecked.empty() && !given.allows_unchecked;
+  if (refuses || !given.quiet) {
+    for (const std::string& code : found.unchecked)
+      std::cerr << "blockfit-inspect: cannot check " << code << ".\n";
+  }
+  if (refuses)
+    std::cerr << "blockfit-inspect: to pass with that code unchecked, add --allow-unchecked.\n";
+  return !found.failures.empty() ? gate_failed : refuses ? bad_input : 0;
 }
 
 int run(int count, char** words) {

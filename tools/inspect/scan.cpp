@@ -21,12 +21,21 @@ void or_refuse(Step step) {
   if (step(why) != cudaSuccess) throw refusal{why};
 }
 
+/// A name that does not fit an archive's header is given as "/OFFSET" into its list of names.
+std::string member_name(std::string_view name, std::string_view long_names) {
+  std::size_t offset = long_names.size();
+  if (name.front() == '/') std::from_chars(name.data() + 1, name.data() + name.size(), offset);
+  if (offset < long_names.size()) name = long_names.substr(offset, 255);
+  return std::string{trimmed(name.substr(0, name.find('/')))};
+}
+
 class scanner {
  public:
   scanner(int device_architecture, scan_result& found, const std::function<void()>& after_fatbin)
       : device_architecture_{device_architecture}, found_{found}, after_fatbin_{after_fatbin} {}
 
-  void scan(std::string_view bytes) {
+  void scan(std::string_view bytes, const std::string& path) {
+    place_ = path;
     if (bytes.empty()) throw refusal{"it is empty."};
     if (starts_with(bytes, "!<thin>\n"))
       throw refusal{"it is a thin archive. Name its objects instead."};
@@ -41,6 +50,8 @@ class scanner {
  private:
   void scan_archive(std::string_view bytes) {
     constexpr std::uint64_t header_bytes = 60;
+    const std::string archive = place_;
+    std::string_view long_names;
     byte_reader in{bytes};
     for (std::uint64_t at = 8; at < in.size();) {
       const std::string_view digits = in.slice(at + 48, 10);
@@ -49,9 +60,18 @@ class scanner {
       const std::string_view member = in.slice(at + header_bytes, size);
       if (in.slice(at + 58, 2) != "`\n" || in.overran())
         throw refusal{"the archive is truncated or damaged."};
-      // A name of "/" or "//" is the archive's own index, whatever it may look like.
-      if (!starts_with(bytes.substr(at), "/ ") && !starts_with(bytes.substr(at), "//"))
-        scan_binary(member);
+      // Names of "/" and "//" are the archive's own index and list of names.
+      const std::string_view name = in.slice(at, 16);
+      if (starts_with(name, "//")) {
+        long_names = member;
+      } else if (!starts_with(name, "/ ")) {
+        place_ = format("{}({})", {archive, member_name(name, long_names)});
+        if (!scan_binary(member) &&
+            (starts_with(member, "BC\xC0\xDE") || starts_with(member, "!<"))) {
+          found_.unread.push_back(
+              {place_, {}, "it is bitcode or another archive. Inspect the linked file"});
+        }
+      }
       at += header_bytes + size + size % 2;
     }
   }
@@ -65,18 +85,63 @@ class scanner {
       or_refuse([&](std::string& why) { return read_elf(bytes, file, why); });
       if (file.is_cubin) add_cubin(bytes, '\0', true);
       or_refuse([&](std::string& why) { return read_fatbins(file, fatbins, why); });
+      const auto is_deferred_assembly = [](const elf_section& section) {
+        return starts_with(section.name, ".gnu.lto_.asm");
+      };
+      if (fatbins.empty() &&
+          std::any_of(file.sections.begin(), file.sections.end(), is_deferred_assembly)) {
+        found_.unread.push_back(
+            {place_,
+             {},
+             "it was built with -flto, which hides any kernels. Inspect the linked file"});
+      }
     } else {
       return false;
     }
     for (const fatbin& images : fatbins) {
       const fatbin_image* loaded = image_for(images, device_architecture_);
+      const std::size_t first_kernel = found_.kernels.size();
       for (const fatbin_image& image : images) {
         found_.has_ptx = found_.has_ptx || !image.is_machine_code;
         if (image.is_machine_code) add_cubin(unpack(image), image.suffix, &image == loaded);
       }
+      if (loaded == nullptr) note_unread(images, first_kernel);
       if (after_fatbin_) after_fatbin_();
     }
     return true;
+  }
+
+  /// For a fatbin with no machine code for the device, or with none at all. Its kernels, if any
+  /// have been read, start at `first_kernel`.
+  void note_unread(const fatbin& images, std::size_t first_kernel) {
+    const auto any = [&](bool fatbin_image::* fact) {
+      return std::find_if(images.begin(), images.end(),
+                          [&](const fatbin_image& image) { return image.*fact; });
+    };
+    if (any(&fatbin_image::is_machine_code) != images.end()) {
+      for (std::size_t i = first_kernel; device_architecture_ != 0 && i < found_.kernels.size();
+           ++i) {
+        found_.unread.push_back(
+            {place_, signature_of(found_.kernels[i].code),
+             format(
+                 "it has no machine code for sm_{}. Build with -gencode arch=compute_{},code=sm_{}",
+                 {device_architecture_, device_architecture_, device_architecture_})});
+      }
+    } else if (const auto ptx = any(&fatbin_image::is_ptx); ptx != images.end()) {
+      constexpr std::string_view entry = ".entry ";
+      const std::string_view text = unpack(*ptx);
+      for (std::size_t at = text.find(entry); at != std::string_view::npos;
+           at = text.find(entry, at)) {
+        const std::size_t end = text.find_first_of("( \n", at + entry.size());
+        compiled_kernel named;
+        named.symbol = text.substr(at + entry.size(), end - at - entry.size());
+        found_.unread.push_back({place_, signature_of(named),
+                                 "it is only PTX. Build with -gencode arch=compute_XX,code=sm_XX"});
+        at = end;
+      }
+    } else if (!images.empty()) {
+      found_.unread.push_back({place_, {}, "it is only LTO IR. Inspect the linked file"});
+    }
   }
 
   /// Valid until the next call.
@@ -123,6 +188,7 @@ class scanner {
   int device_architecture_;
   scan_result& found_;
   const std::function<void()>& after_fatbin_;
+  std::string place_;
   std::string buffer_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
@@ -141,23 +207,23 @@ auto figures_of(const kernel& each) {
   const compiled_kernel& code = each.code;
   return std::tie(code.architecture, each.target, code.registers, code.shared_bytes,
                   code.reserved_bytes, code.local_bytes, code.barriers, code.launch_bound,
-                  code.is_linked, each.is_loaded);
+                  code.has_unknown_stack, code.is_linked, each.is_loaded);
 }
 
 }  // namespace
 
-void scan_bytes(std::string_view bytes, int device_architecture, scan_result& found,
-                const std::function<void()>& after_fatbin) {
-  scanner{device_architecture, found, after_fatbin}.scan(bytes);
+void scan_bytes(std::string_view bytes, const std::string& path, int device_architecture,
+                scan_result& found, const std::function<void()>& after_fatbin) {
+  scanner{device_architecture, found, after_fatbin}.scan(bytes, path);
 }
 
-std::vector<kernel> scan_files(const std::vector<std::string>& paths, int device_architecture) {
+scan_result scan_files(const std::vector<std::string>& paths, int device_architecture) {
   scan_result found;
   for (const std::string& path : paths) {
     try {
       mapped_file file;
       or_refuse([&](std::string& why) { return file.open(path, why); });
-      scan_bytes(file.bytes(), device_architecture, found, [&] { file.release_pages(); });
+      scan_bytes(file.bytes(), path, device_architecture, found, [&] { file.release_pages(); });
     } catch (const refusal& cause) {
       throw refusal{"cannot read " + path + ": " + cause.what()};
     }
@@ -180,11 +246,16 @@ std::vector<kernel> scan_files(const std::vector<std::string>& paths, int device
   std::sort(kernels.begin(), kernels.end(), [](const kernel& a, const kernel& b) {
     return a.name != b.name ? naturally_before(a.name, b.name) : figures_of(a) < figures_of(b);
   });
-  const auto same = [](const kernel& a, const kernel& b) {
-    return a.name == b.name && figures_of(a) == figures_of(b);
-  };
-  kernels.erase(std::unique(kernels.begin(), kernels.end(), same), kernels.end());
-  return std::move(kernels);
+  auto last = kernels.begin();
+  for (auto next = last + 1; next != kernels.end(); ++next) {
+    if (next->name == last->name && figures_of(*next) == figures_of(*last)) {
+      ++last->copies;
+    } else if (++last != next) {
+      *last = std::move(*next);
+    }
+  }
+  kernels.erase(last + 1, kernels.end());
+  return found;
 }
 
 }  // namespace inspect

@@ -19,19 +19,28 @@ struct kernel {
   std::string name;        ///< demangled
   std::string target;      ///< "sm_90" or "sm_90a"
   bool is_loaded = false;  ///< this is the code that the asked-for device would run
+  int copies = 1;          ///< of this name and these figures
+};
+
+/// Code whose resources no file holds.
+struct unread_code {
+  std::string place;   ///< the file, or "archive(member)"
+  std::string kernel;  ///< demangled; empty if unknown
+  std::string cause;   ///< with the way out
 };
 
 struct scan_result {
   std::vector<kernel> kernels;
+  std::vector<unread_code> unread;
   bool has_ptx = false;
 };
 
 /// Reads a cubin, fatbin, object, archive, shared library or executable. `device_architecture`
 /// may be 0. `after_fatbin` lets the caller give back the pages that have been read.
-void scan_bytes(std::string_view bytes, int device_architecture, scan_result& found,
-                const std::function<void()>& after_fatbin = {});
+void scan_bytes(std::string_view bytes, const std::string& path, int device_architecture,
+                scan_result& found, const std::function<void()>& after_fatbin = {});
 
-/// In order of name and target, with identical copies folded into one.
-std::vector<kernel> scan_files(const std::vector<std::string>& paths, int device_architecture);
+/// The kernels are in order of name and target, with identical copies folded into one.
+scan_result scan_files(const std::vector<std::string>& paths, int device_architecture);
 
 }  // namespace inspect

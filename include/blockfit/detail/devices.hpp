@@ -22,7 +22,7 @@ template <class Read, class... Source>
 BLOCKFIT_RAISES device_limits device_or_raise(Read read, const Source&... source) {
   device_limits device;
   std::string why;
-  if (const cudaError_t status = read(source..., device, why)) raise(status, "{}", {why});
+  if (const cudaError_t status = read(source..., device, why)) detail::raise(status, "{}", {why});
   return device;
 }
 

@@ -4,6 +4,7 @@
 #include <blockfit/detail/dispatch/failures.hpp>
 #include <blockfit/detail/store/device_file.hpp>
 #include <blockfit/detail/support/files.hpp>
+#include <blockfit/detail/support/replace_file.hpp>
 #include <blockfit/devices.hpp>
 #include <cctype>
 
@@ -56,9 +57,9 @@ BLOCKFIT_BODY cudaError_t find_known_device(std::string_view id, device_limits& 
     }
     append(ids, ids.empty() ? "{}" : ", {}", {gpu.id});
   }
-  return fail(why, cudaErrorInvalidDevice,
-              "no known GPU is called \"{}\". Describe it, or use one of: {}.",
-              {std::string{id}, ids});
+  return detail::fail(why, cudaErrorInvalidDevice,
+                      "no known GPU is called \"{}\". Describe it, or use one of: {}.",
+                      {std::string{id}, ids});
 }
 
 BLOCKFIT_BODY cudaError_t read_current_device(device_limits& device, std::string& why) {
@@ -68,7 +69,8 @@ BLOCKFIT_BODY cudaError_t read_current_device(device_limits& device, std::string
   cudaError_t status = cuda.current_context(context);
   if (status == cudaSuccess) status = cuda.current_device(ordinal, device);
   if (status == cudaSuccess) return status;
-  return fail(why, status, "{} ({}).", {advice_for(status), cuda.status_name(status)});
+  return detail::fail(why, status, "{} ({}).",
+                      {detail::advice_for(status), cuda.status_name(status)});
 }
 
 BLOCKFIT_BODY cudaError_t parse_device_text(std::string_view text, device_limits& device,
@@ -90,10 +92,7 @@ BLOCKFIT_BODY cudaError_t load_device_file(const std::string& path, device_limit
 
 BLOCKFIT_BODY cudaError_t save_device_file(const std::string& path, const device_limits& device,
                                            std::string& why) {
-  std::FILE* file = std::fopen(path.c_str(), "wb");
-  const bool written = file != nullptr && std::fputs(write_device(device).c_str(), file) >= 0;
-  if (file != nullptr && std::fclose(file) == 0 && written) return cudaSuccess;
-  return fail_with_errno(why, "it cannot be written");
+  return save_file(path, write_device(device), why);
 }
 
 }  // namespace detail

@@ -58,15 +58,31 @@ BLOCKFIT_PER_LIBRARY std::string cause_of(const kernel_state* kernel, cudaError_
 [[noreturn]] BLOCKFIT_RAISES BLOCKFIT_COLD inline void raise_for(const kernel_state* kernel,
                                                                  cudaError_t status,
                                                                  const std::string& why) {
-  raise(status, "kernel {}: {}",
-        {kernel_name(kernel), why.empty() ? cause_of(kernel, status).c_str() : why.c_str()});
+  detail::raise(
+      status, "kernel {}: {}",
+      {kernel_name(kernel), why.empty() ? detail::cause_of(kernel, status).c_str() : why.c_str()});
 }
 
 /// Runs `step(why)` and raises its failure.
 template <class Step>
 BLOCKFIT_RAISES void or_raise(const kernel_state* kernel, Step step) {
   std::string why;
-  if (const cudaError_t status = step(why)) raise_for(kernel, status, why);
+  if (const cudaError_t status = step(why)) detail::raise_for(kernel, status, why);
+}
+
+/// `where` is the work, for a launcher that takes one, then the stream.
+template <class Launcher, class... Where>
+cudaError_t try_start(const Launcher& launcher, argument_list arguments, const Where&... where) {
+  std::string why;
+  return access::run(launcher, where..., arguments, why);
+}
+
+template <class Launcher, class... Where>
+BLOCKFIT_RAISES void start_or_raise(const Launcher& launcher, argument_list arguments,
+                                    const Where&... where) {
+  std::string why;
+  if (const cudaError_t status = access::run(launcher, where..., arguments, why))
+    detail::raise_for(access::kernel_of(launcher), status, why);
 }
 
 }  // namespace blockfit::detail

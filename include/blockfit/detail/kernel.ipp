@@ -4,6 +4,7 @@
 #include <blockfit/detail/dispatch/failures.hpp>
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/plans.hpp>
+#include <blockfit/detail/dispatch/stream_context.hpp>
 #include <blockfit/detail/explain/explain.hpp>
 #include <blockfit/detail/kernel.hpp>
 #include <blockfit/detail/space/table.ipp>
@@ -18,25 +19,39 @@ BLOCKFIT_COLD_BODY std::string kernel_name(const kernel_state* kernel) { return 
 
 BLOCKFIT_BODY cudaError_t prepare_kernel(const kernel_state* kernel, std::string& why) {
   const snapshot* loaded = nullptr;
-  return current_snapshot(kernel, loaded, why);
+  return fresh_snapshot(kernel, loaded, why);
 }
 
 BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel, const work_data& work,
                                       cudaStream_t stream, argument_list arguments,
                                       std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
-  const snapshot* loaded = nullptr;
-  choice chosen;
-  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
-  if (const cudaError_t status = decide_by_default(*loaded, work, chosen, why)) return status;
-  return launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
+  const snapshot* current = nullptr;
+  if (const cudaError_t status = current_snapshot(kernel, current, why)) return status;
+  const work_shape& shape = work.shape;
+  return detail::launch_in_context(
+      current, stream, depends_on_sms(shape), why, [&](const snapshot* loaded) {
+        choice chosen;
+        const auto decide_on = [&](const snapshot& each, bool afresh) {
+          return decide_by_default(each, work, afresh, chosen, why);
+        };
+        if (const cudaError_t status =
+                detail::decide_and_confirm(loaded, shape, chosen, why, decide_on))
+          return status;
+        return detail::launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
+      });
 }
 
 BLOCKFIT_BODY cudaError_t launch_stored(const stored_plan& plan, cudaStream_t stream,
                                         argument_list arguments, std::string& why) {
-  const snapshot* loaded = nullptr;
-  if (const cudaError_t status = snapshot_for(plan, loaded, why)) return status;
-  return launch_choice(*loaded, plan.summary.chosen, plan.attributes, stream, arguments, why);
+  const snapshot* current = nullptr;
+  if (const cudaError_t status = snapshot_for(plan, current, why)) return status;
+  return detail::launch_in_context(
+      current, stream, plan.is_cooperative || plan.is_clustered, why, [&](const snapshot* loaded) {
+        if (const cudaError_t status = check_plan(plan, *loaded, why)) return status;
+        return detail::launch_choice(*loaded, plan.summary.chosen, plan.attributes, stream,
+                                     arguments, why);
+      });
 }
 
 BLOCKFIT_BODY cudaError_t make_plan(const kernel_state* kernel, const work_data& work,
@@ -44,8 +59,11 @@ BLOCKFIT_BODY cudaError_t make_plan(const kernel_state* kernel, const work_data&
   const snapshot* loaded = nullptr;
   if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
   choice chosen;
-  const cudaError_t status = is_default(rule) ? decide_by_default(*loaded, work, chosen, why)
-                                              : decide(*loaded, work, rule, chosen, why);
+  const cudaError_t status = detail::decide_and_confirm(
+      loaded, work.shape, chosen, why, [&](const snapshot& each, bool afresh) {
+        return is_default(rule) ? decide_by_default(each, work, afresh, chosen, why)
+                                : decide(each, work, rule, chosen, why);
+      });
   if (status == cudaSuccess) plan = store_plan(*loaded, chosen, work);
   return status;
 }
@@ -54,7 +72,7 @@ BLOCKFIT_BODY cudaError_t make_plans(const kernel_state* kernel, const work_data
                                      const callback<void(const stored_plan&)>& take,
                                      std::string& why) {
   const snapshot* loaded = nullptr;
-  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  if (const cudaError_t status = fresh_snapshot(kernel, loaded, why)) return status;
   answered_work answered{*loaded, work};
   if (const cudaError_t status = answered.ask_all(why)) return status;
   return for_each_fit(answered.input(), why,
@@ -67,7 +85,7 @@ BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_
                                          const policy_data& rule, report& explained,
                                          std::string& why) {
   const snapshot* loaded = nullptr;
-  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  if (const cudaError_t status = fresh_snapshot(kernel, loaded, why)) return status;
   answered_work answered{*loaded, work};
   if (const cudaError_t status = answered.ask_all(why)) return status;
   const policy_data& used = effective_policy(*loaded, rule);
@@ -79,8 +97,21 @@ BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_
 
 BLOCKFIT_COLD_BODY std::string cause_of(const kernel_state* kernel, cudaError_t status) {
   const runtime_api& cuda = kernel != nullptr ? *kernel->cuda : cuda_runtime::api();
-  return format("{} ({}: {}).",
-                {advice_for(status), cuda.status_name(status), cuda.status_text(status)});
+  std::string cause = format("{} ({}: {}).", {detail::advice_for(status), cuda.status_name(status),
+                                              cuda.status_text(status)});
+  int ordinal = 0;
+  device_limits device;
+  if (kernel == nullptr ||
+      (status != cudaErrorNoKernelImageForDevice && status != cudaErrorUnsupportedPtxVersion) ||
+      cuda.current_device(ordinal, device) != cudaSuccess)
+    return cause;
+  append(cause, " The GPU is sm_{}.", {device.architecture});
+  const int* first = kernel->table->facts().architectures;
+  for (const int* built = first; built != nullptr && *built != 0; ++built) {
+    append(cause, built == first ? " The file with the table was built for sm_{}{}" : " sm_{}{}",
+           {*built / 10, built[1] == 0 ? "." : ","});
+  }
+  return cause;
 }
 
 }  // namespace blockfit::detail

@@ -17,6 +17,7 @@ inline cudaError_t read_own_resources(table_profile& profile, std::string& why) 
   if (const cudaError_t status = profile.table->check_options(why)) return status;
   std::string path;
   own_code code;
+  bool has_dynamic_storage = false;
   if (const cudaError_t status = file_holding(profile.table->first().function, path, why))
     return status;
   if (const cudaError_t status = code.read(path, profile.device.architecture, why)) {
@@ -26,17 +27,30 @@ inline cudaError_t read_own_resources(table_profile& profile, std::string& why) 
   for (candidate_profile& candidate : profile.candidates) {
     if (!candidate.spec->is_compiled()) continue;
     if (candidate.spec->type_name == nullptr) {
-      return fail(why, cudaErrorNotSupported,
-                  "its instantiations have no names to look up. Build with RTTI, and give "
-                  "make_kernel a lambda that captures nothing and can run at compile time.");
+      return detail::fail(
+          why, cudaErrorNotSupported,
+          "its instantiations have no names to look up. Build with RTTI, and give "
+          "make_kernel a lambda that captures nothing and can run at compile time.");
     }
     const compiled_kernel* kernel = nullptr;
     const std::string signature = signature_of(candidate.spec->type_name);
-    if (const cudaError_t status = code.find(signature, profile.device, kernel, why)) return status;
-    candidate.resources = resources_on(profile.device, *kernel);
+    if (signature.find("__nv_dl_") != std::string::npos ||
+        signature.find("__nv_hdl_") != std::string::npos) {
+      return detail::fail(
+          why, cudaErrorNotSupported,
+          "it is instantiated on an extended lambda, whose type has one name on the host "
+          "and another in the machine code. Pass a functor of a named type.");
+    }
+    if (const cudaError_t status = code.find(signature, kernel, why)) return status;
+    candidate.resources = resources_of(*kernel);
     candidate.barriers = larger(kernel->barriers, 1);
+    candidate.most_cluster_blocks = kernel->most_cluster_blocks;
+    candidate.blocks_per_sm = calculated_blocks_per_sm(profile.device, candidate);
+    has_dynamic_storage = has_dynamic_storage || kernel->may_use_dynamic_storage;
   }
-  return complete_profile(profile, why);
+  if (const cudaError_t status = complete_profile(profile, why)) return status;
+  finish_profile(profile, has_dynamic_storage);
+  return cudaSuccess;
 }
 
 BLOCKFIT_BODY cudaError_t read_offline(const device_limits& device, offline_data& offline,

@@ -26,11 +26,11 @@ BLOCKFIT_PER_LIBRARY cudaError_t launch_teaching(const stored_plan& plan,
                                                  const plan_teaching& teaching, cudaStream_t stream,
                                                  argument_list arguments, std::string& why);
 
-/// With `explores` it may be a trial, and otherwise it is the best so far.
+/// With `explores` it may be a trial, unless `stream` is capturing; otherwise it is the best so
+/// far. It is for the context of `stream`, or the current one if that is null.
 BLOCKFIT_PER_LIBRARY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work,
-                                            bool explores, stored_plan& plan,
+                                            cudaStream_t stream, bool explores, stored_plan& plan,
                                             plan_teaching& teaching, std::string& why);
-BLOCKFIT_PER_LIBRARY bool can_time_on(const keyed_tuner& tuner, cudaStream_t stream);
 
 BLOCKFIT_PER_LIBRARY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& work,
                                           cudaStream_t stream, const trial_runner& run,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/dispatch/stream_context.hpp>
 #include <blockfit/detail/store/results_file.hpp>
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/detail/tuning/explain.hpp>
@@ -18,9 +19,9 @@ BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timi
 
 BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, std::string& why) {
   if (key.size() > most_tag_bytes) {
-    return fail(why, cudaErrorInvalidValue,
-                "a tuner's key has {} bytes, over the limit of {}. Shorten it.",
-                {key.size(), most_tag_bytes});
+    return detail::fail(why, cudaErrorInvalidValue,
+                        "a tuner's key has {} bytes, over the limit of {}. Shorten it.",
+                        {key.size(), most_tag_bytes});
   }
   tuner.tag = key;
   tuner.tag_hash = stable_hash{}.add_text(key).value();
@@ -32,49 +33,62 @@ BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data
                                        std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
   tuner_state& state = *tuner.state;
-  const snapshot* loaded = nullptr;
-  if (const cudaError_t status = current_snapshot(state.kernel, loaded, why)) return status;
-  choice chosen;
-  timing_target target;
-  const auto may_explore = [&] { return can_time(*state.timing, stream); };
-  if (const cudaError_t status =
-          decide_tuned(tuner, *loaded, work, may_explore, chosen, target, why)) {
-    return status;
-  }
-  return launch_and_time(state, *loaded, chosen, target, stream, [&] {
-    return launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
-  });
+  const snapshot* current = nullptr;
+  if (const cudaError_t status = current_snapshot(tuner.kernel, current, why)) return status;
+  const auto may_explore = [&] { return detail::can_time(*state.timing, stream); };
+  return detail::launch_in_context(
+      current, stream, depends_on_sms(work.shape), why, [&](const snapshot* loaded) {
+        choice chosen;
+        timing_target target;
+        stream_scope scope;
+        // A timing belongs to the stream's context, so while learning that is always asked for.
+        for (const snapshot* decided_on = nullptr; decided_on != loaded;) {
+          if (const cudaError_t status =
+                  detail::decide_tuned(tuner, loaded, work, may_explore, chosen, target, why))
+            return status;
+          decided_on = loaded;
+          if (target.teaches == nullptr) break;
+          if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
+        }
+        return detail::launch_and_time(state, *loaded, chosen, target, stream, [&] {
+          return detail::launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
+        });
+      });
 }
 
 BLOCKFIT_BODY cudaError_t launch_teaching(const stored_plan& plan, const plan_teaching& teaching,
                                           cudaStream_t stream, argument_list arguments,
                                           std::string& why) {
-  if (teaching.target.teaches == nullptr) return launch_stored(plan, stream, arguments, why);
+  const auto launch = [&] { return detail::launch_stored(plan, stream, arguments, why); };
+  if (teaching.target.teaches == nullptr) return launch();
   const snapshot* loaded = nullptr;
+  stream_scope scope;
   if (const cudaError_t status = snapshot_for(plan, loaded, why)) return status;
-  const choice& chosen = plan.summary.chosen;
-  return launch_and_time(*teaching.tuner, *loaded, chosen, teaching.target, stream, [&] {
-    return launch_choice(*loaded, chosen, plan.attributes, stream, arguments, why);
-  });
+  if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
+  // A timing on other SMs than the plan's says nothing of its problem.
+  if (loaded->profile.device.sm_count != plan.made_on->profile.device.sm_count) return launch();
+  return detail::launch_and_time(*teaching.tuner, *loaded, plan.summary.chosen, teaching.target,
+                                 stream, launch);
 }
 
-BLOCKFIT_BODY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work, bool explores,
-                                     stored_plan& plan, plan_teaching& teaching, std::string& why) {
+BLOCKFIT_BODY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work,
+                                     cudaStream_t stream, bool explores, stored_plan& plan,
+                                     plan_teaching& teaching, std::string& why) {
   const snapshot* loaded = nullptr;
+  stream_scope scope;
   if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (stream != nullptr) {
+    if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
+  }
+  const bool may_time =
+      explores && (stream == nullptr || detail::can_time(*tuner.state->timing, stream));
   choice chosen;
-  if (const cudaError_t status = decide_tuned(
-          tuner, *loaded, work, [=] { return explores; }, chosen, teaching.target, why))
+  if (const cudaError_t status =
+          decide_tuned(tuner, loaded, work, [=] { return may_time; }, chosen, teaching.target, why))
     return status;
   plan = store_plan(*loaded, chosen, work);
   if (teaching.target.teaches != nullptr) teaching.tuner = tuner.state;
   return cudaSuccess;
-}
-
-BLOCKFIT_BODY bool can_time_on(const keyed_tuner& tuner, cudaStream_t stream) {
-  std::uint64_t context = 0;  // a new thread needs one before it can ask
-  return tuner.kernel->cuda->current_context(context) == cudaSuccess &&
-         can_time(*tuner.state->timing, stream);
 }
 
 BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& work,
@@ -82,16 +96,20 @@ BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& wo
                                    const std::function<void()>& reset, const tune_options& options,
                                    std::string& why) {
   const snapshot* loaded = nullptr;
+  stream_scope scope;
   if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
+
   if (tuner_is_frozen(tuner) || !loaded->default_policy.pinned.empty() || is_empty(work.shape))
     return cudaSuccess;
+  if (const cudaError_t status = look_again(loaded, why)) return status;
   return measurement{tuner, *loaded, work, stream, run, reset, options}.perform(why);
 }
 
 BLOCKFIT_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
                                         report& explained, std::string& why) {
   const snapshot* loaded = nullptr;
-  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = fresh_snapshot(tuner.kernel, loaded, why)) return status;
   const cudaError_t status = explain_tuned(tuner, *loaded, work, explained, why);
   explained.kernel = name_of(tuner.kernel);
   return status;

@@ -14,12 +14,12 @@ struct loaded_function {
   void* handle = nullptr;
   kernel_resources resources;
   int carveout_percent = no_carveout;  ///< its own preference
+  bool has_block_size = false;         ///< it has `__block_size__`, so its grid counts clusters
 };
 
 struct launch_request {
-  const void* function;
   void* handle;  ///< the function as loaded in the current context
-  dim3 grid;
+  dim3 grid;     ///< in the units that the function counts
   dim3 threads;
   unsigned dynamic_bytes;
   cudaStream_t stream;  ///< never 0, whose meaning depends on compiler flags
@@ -34,17 +34,27 @@ struct runtime_api {
   /// An id that no other context of the process has had. Makes a context current if none is.
   cudaError_t (*current_context)(std::uint64_t& id);
 
-  /// The ordinal and limits of the current context's device.
+  /// The context that runs the stream's work. It may be another than the current one.
+  cudaError_t (*stream_context)(cudaStream_t stream, void*& context);
+
+  /// Makes a context current until `leave_context`.
+  cudaError_t (*enter_context)(void* context);
+  void (*leave_context)();
+
+  /// The ordinal and limits of the current context's device, with the SMs that the context has.
   cudaError_t (*current_device)(int& ordinal, device_limits& limits);
 
   /// Loads the function, reads its resources, and raises its dynamic shared limit to
   /// the most the device allows. Others share that limit, so it is never set any lower.
   cudaError_t (*load)(const device_limits& device, const void* function, loaded_function& loaded);
 
-  cudaError_t (*blocks_per_sm)(const void* function, int threads, std::size_t dynamic_bytes,
-                               int& blocks);
+  /// Whether any code that was linked with the function calls a dynamic `shared<T>()`.
+  bool (*may_use_dynamic_storage)(void* handle);
 
-  /// Also makes the opt-in that a cluster of over 8 blocks needs.
+  /// It counts the function's and the context's preferences for cache over shared memory.
+  cudaError_t (*blocks_per_sm)(void* handle, int threads, std::size_t dynamic_bytes, int& blocks);
+
+  /// Also makes the opt-in that a cluster of over 8 blocks needs. May give `cluster_refused`.
   cudaError_t (*resident_clusters)(const void* function, dim3 threads, std::size_t dynamic_bytes,
                                    dim3 cluster, int& clusters);
 

@@ -5,6 +5,7 @@
 #include <blockfit/detail/backend/api.hpp>
 #include <blockfit/detail/backend/driver.hpp>
 #include <blockfit/detail/support/compiler.hpp>
+#include <blockfit/detail/support/extents.hpp>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,9 +14,19 @@ namespace blockfit::detail {
 /// `runtime_api` on the CUDA runtime that this program or shared library links.
 struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   static const runtime_api& api() {
-    static constexpr runtime_api functions{current_context, current_device,    load,
-                                           blocks_per_sm,   resident_clusters, launch,
-                                           symbol_of,       status_name,       status_text};
+    static constexpr runtime_api functions{current_context,
+                                           stream_context,
+                                           enter_context,
+                                           leave_context,
+                                           current_device,
+                                           load,
+                                           may_use_dynamic_storage,
+                                           blocks_per_sm,
+                                           resident_clusters,
+                                           launch,
+                                           symbol_of,
+                                           status_name,
+                                           status_text};
     return functions;
   }
 
@@ -23,6 +34,14 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   BLOCKFIT_DRIVER_FUNCTION(get_context, cuCtxGetCurrent, 4000);
   BLOCKFIT_DRIVER_FUNCTION(get_context_id, cuCtxGetId, 12000);
   BLOCKFIT_DRIVER_FUNCTION(get_context_device, cuCtxGetDevice, 2000);
+  BLOCKFIT_DRIVER_FUNCTION(get_context_resource, cuCtxGetDevResource, 12040);
+  BLOCKFIT_DRIVER_FUNCTION(get_stream_context, cuStreamGetCtx, 9020);
+  BLOCKFIT_DRIVER_FUNCTION(push_context, cuCtxPushCurrent, 4000);
+  BLOCKFIT_DRIVER_FUNCTION(pop_context, cuCtxPopCurrent, 4000);
+  BLOCKFIT_DRIVER_FUNCTION(get_module, cuFuncGetModule, 11000);
+  BLOCKFIT_DRIVER_FUNCTION(get_global, cuModuleGetGlobal, 3020);
+  BLOCKFIT_DRIVER_FUNCTION(get_occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050);
+  BLOCKFIT_DRIVER_FUNCTION(launch_with_attributes, cuLaunchKernelEx, 11060);
   BLOCKFIT_DRIVER_FUNCTION(get_device_name, cuDeviceGetName, 2000);
   BLOCKFIT_DRIVER_FUNCTION(set_function_attribute, cuFuncSetAttribute, 9000);
   BLOCKFIT_DRIVER_FUNCTION(launch_kernel, cuLaunchKernel, 4000);
@@ -37,8 +56,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   /// For a new thread, or one whose context was destroyed.
   BLOCKFIT_COLD static cudaError_t bind_context(std::uint64_t& id) {
     int ordinal = 0;
-    if (const cudaError_t status = consumed(cudaGetDevice(&ordinal))) return status;
-    if (const cudaError_t status = consumed(cudaSetDevice(ordinal))) return status;
+    if (const cudaError_t status = detail::consumed(cudaGetDevice(&ordinal))) return status;
+    if (const cudaError_t status = detail::consumed(cudaSetDevice(ordinal))) return status;
     return read_context(id);
   }
 
@@ -54,9 +73,25 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     return read_context(id) == cudaSuccess ? cudaSuccess : bind_context(id);
   }
 
+  static cudaError_t stream_context(cudaStream_t stream, void*& context) {
+    CUcontext owner = nullptr;
+    const cudaError_t status = get_stream_context(stream, &owner);
+    context = owner;
+    return status;
+  }
+
+  static cudaError_t enter_context(void* context) {
+    return push_context(static_cast<CUcontext>(context));
+  }
+
+  static void leave_context() {
+    CUcontext left = nullptr;
+    pop_context(&left);
+  }
+
   /// By single attributes: `cudaGetDeviceProperties` takes far longer than the rest of first use.
   BLOCKFIT_COLD static cudaError_t current_device(int& ordinal, device_limits& limits) {
-    if (const cudaError_t status = consumed(cudaGetDevice(&ordinal))) return status;
+    if (const cudaError_t status = detail::consumed(cudaGetDevice(&ordinal))) return status;
     int major = 0;
     int minor = 0;
     const struct {
@@ -73,9 +108,18 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                    {cudaDevAttrReservedSharedMemoryPerBlock, &limits.reserved_shared_bytes}};
     for (const auto& query : queries) {
       const cudaError_t status = cudaDeviceGetAttribute(query.value, query.attribute, ordinal);
-      if (status != cudaSuccess) return consumed(status);
+      if (status != cudaSuccess) return detail::consumed(status);
     }
     limits.architecture = major * 10 + minor;
+
+    // A green context has only some of the SMs. Where the call fails, there are no such contexts.
+    CUcontext context = nullptr;
+    CUdevResource share{};
+    if (get_context(&context) == cudaSuccess &&
+        get_context_resource(context, &share, CU_DEV_RESOURCE_TYPE_SM) == cudaSuccess &&
+        share.sm.smCount != 0) {
+      limits.sm_count = static_cast<int>(share.sm.smCount);
+    }
 
     int device = 0;
     char name[256] = {};
@@ -88,7 +132,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   BLOCKFIT_COLD static cudaError_t load(const device_limits& device, const void* function,
                                         loaded_function& loaded) {
     cudaFuncAttributes found{};
-    if (const cudaError_t status = consumed(cudaFuncGetAttributes(&found, function))) return status;
+    if (const cudaError_t status = detail::consumed(cudaFuncGetAttributes(&found, function)))
+      return status;
     kernel_resources& used = loaded.resources;
     used.registers = found.numRegs;
     used.static_shared_bytes = found.sharedSizeBytes;
@@ -98,6 +143,16 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                     found.requiredClusterDepth};
     used.needs_cluster = found.clusterDimMustBeSet != 0 || used.cluster.x != 0;
     loaded.carveout_percent = found.preferredShmemCarveout;
+
+    // A cluster that is not "explicit" comes from __block_size__, or from an attribute set at run
+    // time. Only the first lets a grid of one stand for a whole cluster.
+    if (used.cluster.x != 0 && found.clusterDimMustBeSet == 0) {
+      int clusters = 0;
+      if (const cudaError_t status = count_clusters(function, {1, 1, 0, nullptr, nullptr, 0},
+                                                    detail::to_dim3(used.cluster), clusters))
+        return status;
+      loaded.has_block_size = clusters != cluster_refused;
+    }
 
     const int most = device.shared_bytes_per_block - static_cast<int>(found.sharedSizeBytes);
     return set_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most,
@@ -109,20 +164,26 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   static cudaError_t set_attribute(const void* function, CUfunction_attribute attribute, int value,
                                    void*& handle) {
     cudaFunction_t loaded = nullptr;
-    if (const cudaError_t status = consumed(cudaGetFuncBySymbol(&loaded, function))) return status;
+    if (const cudaError_t status = detail::consumed(cudaGetFuncBySymbol(&loaded, function)))
+      return status;
     handle = loaded;
     return set_function_attribute(loaded, attribute, value);
   }
 
-  static cudaError_t blocks_per_sm(const void* function, int threads, std::size_t dynamic_bytes,
-                                   int& blocks) {
-    return consumed(
-        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, dynamic_bytes));
+  BLOCKFIT_COLD static bool may_use_dynamic_storage(void* handle) {
+    CUmodule linked = nullptr;
+    std::size_t bytes = 0;
+    return get_module(&linked, static_cast<CUfunction>(handle)) != cudaSuccess ||
+           get_global(nullptr, &bytes, linked, dynamic_storage_symbol) != cudaErrorSymbolNotFound;
   }
 
-  BLOCKFIT_COLD static cudaError_t resident_clusters(const void* function, dim3 threads,
-                                                     std::size_t dynamic_bytes, dim3 cluster,
-                                                     int& clusters) {
+  static cudaError_t blocks_per_sm(void* handle, int threads, std::size_t dynamic_bytes,
+                                   int& blocks) {
+    return get_occupancy(&blocks, static_cast<CUfunction>(handle), threads, dynamic_bytes);
+  }
+
+  BLOCKFIT_COLD static cudaError_t count_clusters(const void* function, cudaLaunchConfig_t config,
+                                                  dim3 cluster, int& clusters) {
     if (cluster.x * cluster.y * cluster.z > portable_cluster_blocks) {
       void* handle = nullptr;
       const cudaError_t status =
@@ -132,31 +193,51 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     cudaLaunchAttribute shape{};
     shape.id = cudaLaunchAttributeClusterDimension;
     shape.val.clusterDim = {cluster.x, cluster.y, cluster.z};
-    const cudaLaunchConfig_t one_cluster{cluster, threads, dynamic_bytes, nullptr, &shape, 1};
-    return consumed(cudaOccupancyMaxActiveClusters(&clusters, function, &one_cluster));
+    config.attrs = &shape;
+    config.numAttrs = 1;
+    const cudaError_t status =
+        detail::consumed(cudaOccupancyMaxActiveClusters(&clusters, function, &config));
+    if (status != cudaErrorInvalidClusterSize) return status;
+    clusters = cluster_refused;
+    return cudaSuccess;
   }
 
+  static cudaError_t resident_clusters(const void* function, dim3 threads,
+                                       std::size_t dynamic_bytes, dim3 cluster, int& clusters) {
+    return count_clusters(function, {cluster, threads, dynamic_bytes, nullptr, nullptr, 0}, cluster,
+                          clusters);
+  }
+
+  /// Skipping the runtime's look-up of the function pays for blockfit's own work.
   static cudaError_t launch(const launch_request& request) {
     const dim3& grid = request.grid;
     const dim3& threads = request.threads;
+    auto* function = static_cast<CUfunction>(request.handle);
     if (request.attribute_count == 0) {
-      // Skipping the runtime's look-up of the function pays for blockfit's own work.
-      return launch_kernel(static_cast<CUfunction>(request.handle), grid.x, grid.y, grid.z,
-                           threads.x, threads.y, threads.z, request.dynamic_bytes, request.stream,
-                           request.arguments, nullptr);
+      return launch_kernel(function, grid.x, grid.y, grid.z, threads.x, threads.y, threads.z,
+                           request.dynamic_bytes, request.stream, request.arguments, nullptr);
     }
-    const cudaLaunchConfig_t config{grid,
-                                    threads,
-                                    request.dynamic_bytes,
-                                    request.stream,
-                                    const_cast<cudaLaunchAttribute*>(request.attributes),
-                                    request.attribute_count};
-    return consumed(cudaLaunchKernelExC(&config, request.function, request.arguments));
+    // The runtime's attributes are the driver's, under other names.
+    static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
+                  offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value));
+    auto* attributes =
+        reinterpret_cast<CUlaunchAttribute*>(const_cast<cudaLaunchAttribute*>(request.attributes));
+    const CUlaunchConfig config{grid.x,
+                                grid.y,
+                                grid.z,
+                                threads.x,
+                                threads.y,
+                                threads.z,
+                                request.dynamic_bytes,
+                                request.stream,
+                                attributes,
+                                request.attribute_count};
+    return launch_with_attributes(&config, function, request.arguments, nullptr);
   }
 
   static const char* symbol_of(const void* function) {
     const char* symbol = nullptr;
-    return consumed(cudaFuncGetName(&symbol, function)) == cudaSuccess ? symbol : nullptr;
+    return detail::consumed(cudaFuncGetName(&symbol, function)) == cudaSuccess ? symbol : nullptr;
   }
 
   static const char* status_name(cudaError_t status) { return cudaGetErrorName(status); }

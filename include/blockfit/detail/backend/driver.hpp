@@ -24,8 +24,8 @@ BLOCKFIT_PER_LIBRARY inline cudaError_t consumed(cudaError_t status) {
 BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline cudaError_t look_up(const char* name, unsigned version,
                                                               void*& found) {
   int devices = 0;  // this call tells a missing driver from a missing device
-  if (const cudaError_t status = consumed(cudaGetDeviceCount(&devices))) return status;
-  if (const cudaError_t status = consumed(cudaGetDriverEntryPointByVersion(
+  if (const cudaError_t status = detail::consumed(cudaGetDeviceCount(&devices))) return status;
+  if (const cudaError_t status = detail::consumed(cudaGetDriverEntryPointByVersion(
           name, &found, version, cudaEnableLegacyStream, nullptr))) {
     return status;
   }

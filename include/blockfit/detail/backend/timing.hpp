@@ -97,17 +97,17 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
   static cudaError_t allocate_scratch(int device, void*& scratch, std::size_t& bytes) {
     int l2_bytes = 0;
     const cudaError_t status = cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device);
-    if (status != cudaSuccess) return consumed(status);
+    if (status != cudaSuccess) return detail::consumed(status);
     bytes = 2 * static_cast<std::size_t>(l2_bytes);
-    return relaxed([&] { return consumed(cudaMalloc(&scratch, bytes)); });
+    return relaxed([&] { return detail::consumed(cudaMalloc(&scratch, bytes)); });
   }
 
   static cudaError_t fill_scratch(void* scratch, std::size_t bytes, cudaStream_t stream) {
-    return consumed(cudaMemsetAsync(scratch, 1, bytes, stream));
+    return detail::consumed(cudaMemsetAsync(scratch, 1, bytes, stream));
   }
 
   static void free_scratch(void* scratch) {
-    relaxed([&] { return consumed(cudaFree(scratch)); });
+    relaxed([&] { return detail::consumed(cudaFree(scratch)); });
   }
 };
 

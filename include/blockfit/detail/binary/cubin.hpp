@@ -23,20 +23,27 @@ struct compiled_kernel {
   std::uint32_t shared_bytes = 0;    ///< as `sharedSizeBytes` gives them
   std::uint32_t reserved_bytes = 0;  ///< what the cubin, and so cuobjdump, adds to those
   std::uint32_t local_bytes = 0;
+  bool has_unknown_stack = false;  ///< it recurses, so `local_bytes` is only a part
   std::uint32_t parameter_bytes = 0;
   int barriers = 0;
   int launch_bound = 0;  ///< 0 without __launch_bounds__
+  bool has_block_size =
+      false;  ///< the bound is from __block_size__, which the runtime does not report
   bool needs_cluster = false;
   extent cluster{0, 0, 0};
+  int most_cluster_blocks = 0;           ///< 0 unless __launch_bounds__ gives it
+  bool may_use_dynamic_storage = false;  ///< its cubin calls a dynamic `shared<T>()`
 };
 
-/// What the runtime would report of it on this device.
-inline kernel_resources resources_on(const device_limits& device, const compiled_kernel& kernel) {
-  const int by_registers = max_threads_by_registers(device, kernel.registers);
+/// What the runtime would report of it.
+inline kernel_resources resources_of(const compiled_kernel& kernel) {
+  const int by_registers = max_threads_by_registers(kernel.registers);
   return {kernel.registers,
           kernel.shared_bytes,
           kernel.local_bytes,
-          kernel.launch_bound != 0 ? smaller(kernel.launch_bound, by_registers) : by_registers,
+          kernel.launch_bound != 0 && !kernel.has_block_size
+              ? smaller(kernel.launch_bound, by_registers)
+              : by_registers,
           kernel.needs_cluster,
           kernel.cluster};
 }
@@ -58,6 +65,7 @@ enum class cubin_attribute : std::uint8_t {
   register_count = 0x2F,
   cluster_shape = 0x3D,
   explicit_cluster = 0x3E,
+  max_cluster_blocks = 0x3F,
   barrier_count = 0x4C,
 };
 
@@ -85,9 +93,10 @@ class cubin_reader {
   cudaError_t read(std::vector<compiled_kernel>& all, std::string& why) {
     // Version 7 came with CUDA 12 and earlier, and 8 with Blackwell.
     if (file_.abi_version != 7 && file_.abi_version != 8) {
-      return fail(why, cudaErrorNotSupported,
-                  "a cubin is of version {}, and this blockfit reads 7 and 8. Upgrade blockfit.",
-                  {file_.abi_version});
+      return detail::fail(
+          why, cudaErrorNotSupported,
+          "a cubin is of version {}, and this blockfit reads 7 and 8. Upgrade blockfit.",
+          {file_.abi_version});
     }
     architecture_ = static_cast<int>(file_.flags >> (file_.abi_version == 7 ? 0 : 8) & 0xFF);
     if (!read_symbols()) return refuse_damaged(why, "a cubin's symbol table");
@@ -96,6 +105,7 @@ class cubin_reader {
     }
     for (compiled_kernel& kernel : kernels_) {
       if (!is_plausible(kernel)) return refuse_damaged(why, "a kernel's list of resources");
+      kernel.may_use_dynamic_storage = has_dynamic_storage_;
       all.push_back(std::move(kernel));
     }
     return cudaSuccess;
@@ -120,6 +130,9 @@ class cubin_reader {
       const bool is_defined_kernel = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
                                      (symbol.st_other & entry_flag) != 0 &&
                                      symbol.st_shndx != SHN_UNDEF;
+      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC &&
+          names.text(symbol.st_name) == dynamic_storage_symbol)
+        has_dynamic_storage_ = true;
       if (!is_defined_kernel) continue;
       const std::string_view name = names.text(symbol.st_name);
       if (!by_name_.emplace(name, kernels_.size()).second) continue;
@@ -166,9 +179,11 @@ class cubin_reader {
       const auto found = by_symbol_.find(value.u32(0));
       const std::uint32_t amount = value.u32(4);
       constexpr std::uint32_t unknown = 0xFFFFFFFF;  // the stack of a recursive call
-      if (found == by_symbol_.end() || amount == unknown) return;
+      if (found == by_symbol_.end()) return;
       compiled_kernel& kernel = kernels_[found->second];
-      if (is_stack) {
+      if (amount == unknown) {
+        kernel.has_unknown_stack = kernel.has_unknown_stack || is_stack;
+      } else if (is_stack) {
         kernel.local_bytes = larger(kernel.local_bytes, amount);
       } else {
         kernel.registers = static_cast<int>(amount);
@@ -180,13 +195,14 @@ class cubin_reader {
     return for_each_attribute(section.bytes, [&](cubin_attribute attribute, byte_reader& value) {
       const auto triple = [&] { return extent{value.u32(0), value.u32(4), value.u32(8)}; };
       switch (attribute) {
+        case cubin_attribute::required_threads: kernel.has_block_size = true; [[fallthrough]];
         case cubin_attribute::max_threads:
-        case cubin_attribute::required_threads:
           kernel.launch_bound =
               static_cast<int>(smaller<std::int64_t>(triple().volume(), max_block_threads));
           break;
         case cubin_attribute::parameter_size: kernel.parameter_bytes = value.u16(0); break;
         case cubin_attribute::barrier_count: kernel.barriers = value.u8(0); break;
+        case cubin_attribute::max_cluster_blocks: kernel.most_cluster_blocks = value.u8(0); break;
         case cubin_attribute::cluster_shape: kernel.cluster = triple(); [[fallthrough]];
         case cubin_attribute::explicit_cluster: kernel.needs_cluster = true; break;
         default: break;
@@ -196,6 +212,7 @@ class cubin_reader {
 
   const elf_file& file_;
   int architecture_ = 0;
+  bool has_dynamic_storage_ = false;
   std::vector<compiled_kernel> kernels_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
   std::unordered_map<std::uint64_t, std::size_t> by_symbol_;

@@ -37,8 +37,8 @@ struct elf_file {
 inline bool is_elf(std::string_view bytes) { return starts_with(bytes, ELFMAG); }
 
 inline cudaError_t refuse_damaged(std::string& why, const char* part) {
-  return fail(why, cudaErrorInvalidKernelImage, "{} is truncated or damaged. Build it again.",
-              {part});
+  return detail::fail(why, cudaErrorInvalidKernelImage,
+                      "{} is truncated or damaged. Build it again.", {part});
 }
 
 inline cudaError_t read_elf(std::string_view bytes, elf_file& file, std::string& why) {
@@ -48,7 +48,8 @@ inline cudaError_t read_elf(std::string_view bytes, elf_file& file, std::string&
   const auto header = in.value<Elf64_Ehdr>(0);
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
       header.e_ident[EI_VERSION] != EV_CURRENT) {
-    return fail(why, cudaErrorNotSupported, "only 64-bit little-endian ELF of version 1 is read.");
+    return detail::fail(why, cudaErrorNotSupported,
+                        "only 64-bit little-endian ELF of version 1 is read.");
   }
   file.abi_version = header.e_ident[EI_ABIVERSION];
   file.is_linked = header.e_type != ET_REL;

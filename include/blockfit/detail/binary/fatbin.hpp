@@ -14,6 +14,7 @@ enum class compression { none, lz4, zstd, unknown };
 
 struct fatbin_image {
   bool is_machine_code = false;  ///< otherwise PTX or LTO IR
+  bool is_ptx = false;
   int architecture = 0;
   char suffix = '\0';  ///< 'a' in sm_90a, 'f' in sm_100f
   compression packed_with = compression::none;
@@ -27,7 +28,7 @@ inline bool is_fatbin(std::string_view bytes) { return starts_with(bytes, "\x50\
 
 inline cudaError_t read_images(std::string_view bytes, fatbin& images, std::string& why) {
   constexpr std::uint64_t least_header_bytes = 64;
-  constexpr std::uint16_t machine_code = 2;
+  constexpr std::uint16_t ptx = 1, machine_code = 2;
   constexpr std::uint16_t known_version = 0x0101;
   constexpr std::uint64_t old_zip = 0x1000, lz4 = 0x2000, other_zip = 0x4000, zstd = 0x8000;
   constexpr std::uint64_t exact_architecture = 0x100000, family = 0x200000;
@@ -38,13 +39,14 @@ inline cudaError_t read_images(std::string_view bytes, fatbin& images, std::stri
     byte_reader payload{in.slice(at + header_bytes, header.u64(8))};
     if (in.overran() || header_bytes < least_header_bytes) return refuse_damaged(why, "a fatbin");
     if (header.u16(2) != known_version) {
-      return fail(why, cudaErrorNotSupported,
-                  "a fatbin entry is of the unknown version {}. Upgrade blockfit.",
-                  {header.u16(2)});
+      return detail::fail(why, cudaErrorNotSupported,
+                          "a fatbin entry is of the unknown version {}. Upgrade blockfit.",
+                          {header.u16(2)});
     }
     const std::uint64_t flags = header.u64(40);
     fatbin_image image;
     image.is_machine_code = header.u16(0) == machine_code;
+    image.is_ptx = header.u16(0) == ptx;
     image.architecture = header.u16(28);
     if ((flags & exact_architecture) != 0) image.suffix = 'a';
     if ((flags & family) != 0) image.suffix = 'f';
@@ -72,8 +74,8 @@ inline cudaError_t read_fatbins(std::string_view bytes, std::vector<fatbin>& all
     byte_reader in{bytes};
     if (!is_fatbin(bytes) || bytes.size() < header_bytes) return refuse_damaged(why, "a fatbin");
     if (in.u16(4) != 1 || in.u16(6) != header_bytes) {
-      return fail(why, cudaErrorNotSupported,
-                  "a fatbin is of the unknown version {}. Upgrade blockfit.", {in.u16(4)});
+      return detail::fail(why, cudaErrorNotSupported,
+                          "a fatbin is of the unknown version {}. Upgrade blockfit.", {in.u16(4)});
     }
     const std::string_view images = in.slice(header_bytes, in.u64(8));
     if (in.overran()) return refuse_damaged(why, "a fatbin");
@@ -93,12 +95,19 @@ inline cudaError_t read_fatbins(const elf_file& host, std::vector<fatbin>& all, 
   return cudaSuccess;
 }
 
+/// Tegra's integrated GPUs, which take no other's machine code and give none.
+constexpr bool is_tegra(int architecture) {
+  return architecture == 53 || architecture == 62 || architecture == 72 || architecture == 87 ||
+         architecture == 88 || architecture == 101 || architecture == 110;
+}
+
 /// Machine code runs on its own architecture and, unless it has the suffix 'a', on later ones of
 /// the same major number.
 constexpr bool runs_on(int code_architecture, char suffix, int device_architecture) {
-  if (suffix == 'a') return code_architecture == device_architecture;
-  return code_architecture / 10 == device_architecture / 10 &&
-         code_architecture <= device_architecture;
+  if (code_architecture == device_architecture) return true;
+  return suffix != 'a' && !is_tegra(code_architecture) && !is_tegra(device_architecture) &&
+         code_architecture / 10 == device_architecture / 10 &&
+         code_architecture < device_architecture;
 }
 
 /// The machine code that the driver would load, or null.

@@ -42,7 +42,8 @@ class mapped_file {
     struct stat found{};
     if (::fstat(descriptor, &found) != 0) return fail_with_errno(why, "it cannot be read");
     if (!S_ISREG(found.st_mode)) {
-      return fail(why, cudaErrorInvalidValue, "it is a folder, a pipe or a device. Name a file.");
+      return detail::fail(why, cudaErrorInvalidValue,
+                          "it is a folder, a pipe or a device. Name a file.");
     }
     const auto size = static_cast<std::size_t>(found.st_size);
     if (size == 0) return cudaSuccess;

@@ -37,8 +37,8 @@ inline cudaError_t file_holding(const void* address, std::string& path, std::str
     }
     return cudaSuccess;
   }
-  return fail(why, cudaErrorInvalidDeviceFunction,
-              "its code is in no file that the program has loaded.");
+  return detail::fail(why, cudaErrorInvalidDeviceFunction,
+                      "its code is in no file that the program has loaded.");
 }
 
 /// The kernels of one file of the program, as one architecture would load them.
@@ -73,19 +73,20 @@ class own_code {
   }
 
   /// `signature` may lack its parameter list. Copies of one kernel must agree.
-  cudaError_t find(const std::string& signature, const device_limits& device,
-                   const compiled_kernel*& found, std::string& why) const {
+  cudaError_t find(const std::string& signature, const compiled_kernel*& found,
+                   std::string& why) const {
     found = nullptr;
     for (auto at = by_signature_.lower_bound(signature);
          at != by_signature_.end() && starts_with(at->first, signature); ++at) {
       if (at->first.size() != signature.size() && at->first[signature.size()] != '(') continue;
       const compiled_kernel& kernel = at->second;
-      if (found != nullptr && (resources_on(device, *found) != resources_on(device, kernel) ||
-                               found->barriers != kernel.barriers)) {
-        return fail(why, cudaErrorInvalidDeviceFunction,
-                    "{} is ambiguous: the program has two kernels of that name, with different "
-                    "resources. Rename one, or build both files with the same flags.",
-                    {signature});
+      if (found != nullptr &&
+          (resources_of(*found) != resources_of(kernel) || found->barriers != kernel.barriers)) {
+        return detail::fail(
+            why, cudaErrorInvalidDeviceFunction,
+            "{} is ambiguous: the program has two kernels of that name, with different "
+            "resources. Rename one, or build both files with the same flags.",
+            {signature});
       }
       found = &kernel;
     }

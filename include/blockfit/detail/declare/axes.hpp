@@ -40,7 +40,7 @@ constexpr bool all_of(const bool (&facts)[Count]) {
 template <class T, auto... Points>
 struct BLOCKFIT_PER_LIBRARY axis_of {
   static constexpr std::size_t count = sizeof...(Points);
-  static constexpr std::int64_t numbers[] = {axis_number(Points)..., 0};
+  static constexpr std::int64_t numbers[] = {detail::axis_number(Points)..., 0};
 
   template <std::size_t Index>
   using constant = std::integral_constant<T, static_cast<T>(numbers[Index])>;

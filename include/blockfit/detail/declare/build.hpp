@@ -26,6 +26,12 @@ constexpr bool built_with_assertions = false;
 constexpr bool built_with_assertions = true;
 #endif
 
+#ifdef __CUDA_ARCH_LIST__
+constexpr int built_architectures[] = {__CUDA_ARCH_LIST__, 0};
+#else
+constexpr int built_architectures[] = {0};
+#endif
+
 template <class... Parameters>
 struct signature {};
 
@@ -40,7 +46,7 @@ skipped_point signature_returned(skipped_point);
 not_a_candidate signature_returned(...);
 
 template <class Returned>
-using signature_in = decltype(signature_returned(
+using signature_in = decltype(detail::signature_returned(
     std::declval<std::conditional_t<std::is_void_v<Returned>, int, Returned>>()));
 
 template <class T>
@@ -119,7 +125,7 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
   template <class... Constants>
   struct point {
     using returned = signature_in<decltype(std::declval<Describe&>()(Constants{}...))>;
-    using tag = decltype(tag_at(static_cast<Describe*>(nullptr), Constants{}...));
+    using tag = decltype(detail::tag_at(static_cast<Describe*>(nullptr), Constants{}...));
 
     static constexpr auto describe(Describe& callable) { return callable(Constants{}...); }
     static constexpr auto describe() { return stateless<Describe>::make()(Constants{}...); }
@@ -164,8 +170,8 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
   /// The caller owns the table.
   candidate_table* build() {
     const axis_points axes[] = {{Axes::numbers, Axes::count}...};
-    const table_facts facts{parameter_bytes(typename type::signature{}), built_for_debugging,
-                            built_with_assertions};
+    const table_facts facts{detail::parameter_bytes(typename type::signature{}),
+                            built_for_debugging, built_with_assertions, built_architectures};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
     // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
@@ -202,7 +208,7 @@ template <class... Axes, class Next, class... Rest>
 BLOCKFIT_PER_LIBRARY constexpr auto builder_for(signature<Axes...>, [[maybe_unused]] Next next,
                                                 Rest... rest) {
   if constexpr (sizeof...(Rest) > 0) {
-    return builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
+    return detail::builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
   } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none) {
     static_assert(
         sizeof(Next) == 0,

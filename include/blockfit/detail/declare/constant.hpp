@@ -39,7 +39,7 @@ struct stateless<Describe, true> {
 
 /// The `function_tag` of a point, or void where `describe` is no constant expression.
 template <class Describe, class... Constants,
-          auto Function = function_of(stateless<Describe>::make()(Constants{}...))>
+          auto Function = detail::function_of(stateless<Describe>::make()(Constants{}...))>
 function_tag<Function> tag_at(Describe*, Constants...);
 
 template <class... Constants>

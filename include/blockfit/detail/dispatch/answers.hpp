@@ -17,14 +17,31 @@ BLOCKFIT_COLD inline cudaError_t ask_driver(const snapshot& loaded,
   const candidate_spec& spec = *candidate.spec;
   if (question.bytes_for_blocks != unasked) {
     const auto bytes = static_cast<std::size_t>(question.bytes_for_blocks);
-    if (const cudaError_t status =
-            cuda.blocks_per_sm(spec.function, candidate.threads, bytes, answer.blocks_per_sm))
+    if (const cudaError_t status = cuda.blocks_per_sm(
+            loaded.functions[spec.index].handle, candidate.threads, bytes, answer.blocks_per_sm))
       return status;
   }
   if (question.bytes_for_clusters == unasked) return cudaSuccess;
   return cuda.resident_clusters(spec.function, to_dim3(spec.threads),
                                 static_cast<std::size_t>(question.bytes_for_clusters),
                                 to_dim3(question.cluster), answer.resident_clusters);
+}
+
+/// What the driver says now of a choice, however old the snapshot. Asking about a cluster is also
+/// what permits a large one in this context.
+BLOCKFIT_COLD inline cudaError_t count_resident(const snapshot& loaded, const choice& chosen,
+                                                const work_shape& options, resident_counts& now) {
+  const device_limits& device = loaded.profile.device;
+  const candidate_profile& candidate = loaded.profile.candidates[chosen.index];
+  const block_request request{
+      chosen.dynamic_bytes, options.carveout_percent,
+      options.clustered != 0 ? options.cluster : candidate.resources.cluster};
+  driver_question question = question_for(device, candidate, request);
+  question.bytes_for_blocks = request.dynamic_bytes;
+  driver_answer answer = no_answer;
+  const cudaError_t status = ask_driver(loaded, candidate, question, answer);
+  now = residency_of(device, candidate, request, answer);
+  return status;
 }
 
 /// A work with the driver's answers about it. Most work needs none.
@@ -34,7 +51,10 @@ class answered_work {
       : loaded_{loaded}, input_{loaded.profile, work} {}
   answered_work(const answered_work&) = delete;
   answered_work& operator=(const answered_work&) = delete;
-  ~answered_work() { delete[] heap_; }
+  ~answered_work() {
+    if (is_in_use_ != nullptr) *is_in_use_ = false;
+    delete[] heap_;
+  }
 
   /// Checks the work, then asks about these candidates. Call it once.
   cudaError_t ask(index_range wanted, std::string& why) {
@@ -50,31 +70,38 @@ class answered_work {
   const planning_input& input() const { return input_; }
 
  private:
-  static constexpr std::size_t most_inline = 512;
-
-  BLOCKFIT_COLD cudaError_t ask_each(index_range wanted) {
+  BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD cudaError_t ask_each(index_range wanted) {
+    // Each thread lends one array, so that a warm launch allocates nothing and its stack stays
+    // small.
+    constexpr std::size_t most_lent = 512;
+    static thread_local struct {
+      bool is_in_use;
+      driver_answer answers[most_lent];
+    } lent;
     const table_profile& profile = input_.profile;
-    if (profile.candidates.size() > most_inline)
-      heap_ = new driver_answer[profile.candidates.size()];
-    driver_answer* answers = heap_ != nullptr ? heap_ : inline_;
-    input_.answers = answers;
+    driver_answer* answers = lent.answers;
+    if (profile.candidates.size() > most_lent || lent.is_in_use) {
+      answers = heap_ = new driver_answer[profile.candidates.size()];
+    } else {
+      *(is_in_use_ = &lent.is_in_use) = true;
+    }
     for (const candidate_profile& candidate : profile.candidates) {
       driver_answer& answer = answers[candidate.spec->index] = no_answer;
-      fit found;
-      if (!wanted.holds(candidate.spec->index) ||
-          fit_request(profile, candidate, input_.work, found) != obstacle::none)
-        continue;
-      if (const cudaError_t status =
-              ask_driver(loaded_, candidate, question_for(candidate, found.request), answer))
+      if (!wanted.holds(candidate.spec->index)) continue;
+      const fit found = assess(input_, candidate);
+      if (!found.has_request) continue;
+      const driver_question question = question_for(profile.device, candidate, found.request);
+      if (const cudaError_t status = ask_driver(loaded_, candidate, question, answer))
         return status;
     }
+    input_.answers = answers;
     return cudaSuccess;
   }
 
   const snapshot& loaded_;
   planning_input input_;
   driver_answer* heap_ = nullptr;
-  driver_answer inline_[most_inline];
+  bool* is_in_use_ = nullptr;
 };
 
 }  // namespace blockfit::detail

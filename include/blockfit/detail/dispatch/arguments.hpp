@@ -2,6 +2,7 @@
 
 #include <driver_types.h>
 
+#include <blockfit/detail/support/host_only.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -9,10 +10,16 @@
 
 namespace blockfit::detail {
 
+/// Any number, for a message. `long double` would do, but nvcc warns of it.
+struct any_number {
+  double rounded = 0;
+  std::uint64_t bits = 0;  ///< of an integer of up to 64 bits; otherwise 0
+};
+
 /// An argument whose value its parameter cannot hold.
 struct misfit {
   std::size_t position = 0;  ///< from 1; 0 when every argument fits
-  long double value = 0;
+  any_number value;
   std::size_t parameter_bits = 0;
   bool parameter_signed = false;
 };
@@ -30,13 +37,13 @@ class checked_integer {
   checked_integer() = default;
 
   template <class From, std::enable_if_t<std::is_convertible_v<const From&, T>, int> = 0>
-  checked_integer(const From& given) {
-    take(given, 0);
+  BLOCKFIT_HOST_ONLY checked_integer(const From& given) {
+    BLOCKFIT_ON_HOST(take(given, 0));
   }
 
   T value{};
   bool fits = true;
-  long double misfit_value = 0;
+  any_number misfit_value;
 
  private:
   /// Unary plus finds the number inside an enum, an atomic or an `integral_constant`.
@@ -53,7 +60,10 @@ class checked_integer {
       value = static_cast<T>(number);
       fits = static_cast<Number>(value) == number && (value > 0) == (number > 0);
     }
-    if (!fits) misfit_value = static_cast<long double>(number);
+    if (fits) return;
+    misfit_value.rounded = static_cast<double>(number);
+    if constexpr (std::is_integral_v<Number> && sizeof(Number) <= sizeof(std::uint64_t))
+      misfit_value.bits = static_cast<std::uint64_t>(number);
   }
 
   template <class From>
@@ -71,7 +81,7 @@ struct argument_for {
 /// A reference parameter, such as to managed memory, is passed as its address.
 template <class T>
 struct passed_reference {
-  passed_reference(T& given) : address{address_of(given)} {}
+  passed_reference(T& given) : address{detail::address_of(given)} {}
   void* address;
 };
 
@@ -104,7 +114,7 @@ class packed_arguments {
  private:
   template <class T>
   void add(const T& given) {
-    addresses_[added_++] = address_of(given);
+    addresses_[added_++] = detail::address_of(given);
   }
 
   template <class T>
@@ -128,7 +138,7 @@ template <std::size_t Given>
 cudaError_t reject_argument_count() {
   static_assert(Given == SIZE_MAX,
                 "blockfit: wrong number of arguments; after the stream, pass one for each of the "
-                "kernel's parameters.");
+                "kernel's parameters, even those with a default argument.");
   return cudaErrorInvalidValue;
 }
 

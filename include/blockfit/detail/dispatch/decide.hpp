@@ -53,13 +53,14 @@ BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loaded, const wor
 }
 
 /// `decide` with the default policy. The choice is pure, so each thread keeps its recent answers.
+/// `afresh` replaces one that the driver has contradicted.
 BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded,
-                                                          const work_data& work, choice& chosen,
-                                                          std::string& why) {
+                                                          const work_data& work, bool afresh,
+                                                          choice& chosen, std::string& why) {
   if (!work.rules.empty()) return decide(loaded, work, loaded.default_policy, chosen, why);
   static thread_local recent_answers<const snapshot*, choice> recent;
   auto& slot = recent.slot_for(&loaded, work.shape);
-  if (slot.answers(&loaded, work.shape)) {
+  if (!afresh && slot.answers(&loaded, work.shape)) {
     chosen = slot.answer;
     return cudaSuccess;
   }
@@ -67,6 +68,28 @@ BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded
     return status;
   slot = {&loaded, work.shape, chosen};
   return cudaSuccess;
+}
+
+BLOCKFIT_COLD inline bool is_still_resident(const snapshot& loaded, const choice& chosen,
+                                            const work_shape& shape) {
+  resident_counts now;
+  return count_resident(loaded, chosen, shape, now) == cudaSuccess &&
+         now.blocks_per_sm == chosen.blocks_per_sm && extent{chosen.grid}.volume() <= now.blocks;
+}
+
+/// Calls `decide_on(snapshot, afresh)`, which sets `chosen`. A cooperative grid that is too large
+/// can hang the GPU, so that choice is checked with the driver, and made again if the snapshot was
+/// stale.
+template <class Decide>
+cudaError_t decide_and_confirm(const snapshot*& loaded, const work_shape& shape,
+                               const choice& chosen, std::string& why, Decide decide_on) {
+  for (bool has_looked = false;; has_looked = true) {
+    const cudaError_t status = decide_on(*loaded, has_looked);
+    if (shape.cooperative == 0 || has_looked) return status;
+    if (status == cudaSuccess && is_still_resident(*loaded, chosen, shape)) return status;
+    why.clear();
+    if (const cudaError_t failure = look_again(loaded, why)) return failure;
+  }
 }
 
 }  // namespace blockfit::detail

@@ -20,6 +20,9 @@ struct kernel_state {
   const runtime_api* cuda;
   const kernel_state* next;
   mutable std::atomic<const snapshot*> snapshots{nullptr};  ///< one for each context, newest first
+  /// Every launch asks for its stream's context: the kernel has clusters, or has met another
+  /// context.
+  mutable std::atomic<bool> follows_streams{false};
 };
 
 /// Takes ownership of `table`. An equal table gives the same state again, so declaring a kernel

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/dispatch/arguments.hpp>
 #include <blockfit/detail/dispatch/decide.hpp>
+#include <blockfit/detail/dispatch/failures.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/planner/choice.hpp>
 #include <blockfit/detail/space/work_checks.hpp>
@@ -12,8 +13,14 @@ namespace blockfit::detail {
 
 BLOCKFIT_COLD inline cudaError_t refuse_argument(const misfit& bad, std::string& why) {
   char value[32];
-  std::snprintf(value, sizeof value, "%.20Lg", bad.value);
-  return fail(
+  if (bad.value.bits == 0) {
+    std::snprintf(value, sizeof value, "%.20g", bad.value.rounded);
+  } else {
+    const bool is_negative = bad.value.rounded < 0;
+    std::snprintf(value, sizeof value, "%s%llu", is_negative ? "-" : "",
+                  static_cast<unsigned long long>(is_negative ? -bad.value.bits : bad.value.bits));
+  }
+  return detail::fail(
       why, cudaErrorInvalidValue,
       "argument {} is {}, which does not fit its {}-bit {} parameter. Widen the parameter, "
       "or cast the value if wrapping is meant.",
@@ -23,11 +30,15 @@ BLOCKFIT_COLD inline cudaError_t refuse_argument(const misfit& bad, std::string&
 inline launch_request request_for(const snapshot& loaded, const choice& chosen,
                                   const attribute_list& attributes, cudaStream_t stream,
                                   argument_list arguments) {
-  const candidate_spec& spec = *loaded.profile.candidates[chosen.index].spec;
-  return {spec.function,
-          loaded.functions[chosen.index].handle,
-          chosen.grid,
-          to_dim3(spec.threads),
+  const loaded_candidate& function = loaded.functions[chosen.index];
+  dim3 grid = chosen.grid;
+  if (function.has_block_size) {
+    const dim3 cluster = to_dim3(loaded.profile.candidates[chosen.index].resources.cluster);
+    grid = {grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
+  }
+  return {function.handle,
+          grid,
+          function.threads,
           chosen.dynamic_bytes,
           stream,
           arguments.addresses,
@@ -38,13 +49,19 @@ inline launch_request request_for(const snapshot& loaded, const choice& chosen,
 BLOCKFIT_COLD inline cudaError_t refuse_launch(const snapshot& loaded, const choice& chosen,
                                                cudaError_t status, std::string& why) {
   const runtime_api& cuda = *loaded.kernel->cuda;
-  return fail(
+  const char* advice = detail::advice_for(status);
+  if (status == cudaErrorInvalidValue) {
+    advice =
+        loaded.functions[chosen.index].has_block_size
+            ? "its threads must be those of its __block_size__, and its launch attributes valid"
+            : "a launch attribute is invalid, or something has lowered the function's limit of "
+              "dynamic shared memory";
+  }
+  return detail::fail(
       why, status,
-      "CUDA refused candidate {} with a grid of {} and {} dynamic shared bytes ({}: {}). "
-      "Check that the stream belongs to device {}, that the attributes suit it, that "
-      "nothing lowered the function's shared limit, and that no earlier kernel faulted.",
+      "CUDA refused candidate {} with a grid of {} and {} dynamic shared bytes: {} ({}: {}).",
       {label(*loaded.profile.candidates[chosen.index].spec), extent{chosen.grid},
-       chosen.dynamic_bytes, cuda.status_name(status), cuda.status_text(status), loaded.device});
+       chosen.dynamic_bytes, advice, cuda.status_name(status), cuda.status_text(status)});
 }
 
 /// Every launch ends here. `loaded` is the calling thread's context.
@@ -53,9 +70,9 @@ inline cudaError_t launch_choice(const snapshot& loaded, const choice& chosen,
                                  argument_list arguments, std::string& why) {
   if (arguments.first_misfit != nullptr) return refuse_argument(*arguments.first_misfit, why);
   if (chosen.is_empty()) return cudaSuccess;
-  const cudaError_t status =
-      loaded.kernel->cuda->launch(request_for(loaded, chosen, attributes, stream, arguments));
-  return status == cudaSuccess ? status : refuse_launch(loaded, chosen, status, why);
+  const cudaError_t status = loaded.kernel->cuda->launch(
+      detail::request_for(loaded, chosen, attributes, stream, arguments));
+  return status == cudaSuccess ? status : detail::refuse_launch(loaded, chosen, status, why);
 }
 
 /// Empty work needs no device and no candidate that fits, but its input is still checked.

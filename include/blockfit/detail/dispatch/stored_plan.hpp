@@ -13,6 +13,8 @@ struct stored_plan {
   const kernel_state* kernel = nullptr;
   const snapshot* made_on = nullptr;
   int device = -1;
+  bool is_cooperative = false;
+  bool is_clustered = false;
   summary_data summary;
   attribute_list attributes;
 };

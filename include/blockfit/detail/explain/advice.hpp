@@ -36,7 +36,7 @@ inline void advise_on_limits(std::string& out, const device_limits& device, cons
   append(out, "Shared memory is per block: {} static + {} dynamic = {} of at most {} bytes.\n",
          {own, row.dynamic_bytes, own + row.dynamic_bytes, device.shared_bytes_per_block});
   append(out, "{} registers per thread allow blocks up to {} threads",
-         {row.resources.registers, max_threads_by_registers(device, row.resources.registers)});
+         {row.resources.registers, max_threads_by_registers(row.resources.registers)});
   if (all_bytes.grows()) {
     const std::int64_t largest = all_bytes.block_size_at(device.shared_bytes_per_block);
     append(out,

@@ -4,6 +4,7 @@
 #include <blockfit/detail/explain/cost_names.hpp>
 #include <blockfit/detail/explain/phrases.hpp>
 #include <blockfit/detail/hardware/cliffs.hpp>
+#include <blockfit/detail/planner/calculated.hpp>
 #include <blockfit/detail/planner/choose.hpp>
 #include <blockfit/detail/planner/refusal.hpp>
 #include <blockfit/report.hpp>
@@ -15,14 +16,13 @@ namespace blockfit::detail {
 /// cause is one that only it can see, such as named barriers.
 inline void fill_residency(report_row& row, const device_limits& device,
                            const candidate_profile& candidate, const work_shape& shape) {
-  const block_footprint block = candidate.footprint(row.dynamic_bytes, shape.carveout_percent);
+  const block_footprint block = footprint_of(candidate, row.dynamic_bytes, shape.carveout_percent);
   const residency calculated = calculate_residency(device, block);
   const bool agrees = calculated.blocks_per_sm == row.blocks_per_sm;
   row.limiter += agrees ? limiter_names(calculated.limiters) : "driver";
-  if (candidate.ask_driver) return;
-  const block_footprint bare = candidate.footprint(candidate.dynamic_bytes, no_carveout);
-  const bool has_ceiling =
-      candidate.blocks_per_sm < calculate_residency(device, bare).blocks_per_sm;
+  if (candidate.ask_driver && (!agrees || candidate.carveout_percent == no_carveout)) return;
+
+  const bool has_ceiling = candidate.blocks_per_sm < calculated_blocks_per_sm(device, candidate);
   row.cliffs =
       cliffs_around(device, block, has_ceiling ? candidate.blocks_per_sm : device.blocks_per_sm);
 }
@@ -86,7 +86,7 @@ inline void append_reason(report_row& row, const report_row& winner, const polic
 /// The attributes that `describe(work_shape)` leaves out, as they do not bear on what fits.
 inline void append_attribute(std::string& out, const cudaLaunchAttribute& setting) {
   work_shape noted;
-  note_attribute(noted, setting);
+  detail::note_attribute(noted, setting);
   if (!(noted == work_shape{})) return;
   if (setting.id == cudaLaunchAttributePriority) {
     append(out, ".priority({})", {setting.val.priority});
@@ -110,7 +110,7 @@ inline report explain(const planning_input& input, const policy_data& rule) {
   explained.device = profile.device;
   explained.work = describe(work.shape);
   for (const cudaLaunchAttribute& setting : work.attributes)
-    append_attribute(explained.work, setting);
+    detail::append_attribute(explained.work, setting);
   explained.policy = name_of(rule);
   explained.parameter_bytes = profile.table->facts().parameter_bytes;
   const work_size size = size_of(input);

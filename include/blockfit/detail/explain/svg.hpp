@@ -22,7 +22,7 @@ class svg_chart {
       if (ns > 0 && (least_ns_ == 0 || ns < least_ns_)) least_ns_ = ns;
     }
     const int count = std::max(static_cast<int>(columns_.size()), 1);
-    step_ = std::max(least_step, least_plot_width / count);
+    step_ = larger(least_step, least_plot_width / count);
     right_ = left + step_ * count;
   }
 

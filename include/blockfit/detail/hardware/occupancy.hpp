@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cuda_occupancy.h>
-
 #include <blockfit/detail/hardware/limits.hpp>
+#include <blockfit/detail/hardware/sharing.hpp>
+#include <blockfit/detail/hardware/toolkit_calculator.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/device_limits.hpp>
 #include <cstddef>
@@ -67,32 +67,6 @@ BLOCKFIT_COLD inline residency calculate_residency(const device_limits& device,
     result.limitingFactors &= ~unsigned{OCC_LIMIT_BLOCKS};
   if (block.barriers <= 1) result.limitingFactors &= ~unsigned{OCC_LIMIT_BARRIERS};
   return {true, result.activeBlocksPerMultiprocessor, result.limitingFactors};
-}
-
-/// The shared bytes that an SM sets aside for a block: its own, the reserved ones, and rounding.
-inline std::int64_t allocated_shared_bytes(const device_limits& device, std::int64_t shared_bytes) {
-  const std::int64_t unit = device.architecture < 80 ? 256 : 128;
-  return (shared_bytes + device.reserved_shared_bytes + unit - 1) & -unit;
-}
-
-/// The calculator's shared-memory limit alone, at a tenth of its cost, for planning each launch.
-inline int blocks_by_shared_memory(const device_limits& device, std::int64_t shared_bytes) {
-  const auto allocated = static_cast<int>(allocated_shared_bytes(device, shared_bytes));
-  return allocated == 0 ? device.blocks_per_sm : device.shared_bytes_per_sm / allocated;
-}
-
-/// The largest block, in whole warps, that this many registers per thread allow.
-inline int max_threads_by_registers(const device_limits& device, int registers) {
-  int threads = max_block_threads;
-  for (; threads > 0; threads -= warp_size) {
-    const residency found = calculate_residency(device, {threads, registers});
-    if (!found.known || found.blocks_per_sm > 0) break;
-  }
-  return threads;
-}
-
-inline double occupancy_of(const device_limits& device, std::int64_t threads, int blocks_per_sm) {
-  return static_cast<double>(round_up(threads, warp_size) * blocks_per_sm) / device.threads_per_sm;
 }
 
 }  // namespace blockfit::detail

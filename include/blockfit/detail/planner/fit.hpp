@@ -16,12 +16,14 @@ struct planning_input {
   const table_profile& profile;
   const work_data& work;
   const driver_answer* answers = nullptr;  ///< one for each candidate, or none
+  bool as_in_release_1_0 = false;  ///< stops the candidates that it stopped, to find its results
 };
 
 /// Fields hold what was known when an obstacle was met.
 struct fit {
   obstacle blocked_by = obstacle::none;
   const char* ruled_out = nullptr;  ///< the reason given to `where`
+  bool has_request = false;         ///< it got as far as its residency
   block_request request;
   resident_counts resident;
   extent grid{0, 0, 0};
@@ -42,14 +44,15 @@ BLOCKFIT_COLD inline obstacle fit_cluster_shape(const device_limits& device,
   const extent& cluster = found.request.cluster = is_compiled ? compiled : shape.cluster;
   if (shape.clustered != 0 ? cluster != shape.cluster : !is_compiled)
     return obstacle::cluster_shape;
-  return cluster.volume() > max_cluster_blocks(device.architecture) ? obstacle::cluster_size
-                                                                    : obstacle::none;
+  if (cluster.volume() > max_cluster_blocks(device.architecture)) return obstacle::cluster_size;
+  const bool is_over_bound =
+      candidate.most_cluster_blocks != 0 && cluster.volume() > candidate.most_cluster_blocks;
+  return is_over_bound ? obstacle::cluster_bound : obstacle::none;
 }
 
 /// Fills `found.request`, from which `question_for` tells what to ask the driver.
-BLOCKFIT_OUT_OF_LINE inline obstacle fit_request(const table_profile& profile,
-                                                 const candidate_profile& candidate,
-                                                 const work_data& work, fit& found) {
+inline obstacle fit_request(const table_profile& profile, const candidate_profile& candidate,
+                            const work_data& work, fit& found) {
   if (candidate.standing_obstacle != obstacle::none) return candidate.standing_obstacle;
   const work_shape& shape = work.shape;
   demand asked;
@@ -125,12 +128,19 @@ BLOCKFIT_OUT_OF_LINE inline fit assess(const planning_input& input,
                                        const candidate_profile& candidate) {
   fit found;
   found.blocked_by = fit_request(input.profile, candidate, input.work, found);
+  if (input.as_in_release_1_0 && candidate.lost_static_memory)
+    found.blocked_by = obstacle::undeclared_storage;
   if (found.blocked_by != obstacle::none) return found;
+  found.has_request = true;
   const driver_answer answer =
       input.answers != nullptr ? input.answers[candidate.spec->index] : no_answer;
   found.resident = residency_of(input.profile.device, candidate, found.request, answer);
-  found.blocked_by =
-      found.resident.blocks == 0 ? obstacle::not_resident : fit_grid(input, candidate, found);
+  if (found.resident.blocks != 0) {
+    found.blocked_by = fit_grid(input, candidate, found);
+  } else {
+    found.blocked_by = answer.resident_clusters == cluster_refused ? obstacle::cluster_bound
+                                                                   : obstacle::not_resident;
+  }
   return found;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/detail/hardware/occupancy.hpp>
+#include <blockfit/detail/hardware/sharing.hpp>
 #include <blockfit/detail/planner/cost_constants.hpp>
 #include <blockfit/detail/space/candidate_spec.hpp>
 #include <blockfit/detail/space/table.hpp>
@@ -28,6 +28,7 @@ enum class obstacle {
   grid_limit,
   cluster_shape,
   cluster_size,
+  cluster_bound,
   partial_cluster,
   not_resident,
 
@@ -61,43 +62,49 @@ struct block_costs {
 struct candidate_profile {
   const candidate_spec* spec = nullptr;
   kernel_resources resources;
-  int barriers = 1;                    ///< known only offline; the driver's occupancy includes it
+  int blocks_per_sm = 0;  ///< before any work adds dynamic bytes; from the driver or the calculator
+
+  /// `blocks_by_shared_memory` does not hold for it, as under a preference for cache.
+  bool ask_driver = false;
   int carveout_percent = no_carveout;  ///< the function's own preference
-  int driver_blocks_per_sm = unasked;  ///< before any work adds dynamic bytes
+
+  // Known only offline. The driver's answers include them.
+  int barriers = 1;
+  int most_cluster_blocks = 0;  ///< from `__launch_bounds__`; 0 if they give none
 
   obstacle standing_obstacle = obstacle::none;  ///< holds whatever the work
   int threads = 0;
-  std::int64_t dynamic_bytes = 0;  ///< before any work adds to it
-  int blocks_per_sm = 0;           ///< with those bytes
-  bool ask_driver = false;         ///< the calculator cannot stand in for the driver
+  std::int64_t dynamic_bytes = 0;   ///< before any work adds to it
+  bool lost_static_memory = false;  ///< a sign of a `shared<T>()` with no `storage<T>`
   block_costs costs;
   candidate_traits traits;
 
   std::int64_t static_bytes() const {
     return static_cast<std::int64_t>(resources.static_shared_bytes);
   }
-
-  block_footprint footprint(std::int64_t launch_dynamic_bytes, int launch_carveout) const {
-    return {threads, resources.registers, static_bytes() + launch_dynamic_bytes, barriers,
-            launch_carveout != no_carveout ? launch_carveout : carveout_percent};
-  }
 };
 
-/// A kernel's table on one device: all that planning reads. Fill in the device, each
-/// candidate's resources and any answers of the driver, then call `complete_profile`.
+/// A kernel's table on one device: all that planning reads. Fill in the device, and each
+/// candidate's resources and blocks per SM, then call `complete_profile` and `finish_profile`.
 struct table_profile {
   BLOCKFIT_COLD explicit table_profile(const candidate_table& source)
       : table{&source}, candidates(source.candidates().size()) {
-    for (const candidate_spec& spec : source.candidates()) candidates[spec.index].spec = &spec;
+    for (const candidate_spec& spec : source.candidates()) {
+      candidate_profile& candidate = candidates[spec.index];
+      candidate.spec = &spec;
+      candidate.threads = static_cast<int>(smaller<std::int64_t>(spec.threads.volume(), 1 << 30));
+      candidate.dynamic_bytes = with_storage(spec.dynamic_bytes, spec.storage);
+    }
   }
 
   const candidate_table* table;
   device_limits device;
 
   cost_constants constants;
-  double per_sm = 0;          ///< 1 / the number of SMs
-  bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
-  bool asks_driver = false;   ///< some candidate has `ask_driver`
+  double per_sm = 0;              ///< 1 / the number of SMs
+  bool has_clusters = false;      ///< some candidate has `__cluster_dims__`
+  bool asks_driver = false;       ///< some candidate has `ask_driver`
+  bool suspects_storage = false;  ///< see storage_check.hpp
   fixed_array<candidate_profile> candidates;
 };
 

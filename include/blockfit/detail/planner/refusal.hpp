@@ -72,6 +72,11 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
                     "sm_{} allows {} blocks in a cluster, not {}; use smaller clusters or none",
                     {device.architecture, max_cluster_blocks(device.architecture),
                      found.request.cluster.volume()});
+    case obstacle::cluster_bound:
+      return append(out,
+                    "its __launch_bounds__ or this GPU do not allow it {} blocks in a cluster; "
+                    "raise the bound or use smaller clusters",
+                    {found.request.cluster.volume()});
     case obstacle::partial_cluster:
       return append(out,
                     "a grid of {} is not whole clusters of {}; pad the work or change the cluster",
@@ -110,16 +115,16 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
     append_obstacle(reasons, profile.device, candidate, work.shape, assess(input, candidate));
   }
   if (allowed == 0) {
-    return fail(why, status,
-                "the pinned candidate {} is not in the table. Add it, or pin one of:{}{}",
-                {label(wanted), others, listed_others > most_listed ? " ..." : ""});
+    return detail::fail(why, status,
+                        "the pinned candidate {} is not in the table. Add it, or pin one of:{}{}",
+                        {label(wanted), others, listed_others > most_listed ? " ..." : ""});
   }
   if (allowed > most_listed) {
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
   }
-  return fail(why, status, "{} {} on {}:{}",
-              {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",
-               describe(work.shape), profile.device.name, reasons});
+  return detail::fail(why, status, "{} {} on {}:{}",
+                      {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",
+                       describe(work.shape), profile.device.name, reasons});
 }
 
 }  // namespace blockfit::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/detail/hardware/occupancy.hpp>
+#include <blockfit/detail/hardware/sharing.hpp>
 #include <blockfit/detail/planner/profile.hpp>
 #include <blockfit/detail/space/work_shape.hpp>
 #include <cstdint>
@@ -24,7 +24,6 @@ struct driver_question {
   extent cluster;
 };
 
-/// No member has an initialiser, so that a long array of these costs nothing until it is used.
 struct driver_answer {
   int blocks_per_sm;
   int resident_clusters;
@@ -37,37 +36,43 @@ struct resident_counts {
   std::int64_t blocks = 0;  ///< on the whole GPU
 };
 
-inline driver_question question_for(const candidate_profile& candidate,
-                                    const block_request& request) {
+BLOCKFIT_COLD inline driver_question question_for(const device_limits& device,
+                                                  const candidate_profile& candidate,
+                                                  const block_request& request) {
   driver_question question{unasked, unasked, request.cluster};
-  if (candidate.ask_driver && request.dynamic_bytes != candidate.dynamic_bytes) {
+  if (candidate.ask_driver && request.dynamic_bytes != candidate.dynamic_bytes)
     question.bytes_for_blocks = request.dynamic_bytes;
+  if (!request.is_clustered()) return question;
+  question.bytes_for_clusters = request.dynamic_bytes;
+  if (request.carveout_percent != no_carveout) {
+    // The driver's count ignores a launch's carve-out. Bytes that allow as few blocks stand in.
+    const int blocks = blocks_at_carveout(device, candidate.static_bytes() + request.dynamic_bytes,
+                                          request.carveout_percent);
+    question.bytes_for_clusters = larger(
+        request.dynamic_bytes, shared_bytes_for_blocks(device, blocks) - candidate.static_bytes());
   }
-  if (request.is_clustered()) question.bytes_for_clusters = request.dynamic_bytes;
   return question;
 }
 
+/// A launch's carve-out can only lower the count: the driver checks a cooperative grid against the
+/// function's own preference, and the GPU runs it at the launch's.
 inline resident_counts residency_of(const device_limits& device, const candidate_profile& candidate,
                                     const block_request& request, const driver_answer& answer) {
+  const std::int64_t shared_bytes = candidate.static_bytes() + request.dynamic_bytes;
   int per_sm = candidate.blocks_per_sm;
-  const bool adds_bytes = request.dynamic_bytes != candidate.dynamic_bytes;
   if (answer.blocks_per_sm != unasked) {
     per_sm = answer.blocks_per_sm;
-  } else if (!candidate.ask_driver && (request.carveout_percent != no_carveout ||
-                                       (adds_bytes && candidate.carveout_percent != no_carveout))) {
-    const block_footprint block =
-        candidate.footprint(request.dynamic_bytes, request.carveout_percent);
-    per_sm = smaller(per_sm, calculate_residency(device, block).blocks_per_sm);
-  } else if (adds_bytes) {
-    per_sm = smaller(
-        per_sm, blocks_by_shared_memory(device, candidate.static_bytes() + request.dynamic_bytes));
+  } else if (request.dynamic_bytes != candidate.dynamic_bytes) {
+    per_sm = smaller(per_sm, blocks_by_shared_memory(device, shared_bytes));
   }
+  if (request.carveout_percent != no_carveout)
+    per_sm = smaller(per_sm, blocks_at_carveout(device, shared_bytes, request.carveout_percent));
   const std::int64_t blocks = std::int64_t{per_sm} * device.sm_count;
   if (!request.is_clustered()) return {per_sm, blocks};
 
   std::int64_t clusters = blocks / request.cluster.volume();
   if (answer.resident_clusters != unasked)
-    clusters = smaller<std::int64_t>(clusters, answer.resident_clusters);
+    clusters = smaller<std::int64_t>(clusters, larger(answer.resident_clusters, 0));
   return {per_sm, clusters * request.cluster.volume()};
 }
 

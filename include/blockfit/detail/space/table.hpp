@@ -13,6 +13,13 @@
 
 namespace blockfit::detail {
 
+inline bool differ_on_one_axis(const candidate_spec& a, const candidate_spec& b) {
+  int differing = a.block_size != b.block_size ? 1 : 0;
+  for (std::size_t axis = 0; axis < a.value_count; ++axis)
+    differing += a.values[axis] != b.values[axis] ? 1 : 0;
+  return differing == 1;
+}
+
 /// Candidates from index `first` up to `end`.
 struct index_range {
   std::size_t first = 0;
@@ -126,16 +133,17 @@ class candidate_table {
   /// which often runs before `main`.
   BLOCKFIT_COLD cudaError_t check_options(std::string& why) const {
     if (!first().is_compiled()) {
-      return fail(why, cudaErrorInvalidValue,
-                  "describe returned only null pointers. Return kernels.");
+      return detail::fail(why, cudaErrorInvalidValue,
+                          "describe returned only null pointers. Return kernels.");
     }
     for (const candidate_spec& spec : candidates_) {
       if (shortest_side(spec.threads) < 1 || shortest_side(spec.tile) < 1 ||
           spec.tile.volume() >= count_limit || spec.dynamic_bytes < 0) {
-        return fail(why, cudaErrorInvalidValue,
-                    "candidate {} has threads {}, a tile of {} and dynamic_bytes {}. Give threads, "
-                    "per_thread and per_block sizes from 1 to 2^62, and dynamic_bytes 0 or more.",
-                    {label(spec), spec.threads, spec.tile, spec.dynamic_bytes});
+        return detail::fail(
+            why, cudaErrorInvalidValue,
+            "candidate {} has threads {}, a tile of {} and dynamic_bytes {}. Give threads, "
+            "per_thread and per_block sizes from 1 to 2^62, and dynamic_bytes 0 or more.",
+            {label(spec), spec.threads, spec.tile, spec.dynamic_bytes});
       }
     }
     return cudaSuccess;

@@ -27,8 +27,9 @@ struct axis_points {
 /// What is the same for all of a table's candidates.
 struct table_facts {
   std::size_t parameter_bytes = 0;
-  bool device_debug = false;  ///< built with -G
-  bool assertions = false;    ///< built without NDEBUG
+  bool device_debug = false;           ///< built with -G
+  bool assertions = false;             ///< built without NDEBUG
+  const int* architectures = nullptr;  ///< as in `__CUDA_ARCH_LIST__`, up to a 0; null if unknown
 };
 
 class candidate_table;

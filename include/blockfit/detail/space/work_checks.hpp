@@ -65,7 +65,7 @@ constexpr const char* flaw_of(const work_shape& shape) {
 
 BLOCKFIT_COLD inline cudaError_t refuse_work(const work_shape& shape, const char* flaw,
                                              std::string& why) {
-  return fail(why, cudaErrorInvalidValue, "in {}, {}.", {describe(shape), flaw});
+  return detail::fail(why, cudaErrorInvalidValue, "in {}, {}.", {describe(shape), flaw});
 }
 
 BLOCKFIT_OUT_OF_LINE inline cudaError_t check_work(const work_shape& shape, std::string& why) {

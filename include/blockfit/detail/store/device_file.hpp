@@ -40,16 +40,16 @@ inline cudaError_t check_device(const device_limits& device, std::string& why) {
   for (const device_field& field : device_fields) {
     const int value = device.*field.value;
     if (value >= field.least && value <= field.most) continue;
-    return fail(why, cudaErrorInvalidValue, "{} is {}. Give a value from {} to {}.",
-                {field.name, value, field.least, field.most});
+    return detail::fail(why, cudaErrorInvalidValue, "{} is {}. Give a value from {} to {}.",
+                        {field.name, value, field.least, field.most});
   }
   if (allocated_shared_bytes(device, device.shared_bytes_per_block) > device.shared_bytes_per_sm) {
-    return fail(why, cudaErrorInvalidValue,
-                "shared_bytes_per_block and reserved_shared_bytes come to more than "
-                "shared_bytes_per_sm. Correct one of them.");
+    return detail::fail(why, cudaErrorInvalidValue,
+                        "shared_bytes_per_block and reserved_shared_bytes come to more than "
+                        "shared_bytes_per_sm. Correct one of them.");
   }
   if (calculate_residency(device, {warp_size}).known) return cudaSuccess;
-  return fail(
+  return detail::fail(
       why, cudaErrorNotSupported,
       "this CUDA toolkit's occupancy calculator knows no sm_{} with {} shared bytes per SM. "
       "Check both, or build with a newer toolkit.",
@@ -59,13 +59,15 @@ inline cudaError_t check_device(const device_limits& device, std::string& why) {
 /// One `key = value`. A name runs to the end of its line; after a number, `#` starts a comment.
 inline cudaError_t read_device_line(std::string_view line, device_limits& device,
                                     std::set<std::string>& seen, std::string& why) {
+  if (is_conflict_marker(line))
+    return detail::fail(why, cudaErrorInvalidValue, "{}.", {conflict_advice});
   const std::size_t equals = line.find('=');
   if (equals == std::string_view::npos)
-    return fail(why, cudaErrorInvalidValue, "write key = value.");
+    return detail::fail(why, cudaErrorInvalidValue, "write key = value.");
   const std::string key{trimmed(line.substr(0, equals))};
   const std::string_view value = trimmed(line.substr(equals + 1));
   if (!seen.insert(key).second)
-    return fail(why, cudaErrorInvalidValue, "{} is given twice.", {key});
+    return detail::fail(why, cudaErrorInvalidValue, "{} is given twice.", {key});
   if (key == "name") {
     device.name = value;
     return cudaSuccess;
@@ -74,12 +76,13 @@ inline cudaError_t read_device_line(std::string_view line, device_limits& device
     if (key != field.name) continue;
     if (read_number(trimmed(value.substr(0, value.find('#'))), device.*field.value))
       return cudaSuccess;
-    return fail(why, cudaErrorInvalidValue, "{} is \"{}\". Write a whole number in digits alone.",
-                {key, std::string{value}});
+    return detail::fail(why, cudaErrorInvalidValue,
+                        "{} is \"{}\". Write a whole number in digits alone.",
+                        {key, std::string{value}});
   }
   append(why, "\"{}\" is no key. The keys are name", {key});
   for (const device_field& field : device_fields) append(why, ", {}", {field.name});
-  return fail(why, cudaErrorInvalidValue, ".");
+  return detail::fail(why, cudaErrorInvalidValue, ".");
 }
 
 inline cudaError_t read_device(std::string_view text, device_limits& device, std::string& why) {
@@ -98,10 +101,11 @@ inline cudaError_t read_device(std::string_view text, device_limits& device, std
     has_header = true;
   }
   if (!has_header) return check_format_line({}, device_format, device_version, why);
-  if (seen.count("name") == 0) return fail(why, cudaErrorInvalidValue, "name is missing. Add it.");
+  if (seen.count("name") == 0)
+    return detail::fail(why, cudaErrorInvalidValue, "name is missing. Add it.");
   for (const device_field& field : device_fields) {
     if (seen.count(field.name) != 0) continue;
-    return fail(why, cudaErrorInvalidValue, "{} is missing. Add it.", {field.name});
+    return detail::fail(why, cudaErrorInvalidValue, "{} is missing. Add it.", {field.name});
   }
   return check_device(device, why);
 }

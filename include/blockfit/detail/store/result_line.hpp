@@ -108,6 +108,7 @@ inline bool is_well_formed(std::size_t field, std::string_view value) {
 /// Returns what is wrong with the line, or nothing.
 inline std::string read_result(std::string_view line, result_key& key, std::string& best,
                                std::string& comment) {
+  if (is_conflict_marker(line)) return conflict_advice;
   if (line.size() > most_line_bytes) return format("it is over {} bytes long", {most_line_bytes});
   for (std::size_t field = 0; field < key.size(); ++field) {
     if (field == first_hash_field && !(take_field(line, "best", best) && is_label(best))) {

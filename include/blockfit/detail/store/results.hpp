@@ -30,6 +30,7 @@ struct stored_result {
 /// The contents of a results file.
 struct result_set {
   std::string lines_before;
+  std::string header_comment;
   std::map<result_key, stored_result> results;
   std::string lines_after;
 
@@ -57,9 +58,10 @@ struct result_set {
 
 inline cudaError_t check_results_size(std::size_t bytes, std::size_t lines, std::string& why) {
   if (bytes <= most_results_bytes && lines <= most_results) return cudaSuccess;
-  return fail(why, cudaErrorInvalidValue,
-              "it is over the limit of {} bytes or {} results. Split it, or delete stale lines.",
-              {most_results_bytes, most_results});
+  return detail::fail(
+      why, cudaErrorInvalidValue,
+      "it is over the limit of {} bytes or {} results. Split it, or delete stale lines.",
+      {most_results_bytes, most_results});
 }
 
 /// Blank text is an empty set. Of two lines with one key, the later counts.
@@ -80,6 +82,7 @@ inline cudaError_t read_results(std::string_view text, result_set& set, load_rep
       }
       has_header = true;
       set.lines_before.swap(kept);
+      set.header_comment = line.substr(smaller(line.find('#'), line.size()));
     } else {
       result_key key;
       stored_result read;
@@ -87,6 +90,8 @@ inline cudaError_t read_results(std::string_view text, result_set& set, load_rep
       if (flaw.empty()) {
         stored_result& held = entry(set.results, key);
         read.lines_before = held.lines_before + kept;
+        // Of two lines with one key the later counts, but no comment is lost.
+        if (!held.comment.empty()) read.lines_before += held.comment + '\n';
         held = read;
         kept.clear();
         ++report.results;
@@ -105,7 +110,8 @@ inline cudaError_t read_results(std::string_view text, result_set& set, load_rep
 }
 
 inline std::string write_results(const result_set& set) {
-  std::string text = set.lines_before + format("{} {}\n", {results_format, results_version});
+  std::string text = set.lines_before + format("{} {}", {results_format, results_version});
+  text += set.header_comment.empty() ? "\n" : " " + set.header_comment + "\n";
   for (const auto& [key, result] : set.results) {
     text += result.lines_before + write_result(key, result.best);
     text += result.comment.empty() ? "\n" : " " + result.comment + "\n";

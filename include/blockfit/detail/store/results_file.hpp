@@ -1,14 +1,12 @@
 #pragma once
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <blockfit/detail/store/results.hpp>
 #include <blockfit/detail/support/file_lock.hpp>
 #include <blockfit/detail/support/replace_file.hpp>
 #include <cerrno>
 #include <chrono>
-#include <cstdlib>
 #include <string>
 
 // Loading and saving results. This header needs POSIX.
@@ -23,7 +21,7 @@ inline cudaError_t load_results(const std::string& path, result_set& set, load_r
     return errno == ENOENT ? cudaSuccess : fail_with_errno(why, "it cannot be opened");
   }
   if (!S_ISREG(found.st_mode)) {
-    return fail(why, cudaErrorInvalidValue, "it is a folder or a device. Name a file.");
+    return detail::fail(why, cudaErrorInvalidValue, "it is a folder or a device. Name a file.");
   }
   std::string text;
   cudaError_t status = check_results_size(static_cast<std::size_t>(found.st_size), 0, why);
@@ -32,20 +30,15 @@ inline cudaError_t load_results(const std::string& path, result_set& set, load_r
 }
 
 /// Merges `mine` into the file. A file that does not load is left as it is.
-inline cudaError_t save_results(std::string path, const result_set& mine, std::string& why,
-                                std::chrono::milliseconds patience = std::chrono::seconds{10}) {
-  if (char* target = ::realpath(path.c_str(), nullptr)) {  // a link stays a link
-    path = target;
-    std::free(target);
-  }
-  file_lock lock{path + ".blockfit-lock"};
+inline cudaError_t save_results(const std::string& given_path, const result_set& mine,
+                                std::string& why,
+                                std::chrono::milliseconds patience = usual_lock_patience) {
+  const std::string path = follow_links(given_path);
+  file_lock lock{path};
   if (const cudaError_t status = lock.acquire(patience, why)) return status;
   result_set all;
   load_report report;
   if (const cudaError_t status = load_results(path, all, report, why)) return status;
-  if (report.found && ::access(path.c_str(), W_OK) != 0) {
-    return fail_with_errno(why, "it cannot be written");
-  }
   all.merge(mine);
   const std::string text = write_results(all);
   if (const cudaError_t status = check_results_size(text.size(), all.results.size(), why)) {

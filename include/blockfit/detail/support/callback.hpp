@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/support/host_only.hpp>
 #include <cstddef>
 #include <new>
 
@@ -23,7 +24,7 @@ class callback<Result(Parameters...)> {
     if (other.manage_ != nullptr) other.manage_(other.callable_, this);
     return *this;
   }
-  ~callback() { clear(); }
+  BLOCKFIT_HOST_ONLY ~callback() { BLOCKFIT_ON_HOST(clear()); }
 
   template <class F>
   void hold(const F& callable) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/support/host_only.hpp>
 #include <cstdint>
 #include <type_traits>
 
@@ -14,12 +15,17 @@ constexpr std::int64_t count_limit = std::int64_t{1} << 62;
 struct amount {
   std::int64_t value;
 
-  template <class T, std::enable_if_t<std::is_convertible_v<T, std::int64_t>, int> = 0>
+  template <
+      class T,
+      std::enable_if_t<std::is_convertible_v<T, std::int64_t> && !std::is_arithmetic_v<T>, int> = 0>
   constexpr amount(T given) : value{saturate(+given)} {}
+
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+  BLOCKFIT_HOST_ONLY constexpr amount(T given) : value{saturate(+given)} {}
 
  private:
   template <class T>
-  static constexpr std::int64_t saturate(T given) {
+  BLOCKFIT_HOST_ONLY static constexpr std::int64_t saturate(T given) {
     if constexpr (std::is_floating_point_v<T>) {
       if (given < 0) return -1;
     }

@@ -10,15 +10,17 @@
 #include <chrono>
 #include <string>
 #include <thread>
-#include <utility>
 
 namespace blockfit::detail {
+
+constexpr std::chrono::milliseconds usual_lock_patience{10'000};
 
 /// Holds `flock` on a file that exists only meanwhile. The kernel frees the lock when its holder
 /// dies, so a file left behind blocks no one.
 class file_lock {
  public:
-  explicit file_lock(std::string path) : path_{std::move(path)} {}
+  /// The lock of the file at `guarded`, which is no link.
+  explicit file_lock(const std::string& guarded) : path_{guarded + ".blockfit-lock"} {}
   file_lock(const file_lock&) = delete;
   file_lock& operator=(const file_lock&) = delete;
   ~file_lock() {
@@ -29,20 +31,33 @@ class file_lock {
 
   /// Gives up once one and the same holder has kept it for `patience`.
   cudaError_t acquire(std::chrono::milliseconds patience, std::string& why) {
-    while (descriptor_ < 0) {
+    // On a network file system a file that its last holder has unlinked goes stale. Another user's
+    // can vanish between the two ways of opening it.
+    constexpr int most_mishaps = 20;
+    for (int mishaps = 0; descriptor_ < 0;) {
       int opened = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-      if (opened < 0 && errno == EACCES) {
-        opened = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);  // it may be another user's
-        errno = EACCES;
+      const int cause = errno;
+      if (opened < 0 && cause == EACCES) opened = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+      if (opened < 0) {
+        if ((cause == ESTALE || cause == EACCES) && ++mishaps < most_mishaps) continue;
+        errno = cause;
+        return fail_with_errno(why, "its folder cannot be written");
       }
-      if (opened < 0) return fail_with_errno(why, "its folder cannot be written");
-      const cudaError_t status = wait_for(opened, patience, why);
-      if (status == cudaSuccess && is_current(opened)) {
+      const int failure = wait_for(opened, patience);
+      if (failure == 0 && is_current(opened)) {
         descriptor_ = opened;
-      } else {
-        ::close(opened);
+        break;
       }
-      if (status != cudaSuccess) return status;
+      ::close(opened);
+      if (failure == 0 || ((failure == ESTALE || failure == ENOENT) && ++mishaps < most_mishaps))
+        continue;
+      if (failure == EWOULDBLOCK) {
+        return detail::fail(why, cudaErrorTimeout,
+                            "a live process has held {} for {} ms. Stop it, or save later.",
+                            {path_, patience.count()});
+      }
+      errno = failure;
+      return fail_with_errno(why, "it cannot be locked");
     }
     return cudaSuccess;
   }
@@ -56,19 +71,15 @@ class file_lock {
            held.st_ino == named.st_ino && held.st_dev == named.st_dev;
   }
 
-  cudaError_t wait_for(int opened, std::chrono::milliseconds patience, std::string& why) const {
+  /// 0 once it is locked, or else an `errno`.
+  static int wait_for(int opened, std::chrono::milliseconds patience) {
     const auto deadline = std::chrono::steady_clock::now() + patience;
     while (::flock(opened, LOCK_EX | LOCK_NB) != 0) {
-      if (errno != EWOULDBLOCK && errno != EINTR)
-        return fail_with_errno(why, "it cannot be locked");
-      if (std::chrono::steady_clock::now() > deadline) {
-        return fail(why, cudaErrorTimeout,
-                    "a live process has held {} for {} ms. Stop it, or save later.",
-                    {path_, patience.count()});
-      }
+      if (errno != EWOULDBLOCK && errno != EINTR) return errno;
+      if (std::chrono::steady_clock::now() > deadline) return EWOULDBLOCK;
       std::this_thread::sleep_for(std::chrono::milliseconds{2});
     }
-    return cudaSuccess;
+    return 0;
   }
 
   std::string path_;

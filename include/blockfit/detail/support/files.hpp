@@ -12,7 +12,7 @@ namespace blockfit::detail {
 
 inline cudaError_t fail_with_errno(std::string& why, const char* action) {
   const int cause = errno;
-  return fail(
+  return detail::fail(
       why, cause == ENOENT ? cudaErrorFileNotFound : cudaErrorOperatingSystem, "{}: {}.",
       {action, std::strerror(cause)});  // NOLINT(concurrency-mt-unsafe): safe for known codes
 }
@@ -29,7 +29,8 @@ inline cudaError_t read_text_file(const std::string& path, std::size_t most_byte
     if (std::ferror(file.get()) != 0) return fail_with_errno(why, "it cannot be read");
     text.append(block, read);
     if (text.size() > most_bytes) {
-      return fail(why, cudaErrorInvalidValue, "it is over the limit of {} bytes.", {most_bytes});
+      return detail::fail(why, cudaErrorInvalidValue, "it is over the limit of {} bytes.",
+                          {most_bytes});
     }
   }
   return cudaSuccess;

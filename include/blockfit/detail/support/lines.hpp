@@ -57,22 +57,33 @@ inline bool read_number(std::string_view text, int& number) {
   return true;
 }
 
+constexpr char conflict_advice[] = "it is a Git conflict marker. Resolve the conflict";
+
+inline bool is_conflict_marker(std::string_view line) {
+  return starts_with(line, "<<<<<<<") || starts_with(line, "|||||||") ||
+         starts_with(line, "=======") || starts_with(line, ">>>>>>>");
+}
+
 /// Checks a format's first line, such as "blockfit-tuning 1".
 inline cudaError_t check_format_line(std::string_view line, const char* name, int newest,
                                      std::string& why) {
   if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF")) {
-    return fail(why, cudaErrorInvalidValue, "it is UTF-16. Save it as UTF-8.");
+    return detail::fail(why, cudaErrorInvalidValue, "it is UTF-16. Save it as UTF-8.");
   }
+  if (is_conflict_marker(line))
+    return detail::fail(why, cudaErrorInvalidValue,
+                        "its first line is a Git conflict marker. Resolve the conflict.");
   line = trimmed(line.substr(0, line.find('#')));
   int version = 0;
   if (!starts_with(line, name) || !read_number(trimmed(line.substr(std::strlen(name))), version) ||
       version < 1) {
-    return fail(why, cudaErrorInvalidValue,
-                "it does not start with \"{} {}\", so it is not a file of this kind. Name another.",
-                {name, newest});
+    return detail::fail(
+        why, cudaErrorInvalidValue,
+        "it does not start with \"{} {}\", so it is not a file of this kind. Name another.",
+        {name, newest});
   }
   if (version <= newest) return cudaSuccess;
-  return fail(
+  return detail::fail(
       why, cudaErrorNotSupported,
       "it is of version {}, and this blockfit reads up to {}. Upgrade, or name another file.",
       {version, newest});

@@ -1,32 +1,139 @@
 #pragma once
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
+#include <blockfit/detail/support/file_lock.hpp>
 #include <blockfit/detail/support/files.hpp>
+#include <climits>
 #include <cstdio>
+#include <cstring>
 #include <string>
 
+// Saving that changes only a file's contents. This header needs POSIX.
 namespace blockfit::detail {
 
-/// Readers see the old file or the new one, whenever this process dies. Needs the file's lock.
+/// Where a chain of symbolic links ends, whether or not a file is there yet. A loop stays a link,
+/// which then fails to open.
+inline std::string follow_links(std::string path) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links; ++links) {
+    char target[PATH_MAX];
+    const ssize_t length = ::readlink(path.c_str(), target, sizeof target);
+    if (length <= 0) break;
+    path.erase(target[0] == '/' ? 0 : path.rfind('/') + 1);
+    path.append(target, static_cast<std::size_t>(length));
+  }
+  return path;
+}
+
+/// Closes the file. A pipe or a terminal cannot be synced, which is no failure.
+inline cudaError_t write_and_close(int descriptor, const std::string& text, std::string& why) {
+  bool is_written = true;
+  for (std::size_t done = 0; is_written && done < text.size();) {
+    const ssize_t count = ::write(descriptor, text.data() + done, text.size() - done);
+    is_written = count > 0 || errno == EINTR;
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  is_written = is_written && (::fsync(descriptor) == 0 || errno == EINVAL);
+  const cudaError_t status =
+      is_written ? cudaSuccess : fail_with_errno(why, "it cannot be written");
+  ::close(descriptor);
+  return status;
+}
+
+/// Writes over the file itself. Its room is reserved first, so a full disk leaves it as it was.
+inline cudaError_t overwrite_file(const std::string& path, const std::string& text,
+                                  std::string& why) {
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return fail_with_errno(why, "it cannot be written");
+  const auto size = static_cast<off_t>(text.size());
+  struct stat old{};
+  if (::fstat(descriptor, &old) == 0 && S_ISREG(old.st_mode)) {
+    const int failure = ::posix_fallocate(descriptor, 0, size);
+    const bool has_room = failure != ENOSPC && failure != EDQUOT && failure != EFBIG;
+    if (::ftruncate(descriptor, has_room ? size : old.st_size) != 0 || !has_room) {
+      if (!has_room) errno = failure;
+      const cudaError_t status = fail_with_errno(why, "it cannot be written");
+      ::close(descriptor);
+      return status;
+    }
+  }
+  return write_and_close(descriptor, text, why);
+}
+
+/// Access control lists are among them.
+inline void copy_extended_attributes([[maybe_unused]] const std::string& from,
+                                     [[maybe_unused]] int to) {
+#ifdef __linux__
+  constexpr std::size_t most_bytes = 1 << 16;  // the kernel's limit, for the names and for a value
+  std::string names(most_bytes, '\0');
+  std::string value(most_bytes, '\0');
+  const ssize_t length = ::listxattr(from.c_str(), names.data(), names.size());
+  for (const char* name = names.data(); name - names.data() < length;
+       name += std::strlen(name) + 1) {
+    const ssize_t size = ::getxattr(from.c_str(), name, value.data(), value.size());
+    if (size >= 0) ::fsetxattr(to, name, value.data(), static_cast<std::size_t>(size), 0);
+  }
+#endif
+}
+
+/// Gives a new file the old one's group, mode and attributes, and its owner where that is allowed.
+/// False if it cannot stand for the old one: that has hard links, or a group that we are not in.
+inline bool take_place_of(const std::string& path, const struct stat& old, int draft) {
+  if (old.st_nlink > 1) return false;
+  if (::fchown(draft, old.st_uid, old.st_gid) != 0 &&
+      ::fchown(draft, static_cast<uid_t>(-1), old.st_gid) != 0)
+    return false;
+  copy_extended_attributes(path, draft);
+  ::fchmod(draft, old.st_mode & 07777);
+  return true;
+}
+
+/// Readers see the old file or the new one, whenever this process dies, unless no new file can
+/// stand for the old. Needs the file's lock, and a path that is no link.
 inline cudaError_t replace_file(const std::string& path, const std::string& text,
                                 std::string& why) {
+  struct stat old{};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  if (exists ? ::access(path.c_str(), W_OK) != 0 : errno != ENOENT)
+    return fail_with_errno(why, "it cannot be written");
   const std::string draft = path + ".blockfit-draft";
   ::unlink(draft.c_str());
-  std::FILE* file = std::fopen(draft.c_str(), "wbx");
-  if (file == nullptr) return fail_with_errno(why, "its folder cannot be written");
-  struct stat old{};
-  if (::stat(path.c_str(), &old) == 0) ::fchmod(::fileno(file), old.st_mode & 0777);
-  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
-                       std::fflush(file) == 0 && ::fsync(::fileno(file)) == 0;
-  cudaError_t status = written ? cudaSuccess : fail_with_errno(why, "it cannot be written");
-  std::fclose(file);
-  if (written && std::rename(draft.c_str(), path.c_str()) != 0) {
-    status = fail_with_errno(why, "it cannot be replaced");
+  const int descriptor =
+      ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+  if (descriptor < 0) return fail_with_errno(why, "its folder cannot be written");
+  const bool can_rename = !exists || detail::take_place_of(path, old, descriptor);
+  cudaError_t status = write_and_close(descriptor, text, why);
+  if (status == cudaSuccess && can_rename) {
+    if (std::rename(draft.c_str(), path.c_str()) == 0) return cudaSuccess;
+    // A file that is a mount of its own, or another user's in a sticky folder, cannot be renamed
+    // over.
+    if (!exists || (errno != EBUSY && errno != EPERM))
+      status = fail_with_errno(why, "it cannot be replaced");
   }
-  if (status != cudaSuccess) ::unlink(draft.c_str());
+  if (status == cudaSuccess) status = overwrite_file(path, text, why);
+  ::unlink(draft.c_str());
   return status;
+}
+
+/// For a file that is not merged. It may also be a pipe, or lie in a folder that is not ours.
+inline cudaError_t save_file(const std::string& given_path, const std::string& text,
+                             std::string& why) {
+  struct stat old{};
+  const bool exists = ::stat(given_path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) return overwrite_file(given_path, text, why);
+  const std::string path = follow_links(given_path);
+  file_lock lock{path};
+  const cudaError_t status = lock.acquire(usual_lock_patience, why);
+  if (status == cudaSuccess) return replace_file(path, text, why);
+  if (!exists || status == cudaErrorTimeout) return status;
+  why.clear();
+  return overwrite_file(path, text, why);
 }
 
 }  // namespace blockfit::detail

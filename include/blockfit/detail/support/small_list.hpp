@@ -1,6 +1,7 @@
 #pragma once
 
 #include <blockfit/detail/support/compiler.hpp>
+#include <blockfit/detail/support/host_only.hpp>
 #include <cstddef>
 
 namespace blockfit::detail {
@@ -20,7 +21,7 @@ class small_list {
     if (other.size_ != 0) copy(other);
     return *this;
   }
-  ~small_list() { delete[] heap_; }
+  BLOCKFIT_HOST_ONLY ~small_list() { BLOCKFIT_ON_HOST(delete[] heap_); }
 
   /// Adds an item for the caller to assign.
   BLOCKFIT_OUT_OF_LINE T& add() {

@@ -4,6 +4,7 @@
 #include <blockfit/detail/store/key.hpp>
 #include <blockfit/detail/support/stable_hash.hpp>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 // When two problems count as the same. Results files hold these hashes and classes, so a change
@@ -65,6 +66,20 @@ inline cudaError_t find_bucket(const planning_input& input, bucket_key& key, std
       size_class(dynamic_bytes),
       fits.value()};
   return cudaSuccess;
+}
+
+/// Release 1.0 stopped some candidates that have only plain arrays, and hashed the rest.
+inline std::optional<bucket_key> bucket_in_release_1_0(planning_input input) {
+  bool differs = false;
+  for (const candidate_profile& candidate : input.profile.candidates) {
+    differs =
+        differs || (candidate.lost_static_memory && candidate.standing_obstacle == obstacle::none);
+  }
+  input.as_in_release_1_0 = true;
+  bucket_key key;
+  std::string why;
+  if (!differs || find_bucket(input, key, why) != cudaSuccess) return {};
+  return key;
 }
 
 }  // namespace blockfit::detail

@@ -27,6 +27,9 @@ struct bucket_address {
   bucket_key key;
   std::string tag;
 
+  /// Where release 1.0 kept the result, if it stopped candidates that now fit. It does not order.
+  std::optional<bucket_key> key_in_1_0{};
+
   friend bool operator<(const bucket_address& a, const bucket_address& b) {
     return std::tie(a.build, a.key, a.tag) < std::tie(b.build, b.key, b.tag);
   }
@@ -86,7 +89,7 @@ class knowledge {
     for (const auto& [key, result] : given.results)
       entry(stored_.results, key) = {result.best, is_fresh};
     forget_if([&](const bucket_address& address, const bucket&) {
-      return given.results.count(key_of(address)) != 0;
+      return find_in(given, address) != nullptr;
     });
   }
 
@@ -131,6 +134,13 @@ class knowledge {
     return key_for(*address.build, address.key, address.tag);
   }
 
+  static const stored_result* find_in(const result_set& set, const bucket_address& address) {
+    auto found = set.results.find(key_of(address));
+    if (found == set.results.end() && address.key_in_1_0)
+      found = set.results.find(key_for(*address.build, *address.key_in_1_0, address.tag));
+    return found != set.results.end() ? &found->second : nullptr;
+  }
+
   static bool is_result(const bucket& known) {
     return known.contest.is_over() && known.contest.typical_ns(known.contest.leader()) > 0;
   }
@@ -147,10 +157,10 @@ class knowledge {
 
   std::vector<entrant>::iterator find_stored(const bucket_address& address,
                                              std::vector<entrant>& ranked) const {
-    const auto stored = stored_.results.find(key_of(address));
-    if (stored == stored_.results.end()) return ranked.end();
+    const stored_result* stored = find_in(stored_, address);
+    if (stored == nullptr) return ranked.end();
     return std::find_if(ranked.begin(), ranked.end(), [&](const entrant& each) {
-      return label(table_->candidates()[each.index]) == stored->second.best;
+      return label(table_->candidates()[each.index]) == stored->best;
     });
   }
 
@@ -158,6 +168,7 @@ class knowledge {
   void start_from_neighbours(const bucket_address& address, std::vector<entrant>& ranked) const {
     for (std::size_t side = 0; side < 2 * address.key.sizes.size(); ++side) {
       bucket_address beside = address;
+      beside.key_in_1_0.reset();
       beside.key.sizes[side / 2] += side % 2 == 0 ? -1 : 1;
       const auto known = buckets_.find(beside);
       auto winner = find_stored(beside, ranked);

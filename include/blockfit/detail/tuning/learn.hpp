@@ -65,11 +65,11 @@ BLOCKFIT_PER_LIBRARY inline recent_answers<settled_decider, std::size_t>& settle
 
 /// A settled bucket that this thread has met before takes no lock.
 template <class MayExplore>
-cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
-                         MayExplore may_explore, choice& chosen, timing_target& target,
-                         std::string& why) {
+cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
+                            bool afresh, MayExplore may_explore, choice& chosen,
+                            timing_target& target, std::string& why) {
   if (!loaded.default_policy.pinned.empty() || is_empty(work.shape)) {
-    return decide_by_default(loaded, work, chosen, why);
+    return decide_by_default(loaded, work, afresh, chosen, why);
   }
   const settled_decider decider{&loaded, tuner.state.get(), tuner.state->epoch(), tuner.tag_hash};
   const work_shape shape = representative(loaded.profile, work.shape);
@@ -81,7 +81,7 @@ cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot& loaded, const
     }
     if (target.teaches == nullptr && work.rules.empty()) slot = {decider, shape, index};
   }
-  if (index == whatever_best_fit_says) return decide_by_default(loaded, work, chosen, why);
+  if (index == whatever_best_fit_says) return decide_by_default(loaded, work, afresh, chosen, why);
 
   const candidate_profile& candidate = loaded.profile.candidates[index];
   answered_work answered{loaded, work};
@@ -90,7 +90,7 @@ cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot& loaded, const
   if (found.blocked_by != obstacle::none) {
     // Only an impure callable gets here: this candidate fitted before.
     target.teaches = nullptr;
-    return decide_by_default(loaded, work, chosen, why);
+    return decide_by_default(loaded, work, afresh, chosen, why);
   }
   chosen = choice_of(candidate, found);
   if (loaded.logs) {
@@ -100,11 +100,22 @@ cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot& loaded, const
   return cudaSuccess;
 }
 
+template <class MayExplore>
+cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot*& loaded, const work_data& work,
+                         MayExplore may_explore, choice& chosen, timing_target& target,
+                         std::string& why) {
+  return detail::decide_and_confirm(
+      loaded, work.shape, chosen, why, [&](const snapshot& each, bool afresh) {
+        target.teaches = nullptr;
+        return decide_by_tuner(tuner, each, work, afresh, may_explore, chosen, target, why);
+      });
+}
+
 /// Calls `launch()` exactly once, between two events if its timing is wanted.
 template <class Launch>
 cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded, const choice& chosen,
                             const timing_target& target, cudaStream_t stream, Launch launch) {
-  if (target.teaches == nullptr || chosen.is_empty() || !can_time(*state.timing, stream)) {
+  if (target.teaches == nullptr || chosen.is_empty() || !detail::can_time(*state.timing, stream)) {
     return launch();
   }
   bucket& taught = *target.teaches;

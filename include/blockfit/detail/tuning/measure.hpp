@@ -61,16 +61,17 @@ class measurement {
     const timing_api& cuda = *tuner_.state->timing;
     if (options_.max_candidates == 0 || !(options_.margin >= 0) ||
         !(options_.budget.count() >= 0)) {
-      return fail(
+      return detail::fail(
           why, cudaErrorInvalidValue,
           "tune_options needs max_candidates of 1 or more, and no negative margin or budget.");
     }
     bool capturing = false;
     if (const cudaError_t status = cuda.is_capturing(stream_, capturing)) return status;
     if (capturing) {
-      return fail(why, cudaErrorStreamCaptureUnsupported,
-                  "tune() must wait for its trials, which a capturing stream never runs. Tune "
-                  "before the capture begins.");
+      return detail::fail(
+          why, cudaErrorStreamCaptureUnsupported,
+          "tune() must wait for its trials, which a capturing stream never runs. Tune "
+          "before the capture begins.");
     }
     // An earlier fault must not be blamed on a candidate.
     if (const cudaError_t status = cuda.synchronize(stream_)) return status;
@@ -130,12 +131,16 @@ class measurement {
     if (reset_) reset_();
     const cudaError_t status = timer_.time([&] { run_(plan); }, repeats, gated, step.ns);
     if (status == cudaSuccess) return status;
+    std::string pin_arguments = format("{}", {candidate.spec->block_size});
+    for (std::size_t axis = 0; axis < candidate.spec->value_count; ++axis)
+      append(pin_arguments, ", {}", {candidate.spec->values[axis]});
     const runtime_api& cuda = *loaded_.kernel->cuda;
-    return fail(why, status,
-                "tune() stopped, and stored nothing: candidate {} was running when CUDA reported "
-                "{} ({}). Run pinned({}) under compute-sanitizer.",
-                {label(*candidate.spec), cuda.status_name(status), cuda.status_text(status),
-                 candidate.spec->block_size});
+    return detail::fail(
+        why, status,
+        "tune() stopped, and stored nothing: candidate {} was running when CUDA reported "
+        "{} ({}). Run pinned({}) under compute-sanitizer.",
+        {label(*candidate.spec), cuda.status_name(status), cuda.status_text(status),
+         pin_arguments});
   }
 
   bool out_of_time() const { return std::chrono::steady_clock::now() - began_ > options_.budget; }

@@ -57,6 +57,7 @@ class tuner_state {
   cudaError_t locate(const snapshot& loaded, const planning_input& input, const std::string& tag,
                      bucket_address& address, std::string& why) {
     if (const cudaError_t status = find_bucket(input, address.key, why)) return status;
+    address.key_in_1_0 = bucket_in_release_1_0(input);
     address.tag = tag;
     const std::lock_guard lock{mutex_};
     address.build = &identity_of(loaded);
@@ -78,9 +79,10 @@ class tuner_state {
   }
 
   static cudaError_t refuse_all_wrong(std::string& why) {
-    return fail(why, cudaErrorInvalidConfiguration,
-                "every candidate that fits has failed tune()'s check of its output. Mend the "
-                "kernel or the check.");
+    return detail::fail(
+        why, cudaErrorInvalidConfiguration,
+        "every candidate that fits has failed tune()'s check of its output. Mend the "
+        "kernel or the check.");
   }
 
   /// When too many wait, the oldest is given up: its context may never be current again.

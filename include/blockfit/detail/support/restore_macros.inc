@@ -1,0 +1,2 @@
+// Ends hide_macros.inc.
+BLOCKFIT_FOREIGN_MACROS(BLOCKFIT_POP_MACRO)

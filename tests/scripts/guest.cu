@@ -1,0 +1,55 @@
+// Uses every public header on a user's own types. test_guests.py builds it in hostile surroundings.
+#include <blockfit/formats.hpp>
+#include <blockfit/graph.hpp>
+#include <blockfit/offline.hpp>
+#include <blockfit/testing.hpp>
+#include <blockfit/tune.hpp>
+
+struct view {
+  float* data;
+};
+struct own_stream {
+  static cudaStream_t get() { return nullptr; }
+};
+enum layout { flat, tiled };
+struct large_tile {
+  float values[9000];
+};
+
+template <int THREADS, layout LAYOUT>
+__global__ void fill_view(view out, const view& other, int count) {
+  const large_tile& tile = blockfit::shared<large_tile>();
+  if (blockfit::global_index() < count) *out.data = *other.data + tile.values[THREADS + LAYOUT];
+}
+
+static const auto constant_table = blockfit::make_kernel(
+    blockfit::block_sizes<64, 128>, blockfit::values<flat, tiled>, [](auto block, auto shape) {
+      return blockfit::candidate(fill_view<block, shape>, blockfit::storage<large_tile>);
+    });
+
+std::size_t use_everything(view out, int bytes, cudaGraph_t graph) {
+  const auto kernel = blockfit::make_kernel(blockfit::block_sizes<64>, [=](auto block) {
+    return blockfit::candidate(fill_view<block, flat>, blockfit::dynamic_bytes(bytes));
+  });
+  const auto work = blockfit::work{[](auto) { return dim3{2}; }}
+                        .where([out](auto) { return out.data != nullptr; }, "has data")
+                        .dynamic_shared([](auto each) { return each.block_size(); });
+  kernel.launch(work, own_stream{}, out, out, flat);
+  const auto plan = constant_table.plan(blockfit::rows(bytes, 9), blockfit::pinned(64, tiled));
+  plan.launch(nullptr, out, out, 1L);
+  blockfit::update_kernel_node(blockfit::add_kernel_node(graph, {}, plan, out, out, 1), plan, out,
+                               out, 2);
+
+  const blockfit::tuner tuner{constant_table};
+  tuner.load("results");
+  tuner.with_key(1).launch(work, nullptr, out, out, 1);
+  tuner.tune(work, nullptr, [&](const auto& trial) { trial.launch(nullptr, out, out, 1); });
+  tuner.plan(work).launch(nullptr, out, out, 1);
+  tuner.save("results");
+  blockfit::save_device("device", blockfit::load_device("device"));
+  const auto twin = blockfit::offline(constant_table, "t4");
+  const auto output = [](const auto& each) { return std::vector{each.occupancy()}; };
+  return blockfit::compare_candidates(kernel, work, output).groups.size() +
+         twin.plans(work).size() + blockfit::to_json(twin.explain(work)).size() +
+         blockfit::to_svg(tuner.explain(work)).size();
+}
