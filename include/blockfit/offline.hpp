@@ -7,6 +7,7 @@
 #include <blockfit/devices.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace blockfit {
@@ -49,7 +50,7 @@ class offline_kernel {
 
  private:
   friend detail::access;
-  offline_kernel(detail::access, const detail::offline_data& data) : data_{data} {}
+  offline_kernel(detail::access, detail::offline_data data) : data_{std::move(data)} {}
 
   detail::offline_data data_;
 };

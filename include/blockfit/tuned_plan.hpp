@@ -5,6 +5,7 @@
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/plan.hpp>
 #include <string>
+#include <utility>
 
 namespace blockfit {
 
@@ -27,10 +28,9 @@ class tuned_plan : public launch_plan<Parameters...>,
 
  private:
   friend detail::access;
-  tuned_plan(detail::access, const detail::stored_plan& stored,
-             const detail::plan_teaching& teaching)
+  tuned_plan(detail::access, const detail::stored_plan& stored, detail::plan_teaching teaching)
       : launch_plan<Parameters...>{detail::access::make<launch_plan<Parameters...>>(stored)},
-        teaching_{teaching} {}
+        teaching_{std::move(teaching)} {}
 
   cudaError_t run(cudaStream_t stream, detail::argument_list arguments, std::string& why) const {
     return detail::launch_teaching(detail::access::data(*this), teaching_, stream, arguments, why);

@@ -38,8 +38,15 @@ __global__ void ON_HOPPER(__cluster_dims__(BLOCKS)) clustered(int* seen) {
   count_block(seen);
 }
 
+// Only the device pass may see this bound: clang's host pass warns of it.
+#if __CUDA_ARCH__ >= 900
+#define CLUSTER_BOUND(most) __launch_bounds__(128, 1, most)
+#else
+#define CLUSTER_BOUND(most)
+#endif
+
 template <int MOST>
-__global__ void ON_HOPPER(__launch_bounds__(128, 1, MOST)) bounded(int* seen) {
+__global__ void CLUSTER_BOUND(MOST) bounded(int* seen) {
   count_block(seen);
 }
 

@@ -30,7 +30,7 @@ inline constexpr bool bf::is_dynamic_storage<scratch> = true;
 
 template <int BLOCK_SIZE>
 __global__ void count(int* counts, std::int64_t n) {
-  if (threadIdx.x == 0) bf::shared<scratch>().words[0] = *bf::dynamic_shared<char>() = 1;
+  if (threadIdx.x == 0) bf::shared<scratch>().words[0] = *bf::dynamic_shared<int>() = 1;
   __syncthreads();
   if (bf::global_index() != bf::tile_start(BLOCK_SIZE) + threadIdx.x) return;
   for (auto i = bf::global_index(); i < n; i += bf::grid_threads())
@@ -172,7 +172,8 @@ void use_the_tuner(const handle& kernel, int* counts) {
   const auto run = [&](const auto& each) { each.launch(nullptr, counts, 0); };
   tuner.tune(work, nullptr, run);
   tuner.tune(work, nullptr, run, options);
-  EXPECT(tuner.tune(work, nullptr, run, [] {}, options) == tuner.best(work) && steps > 0);
+  const plan winner = tuner.tune(work, nullptr, run, [] {}, options);
+  EXPECT(winner == tuner.best(work) && steps > 0);
   EXPECT(tuner.wrong_candidates().size() == 1 && tuner.explain(work).chosen()->measured_ns > 0);
 
   std::remove("names.tuning");

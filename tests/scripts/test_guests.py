@@ -57,7 +57,8 @@ class Guests(InFolder):
         namesakes = self.folder / "namesakes.h"
         namesakes.write_text(
             "#include <bits/stdc++.h>\n"
-            'template <class... T> struct found { static_assert(sizeof...(T) == 99, "found"); using type = void; };\n'
+            "template <class... T> struct found {\n"
+            '  static_assert(sizeof...(T) == 99, "found"); using type = void; };\n'
             + "".join(f"template <class... T> typename found<T...>::type {name}(T&&...);\n" for name in names)
         )
         built = self.folder / "guest.o"

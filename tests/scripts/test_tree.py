@@ -69,7 +69,7 @@ def reached_from(header: Path, with_bodies: bool) -> set[str]:
 
 class Tree(unittest.TestCase):
     def test_all_that_is_not_public_is_in_a_layer(self) -> None:
-        self.assertEqual([path.name for path in HEADERS.iterdir() if path.is_dir()], ["detail"])
+        self.assertEqual({path.relative_to(HEADERS).parts[0] for path in HEADERS.glob("*/*")}, {"detail"})
         self.assertEqual({path.name for path in HEADERS.glob("detail/*") if path.is_dir()}, set(ARROWS))
         for header in HEADERS.glob("*.hpp"):
             self.assertNotRegex(header.read_text(), r"namespace (blockfit::)?detail|internals", header)

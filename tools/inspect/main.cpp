@@ -128,8 +128,8 @@ void keep_only(std::vector<T>& all, Keep keep) {
   all.erase(std::remove_if(all.begin(), all.end(), std::not_fn(keep)), all.end());
 }
 
-baseline select_baseline(const arguments& given) {
-  baseline saved = read_baseline(*given.limits.baseline_path);
+baseline select_baseline(const arguments& given, const std::string& path) {
+  baseline saved = read_baseline(path);
   for (auto at = saved.kernels.begin(); at != saved.kernels.end();) {
     at = is_selected(given, at->first.first, at->second.front().code.symbol)
              ? std::next(at)
@@ -166,7 +166,8 @@ int list(const arguments& given) {
   findings found;
   check_gates(scanned, given.asked, given.limits, found);
   if (given.limits.baseline_path)
-    check_baseline(kernels, given.asked, select_baseline(given), found);
+    check_baseline(kernels, given.asked, select_baseline(given, *given.limits.baseline_path),
+                   found);
   if (!given.quiet) {
     std::cout << (given.json ? list_as_json : list_as_text)(kernels, given.asked);
     for (const std::string& note : found.notes)

@@ -65,6 +65,7 @@ class comparer {
     std::int64_t used = 0;  // of the partner's copies
     for (const kernel* each : now) {
       std::vector<std::string> complaints;
+      complaints.reserve(before.size());
       for (const saved_kernel& other : before) complaints.push_back(regression(*each, other));
       const auto clean =
           static_cast<std::size_t>(std::count(complaints.begin(), complaints.end(), ""));

@@ -22,9 +22,9 @@ BLOCKFIT_BODY cudaError_t prepare_kernel(const kernel_state* kernel, std::string
   return fresh_snapshot(kernel, loaded, why);
 }
 
-BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel, const work_data& work,
-                                      cudaStream_t stream, argument_list arguments,
-                                      std::string& why) {
+BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel,
+                                                    const work_data& work, cudaStream_t stream,
+                                                    argument_list arguments, std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
   const snapshot* current = nullptr;
   if (const cudaError_t status = current_snapshot(kernel, current, why)) return status;
@@ -42,8 +42,8 @@ BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel, const work_dat
       });
 }
 
-BLOCKFIT_BODY cudaError_t launch_stored(const stored_plan& plan, cudaStream_t stream,
-                                        argument_list arguments, std::string& why) {
+BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_stored(const stored_plan& plan, cudaStream_t stream,
+                                                      argument_list arguments, std::string& why) {
   const snapshot* current = nullptr;
   if (const cudaError_t status = snapshot_for(plan, current, why)) return status;
   return detail::launch_in_context(

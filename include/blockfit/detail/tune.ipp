@@ -28,9 +28,9 @@ BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, st
   return cudaSuccess;
 }
 
-BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
-                                       cudaStream_t stream, argument_list arguments,
-                                       std::string& why) {
+BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
+                                                     const work_data& work, cudaStream_t stream,
+                                                     argument_list arguments, std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
   tuner_state& state = *tuner.state;
   const snapshot* current = nullptr;

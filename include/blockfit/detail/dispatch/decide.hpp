@@ -36,9 +36,10 @@ inline const char* policy_name(const snapshot& loaded, const policy_data& rule) 
   return &rule == &loaded.default_policy && !rule.pinned.empty() ? "BLOCKFIT_PIN" : name_of(rule);
 }
 
-BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loaded, const work_data& work,
-                                               const policy_data& asked, choice& chosen,
-                                               std::string& why) {
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loaded,
+                                                             const work_data& work,
+                                                             const policy_data& asked,
+                                                             choice& chosen, std::string& why) {
   const policy_data& rule = effective_policy(loaded, asked);
   answered_work answered{loaded, work};
   if (const cudaError_t status = answered.ask(loaded.profile.table->matching(rule.pinned), why))

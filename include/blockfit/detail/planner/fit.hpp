@@ -124,8 +124,8 @@ inline obstacle fit_grid(const planning_input& input, const candidate_profile& c
   return obstacle::none;
 }
 
-BLOCKFIT_OUT_OF_LINE inline fit assess(const planning_input& input,
-                                       const candidate_profile& candidate) {
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline fit assess(const planning_input& input,
+                                                     const candidate_profile& candidate) {
   fit found;
   found.blocked_by = fit_request(input.profile, candidate, input.work, found);
   if (input.as_in_release_1_0 && candidate.lost_static_memory)

@@ -13,11 +13,14 @@
 #define BLOCKFIT_COLD __attribute__((cold, noinline))
 #define BLOCKFIT_COLD_BODY __attribute__((cold)) BLOCKFIT_BODY
 #define BLOCKFIT_OUT_OF_LINE __attribute__((noinline))
+// A launch's path, in one piece: the driver evicts it from the cache between calls.
+#define BLOCKFIT_WARM __attribute__((hot, flatten))
 #else
 #define BLOCKFIT_PER_LIBRARY
 #define BLOCKFIT_COLD
 #define BLOCKFIT_COLD_BODY BLOCKFIT_BODY
 #define BLOCKFIT_OUT_OF_LINE
+#define BLOCKFIT_WARM
 #endif
 
 // Marks a function that throws, or aborts under -fno-exceptions. The two forms get different

@@ -18,7 +18,7 @@ template <class T, class = void>
 struct is_tuple : std::false_type {};
 template <class T>
 struct is_tuple<T, std::void_t<decltype(std::get<0>(std::declval<const T&>())),
-                               decltype(std::tuple_size<T>::value)>> : std::true_type {};
+                               decltype(sizeof(std::tuple_size<T>))>> : std::true_type {};
 
 template <class T, class = void>
 struct has_equality : std::false_type {};

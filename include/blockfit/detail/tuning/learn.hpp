@@ -24,9 +24,10 @@ constexpr std::size_t whatever_best_fit_says = SIZE_MAX;
 /// The candidate to run. While learning it sets `target`, and takes the best so far unless
 /// `may_explore()`.
 template <class MayExplore>
-cudaError_t consult(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
-                    MayExplore may_explore, std::size_t& index, timing_target& target,
-                    std::string& why) {
+BLOCKFIT_OUT_OF_LINE cudaError_t consult(const keyed_tuner& tuner, const snapshot& loaded,
+                                         const work_data& work, MayExplore may_explore,
+                                         std::size_t& index, timing_target& target,
+                                         std::string& why) {
   answered_work answered{loaded, work};
   if (const cudaError_t status = answered.ask_all(why)) return status;
   std::shared_ptr<bucket> found;
@@ -111,11 +112,12 @@ cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot*& loaded, cons
       });
 }
 
-/// Calls `launch()` exactly once, between two events if its timing is wanted.
 template <class Launch>
-cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded, const choice& chosen,
-                            const timing_target& target, cudaStream_t stream, Launch launch) {
-  if (target.teaches == nullptr || chosen.is_empty() || !detail::can_time(*state.timing, stream)) {
+BLOCKFIT_OUT_OF_LINE cudaError_t launch_while_learning(tuner_state& state, const snapshot& loaded,
+                                                       const choice& chosen,
+                                                       const timing_target& target,
+                                                       cudaStream_t stream, Launch launch) {
+  if (chosen.is_empty() || !detail::can_time(*state.timing, stream)) {
     return launch();
   }
   bucket& taught = *target.teaches;
@@ -137,6 +139,14 @@ cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded, const ch
     });
   }
   return status;
+}
+
+/// Calls `launch()` exactly once, between two events if its timing is wanted.
+template <class Launch>
+cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded, const choice& chosen,
+                            const timing_target& target, cudaStream_t stream, Launch launch) {
+  if (target.teaches == nullptr) return launch();
+  return detail::launch_while_learning(state, loaded, chosen, target, stream, launch);
 }
 
 }  // namespace blockfit::detail
