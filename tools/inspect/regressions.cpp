@@ -55,11 +55,13 @@ class comparer {
     std::sort(before.begin(), before.end(), [&](const saved_kernel& a, const saved_kernel& b) {
       return weight(a.code) < weight(b.code);
     });
-    const bool has_counts = before.front().copies != 0;
+    // A listing without counts has each kernel once, so one as long as ours pairs off one to one.
+    const bool counts_copies = before.front().copies != 0 || now.size() != before.size();
+    const auto copies_now = [&](const kernel* each) { return counts_copies ? each->copies : 1; };
+    const auto copies_before = [](const saved_kernel& each) { return std::max(each.copies, 1); };
     std::int64_t surplus = 0;
-    for (const kernel* each : now)
-      surplus += has_counts || now.size() != before.size() ? each->copies : 1;
-    for (const saved_kernel& each : before) surplus -= std::max(each.copies, 1);
+    for (const kernel* each : now) surplus += copies_now(each);
+    for (const saved_kernel& each : before) surplus -= copies_before(each);
 
     auto partner = before.begin();
     std::int64_t used = 0;  // of the partner's copies
@@ -78,9 +80,9 @@ class comparer {
                             "several kernels have this name, and not as many as in the baseline. "
                             "Rename them, or save a new baseline");
       }
-      used += has_counts || now.size() != before.size() ? each->copies : 1;
-      for (; partner + 1 != before.end() && used >= std::max(partner->copies, 1); ++partner)
-        used -= std::max(partner->copies, 1);
+      used += copies_now(each);
+      for (; partner + 1 != before.end() && used >= copies_before(*partner); ++partner)
+        used -= copies_before(*partner);
     }
   }
 
