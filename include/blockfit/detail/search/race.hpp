@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <blockfit/detail/search/race_statistics.hpp>
 #include <blockfit/detail/support/stable_hash.hpp>
 #include <cmath>
 #include <cstddef>
@@ -9,12 +10,6 @@
 #include <vector>
 
 namespace blockfit::detail {
-
-/// A candidate as it enters a race.
-struct entrant {
-  std::size_t index = 0;  ///< in the kernel's table
-  bool doubtful = false;  ///< expected to lose clearly, so one bad timing is enough to drop it
-};
 
 /// Finds the fastest of some candidates from timings that come in late, noisy and for differing
 /// problem sizes. It works on logarithms, so a gap of 0.01 is 1%. The first entrant is the
@@ -26,7 +21,7 @@ class race {
 
   /// No timing is trusted to better than `jitter_ns`, however well they agree.
   race(const std::vector<entrant>& entrants, double margin, double jitter_ns = 0)
-      : margin_{margin}, jitter_ns_{jitter_ns} {
+      : margin_{margin}, statistics_{jitter_ns} {
     for (const entrant& entered : entrants) runners_.push_back({entered});
     over_ = runners_.size() <= 1;
     if (!entrants.empty()) winner_ = entrants.front().index;
@@ -69,8 +64,8 @@ class race {
     runner* found = find(index);
     if (found == nullptr || over_ || !(ns > 0)) return;
     found->timings.push_back({std::log(ns), std::log(std::max(items, 1.0))});
-    if (!reference_) reference_ = found->timings.back();
-    fit_size_exponent();
+    statistics_.note(found->timings.back());
+    statistics_.fit_size_exponent(runners_);
     judge();
   }
 
@@ -88,8 +83,8 @@ class race {
     const std::size_t count = common_count(incumbent, best);
     if (incumbent.dropped) return best.entered.index;
     const bool beaten = count >= 1 && incumbent.timings.size() >= fewest_trusted_timings &&
-                        gap(incumbent, best) - size_doubt(incumbent, best) >
-                            std::max(margin_, errors_to_lead * uncertainty(count));
+                        statistics_.gap(incumbent, best) - statistics_.size_doubt(incumbent, best) >
+                            std::max(margin_, errors_to_lead * statistics_.uncertainty(count));
     return (beaten ? best : incumbent).entered.index;
   }
 
@@ -97,7 +92,7 @@ class race {
   double typical_ns(std::size_t index) const {
     for (const runner& each : runners_) {
       if (each.entered.index == index && !each.timings.empty()) {
-        return std::exp(typical(each, each.timings.size()));
+        return std::exp(statistics_.typical(each, each.timings.size()));
       }
     }
     return 0;
@@ -112,30 +107,6 @@ class race {
   /// The first timing of each runner may have met cold caches, so one alone is no evidence.
   static constexpr std::size_t fewest_trusted_timings = 2;
 
-  /// Until timings show their own spread: high, so that early gaps must be wide.
-  static constexpr double assumed_noise = 0.05;
-
-  struct timing {
-    double log_ns;
-    double log_items;
-  };
-
-  struct runner {
-    entrant entered;
-    std::vector<timing> timings{};
-    std::size_t in_flight = 0;
-    bool dropped = false;
-
-    std::size_t started() const { return timings.size() + in_flight; }
-  };
-
-  static double quartile(std::vector<double> values, std::size_t which) {
-    const auto place =
-        values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * which / 4);
-    std::nth_element(values.begin(), place, values.end());
-    return *place;
-  }
-
   /// Rounds after the first are shuffled, so that no pattern in the user's launches falls on one
   /// runner.
   static std::pair<std::size_t, std::uint64_t> turn_of(const runner& each) {
@@ -149,10 +120,6 @@ class race {
                                     .add(round)
                                     .value() %
                                 mixing_prime};
-  }
-
-  static std::size_t common_count(const runner& a, const runner& b) {
-    return std::min(a.timings.size(), b.timings.size());
   }
 
   runner* find(std::size_t index) {
@@ -177,84 +144,12 @@ class race {
     return !over_ && !each.dropped && each.in_flight < unseen && each.started() < most_timings;
   }
 
-  double at_reference_size(const timing& taken) const {
-    return taken.log_ns - size_exponent_ * (taken.log_items - reference_.value_or(taken).log_items);
-  }
-
-  /// Disturbances only ever add time, so the lower quartile is steadier than the median.
-  double typical(const runner& each, std::size_t count) const {
-    std::vector<double> values(count);
-    for (std::size_t i = 0; i < count; ++i) values[i] = at_reference_size(each.timings[i]);
-    return quartile(values, 1);
-  }
-
-  /// Over the rounds that both have run, so that a drifting clock favours neither. The first round
-  /// alone will not do, as it may have met cold caches.
-  double gap(const runner& slower, const runner& faster) const {
-    const std::size_t count = common_count(slower, faster);
-    if (count == 0) return 0;
-    if (count > 1) return typical(slower, count) - typical(faster, count);
-    return typical(slower, slower.timings.size()) - typical(faster, faster.timings.size());
-  }
-
-  /// Time goes as size to this power: 0 where the launch dominates, 1 where the work does. It is
-  /// learnt within each candidate, where only the size differs.
-  void fit_size_exponent() {
-    constexpr double least_size_step = 0.05;  // over a smaller one, noise decides the slope
-    constexpr std::size_t fewest_slopes = 3;  // for their median to survive one outlier
-    constexpr double steepest = 3;            // a matrix product, against its side
-    std::vector<double> slopes;
-    for (const runner& each : runners_) {
-      for (std::size_t i = 1; i < each.timings.size(); ++i) {
-        const timing& before = each.timings[i - 1];
-        const double step = each.timings[i].log_items - before.log_items;
-        if (std::abs(step) < least_size_step) continue;
-        slopes.push_back((each.timings[i].log_ns - before.log_ns) / step);
-      }
-    }
-    knows_exponent_ = slopes.size() >= fewest_slopes;
-    if (knows_exponent_) size_exponent_ = std::clamp(quartile(slopes, 2), 0.0, steepest);
-  }
-
-  /// How much of a gap could be due to differing sizes, while the exponent is only a guess.
-  double size_doubt(const runner& a, const runner& b) const {
-    double doubt = 0;
-    for (std::size_t i = 0; i < common_count(a, b) && !knows_exponent_; ++i) {
-      doubt = std::max(doubt, std::abs(a.timings[i].log_items - b.timings[i].log_items));
-    }
-    return doubt;
-  }
-
-  /// From successive timings, whose difference drift does not reach. The upper quartile also sees
-  /// launches that alternate between two costs.
-  void fit_noise() {
-    // For normal noise, the upper quartile of such a step is 1.15 × sqrt(2) deviations.
-    constexpr double deviation_per_step = 0.615;
-    constexpr std::size_t fewest_steps = 4;  // to have quartiles
-    std::vector<double> steps;
-    for (const runner& each : runners_) {
-      for (std::size_t i = 1; i < each.timings.size(); ++i) {
-        steps.push_back(
-            std::abs(at_reference_size(each.timings[i]) - at_reference_size(each.timings[i - 1])));
-      }
-    }
-    if (steps.size() >= fewest_steps) noise_ = deviation_per_step * quartile(steps, 3);
-    const runner& best = fastest();
-    if (!best.timings.empty())
-      noise_ = std::max(noise_, jitter_ns_ / std::exp(typical(best, best.timings.size())));
-  }
-
-  /// The standard error of a gap between two typical times, each of `count` timings.
-  double uncertainty(std::size_t count) const {
-    constexpr double quantile_over_mean = 1.25;  // sqrt(pi / 2), exact for the median
-    return quantile_over_mean * noise_ * std::sqrt(2 / static_cast<double>(count));
-  }
-
   const runner& fastest() const {
     const runner* best = nullptr;
     for (const runner& each : runners_) {
       if (each.dropped) continue;
-      if (best == nullptr || best->timings.empty() || gap(*best, each) > 0) best = &each;
+      if (best == nullptr || best->timings.empty() || statistics_.gap(*best, each) > 0)
+        best = &each;
     }
     return best != nullptr ? *best : runners_.front();
   }
@@ -266,21 +161,21 @@ class race {
     constexpr double clear_after_two = 0.08;
     const std::size_t count = common_count(each, best);
     if (count == 0) return false;
-    const double behind = gap(each, best) - size_doubt(each, best);
+    const double behind = statistics_.gap(each, best) - statistics_.size_doubt(each, best);
     if (count == 1) return each.entered.doubtful && behind > clear_after_one;
     // By their best timings too, so that a few disturbed ones cannot drop the true winner.
     double quickest = HUGE_VAL;
-    for (const timing& taken : each.timings)
-      quickest = std::min(quickest, at_reference_size(taken));
-    return behind >
-               (count == 2 ? clear_after_two : margin_) + errors_to_drop * uncertainty(count) &&
-           quickest > typical(best, count);
+    for (const race_timing& taken : each.timings)
+      quickest = std::min(quickest, statistics_.at_reference_size(taken));
+    return behind > (count == 2 ? clear_after_two : margin_) +
+                        errors_to_drop * statistics_.uncertainty(count) &&
+           quickest > statistics_.typical(best, count);
   }
 
   void judge() {
     constexpr std::size_t enough_for_a_tie = 4;  // fewer can agree by chance
-    fit_noise();
     const runner& best = fastest();
+    statistics_.fit_noise(runners_, best);
     std::size_t left = 0;
     for (runner& each : runners_) {
       each.dropped = each.dropped || has_lost(each, best);
@@ -288,18 +183,15 @@ class race {
     }
     const std::size_t rounds = fewest_timings();
     if (left == 1 || rounds >= most_timings ||
-        (rounds >= enough_for_a_tie && errors_to_lead * uncertainty(rounds) < margin_)) {
+        (rounds >= enough_for_a_tie &&
+         errors_to_lead * statistics_.uncertainty(rounds) < margin_)) {
       end();
     }
   }
 
   std::vector<runner> runners_;
   double margin_;
-  double jitter_ns_;
-  std::optional<timing> reference_;
-  double size_exponent_ = 1;
-  bool knows_exponent_ = false;
-  double noise_ = assumed_noise;
+  race_statistics statistics_;
   bool over_ = false;
   std::size_t winner_ = 0;
 };

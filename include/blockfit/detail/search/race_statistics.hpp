@@ -1,0 +1,135 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// A candidate as it enters a race.
+struct entrant {
+  std::size_t index = 0;  ///< in the kernel's table
+  bool doubtful = false;  ///< expected to lose clearly, so one bad timing is enough to drop it
+};
+
+struct race_timing {
+  double log_ns;
+  double log_items;
+};
+
+struct runner {
+  entrant entered;
+  std::vector<race_timing> timings{};
+  std::size_t in_flight = 0;
+  bool dropped = false;
+
+  std::size_t started() const { return timings.size() + in_flight; }
+};
+
+inline std::size_t common_count(const runner& a, const runner& b) {
+  return std::min(a.timings.size(), b.timings.size());
+}
+
+/// Says how far apart runners are and how sure that is, from noisy timings of differing sizes.
+class race_statistics {
+ public:
+  explicit race_statistics(double jitter_ns) : jitter_ns_{jitter_ns} {}
+
+  /// The first timing gives the size that all others are scaled to.
+  void note(const race_timing& taken) {
+    if (!reference_) reference_ = taken;
+  }
+
+  double at_reference_size(const race_timing& taken) const {
+    return taken.log_ns - size_exponent_ * (taken.log_items - reference_.value_or(taken).log_items);
+  }
+
+  /// Disturbances only ever add time, so the lower quartile is steadier than the median.
+  double typical(const runner& each, std::size_t count) const {
+    std::vector<double> values(count);
+    for (std::size_t i = 0; i < count; ++i) values[i] = at_reference_size(each.timings[i]);
+    return quartile(values, 1);
+  }
+
+  /// Over the rounds that both have run, so that a drifting clock favours neither. The first round
+  /// alone will not do, as it may have met cold caches.
+  double gap(const runner& slower, const runner& faster) const {
+    const std::size_t count = common_count(slower, faster);
+    if (count == 0) return 0;
+    if (count > 1) return typical(slower, count) - typical(faster, count);
+    return typical(slower, slower.timings.size()) - typical(faster, faster.timings.size());
+  }
+
+  /// Time goes as size to this power: 0 where the launch dominates, 1 where the work does. It is
+  /// learnt within each candidate, where only the size differs.
+  void fit_size_exponent(const std::vector<runner>& runners) {
+    constexpr double least_size_step = 0.05;  // over a smaller one, noise decides the slope
+    constexpr std::size_t fewest_slopes = 3;  // for their median to survive one outlier
+    constexpr double steepest = 3;            // a matrix product, against its side
+    std::vector<double> slopes;
+    for (const runner& each : runners) {
+      for (std::size_t i = 1; i < each.timings.size(); ++i) {
+        const race_timing& before = each.timings[i - 1];
+        const double step = each.timings[i].log_items - before.log_items;
+        if (std::abs(step) < least_size_step) continue;
+        slopes.push_back((each.timings[i].log_ns - before.log_ns) / step);
+      }
+    }
+    knows_exponent_ = slopes.size() >= fewest_slopes;
+    if (knows_exponent_) size_exponent_ = std::clamp(quartile(slopes, 2), 0.0, steepest);
+  }
+
+  /// How much of a gap could be due to differing sizes, while the exponent is only a guess.
+  double size_doubt(const runner& a, const runner& b) const {
+    double doubt = 0;
+    for (std::size_t i = 0; i < common_count(a, b) && !knows_exponent_; ++i) {
+      doubt = std::max(doubt, std::abs(a.timings[i].log_items - b.timings[i].log_items));
+    }
+    return doubt;
+  }
+
+  /// From successive timings, whose difference drift does not reach. The upper quartile also sees
+  /// launches that alternate between two costs.
+  void fit_noise(const std::vector<runner>& runners, const runner& best) {
+    // For normal noise, the upper quartile of such a step is 1.15 × sqrt(2) deviations.
+    constexpr double deviation_per_step = 0.615;
+    constexpr std::size_t fewest_steps = 4;  // to have quartiles
+    std::vector<double> steps;
+    for (const runner& each : runners) {
+      for (std::size_t i = 1; i < each.timings.size(); ++i) {
+        steps.push_back(
+            std::abs(at_reference_size(each.timings[i]) - at_reference_size(each.timings[i - 1])));
+      }
+    }
+    if (steps.size() >= fewest_steps) noise_ = deviation_per_step * quartile(steps, 3);
+    if (!best.timings.empty())
+      noise_ = std::max(noise_, jitter_ns_ / std::exp(typical(best, best.timings.size())));
+  }
+
+  /// The standard error of a gap between two typical times, each of `count` timings.
+  double uncertainty(std::size_t count) const {
+    constexpr double quantile_over_mean = 1.25;  // sqrt(pi / 2), exact for the median
+    return quantile_over_mean * noise_ * std::sqrt(2 / static_cast<double>(count));
+  }
+
+ private:
+  /// Until timings show their own spread: high, so that early gaps must be wide.
+  static constexpr double assumed_noise = 0.05;
+
+  static double quartile(std::vector<double> values, std::size_t which) {
+    const auto place =
+        values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * which / 4);
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+  }
+
+  double jitter_ns_;
+  std::optional<race_timing> reference_;
+  double size_exponent_ = 1;
+  bool knows_exponent_ = false;
+  double noise_ = assumed_noise;
+};
+
+}  // namespace blockfit::detail
