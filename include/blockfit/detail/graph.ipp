@@ -94,9 +94,8 @@ BLOCKFIT_BODY cudaError_t set_node(node_target& target, const stored_plan& plan,
         "a kernel node cannot hold empty work. Leave the node out, or switch it off with "
         "cudaGraphNodeSetEnabled.");
   }
-  work_shape options;
+  const work_shape options = options_of(plan);
   attribute_list attributes = plan.attributes;
-  for (const cudaLaunchAttribute& setting : attributes) detail::note_attribute(options, setting);
   if (!target.is_new && plan.is_cooperative && options.carveout_percent == no_carveout) {
     // A node's old carve-out cannot be taken off, and might leave no room for this grid.
     cudaLaunchAttribute& room = attributes.add();

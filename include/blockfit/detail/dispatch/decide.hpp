@@ -32,8 +32,12 @@ inline const policy_data& effective_policy(const snapshot& loaded, const policy_
   return is_default(rule) ? loaded.default_policy : rule;
 }
 
+inline bool is_pinned_by_environment(const snapshot& loaded, const policy_data& rule) {
+  return &rule == &loaded.default_policy && !rule.pinned.empty();
+}
+
 inline const char* policy_name(const snapshot& loaded, const policy_data& rule) {
-  return &rule == &loaded.default_policy && !rule.pinned.empty() ? "BLOCKFIT_PIN" : name_of(rule);
+  return is_pinned_by_environment(loaded, rule) ? "BLOCKFIT_PIN" : name_of(rule);
 }
 
 BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loaded,
@@ -47,7 +51,7 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loa
   const cudaError_t status = choose(answered.input(), rule, chosen, why);
   if (status == cudaSuccess) {
     if (loaded.logs) log_decision(loaded, work.shape, chosen, policy_name(loaded, rule));
-  } else if (&rule == &loaded.default_policy && !rule.pinned.empty()) {
+  } else if (is_pinned_by_environment(loaded, rule)) {
     append(why, "\nThe pin comes from BLOCKFIT_PIN.");
   }
   return status;

@@ -31,14 +31,20 @@ inline cudaError_t snapshot_for(const stored_plan& plan, const snapshot*& loaded
                        loaded->profile.device.name});
 }
 
-BLOCKFIT_COLD inline cudaError_t check_residency(const stored_plan& plan, const snapshot& loaded,
-                                                 std::string& why) {
-  const choice& chosen = plan.summary.chosen;
+/// What the plan's launch attributes say of clusters, cooperation and the carve-out.
+inline work_shape options_of(const stored_plan& plan) {
   work_shape options;
   for (const cudaLaunchAttribute& setting : plan.attributes)
     detail::note_attribute(options, setting);
+  return options;
+}
+
+BLOCKFIT_COLD inline cudaError_t check_residency(const stored_plan& plan, const snapshot& loaded,
+                                                 std::string& why) {
+  const choice& chosen = plan.summary.chosen;
   resident_counts now;
-  if (const cudaError_t status = count_resident(loaded, chosen, options, now)) return status;
+  if (const cudaError_t status = count_resident(loaded, chosen, options_of(plan), now))
+    return status;
   const std::int64_t blocks = extent{chosen.grid}.volume();
   if (now.blocks >= (plan.is_cooperative ? blocks : smaller<std::int64_t>(blocks, 1)))
     return cudaSuccess;
