@@ -52,6 +52,60 @@ void run({PARAMETERS}) {{ kernel.launch(blockfit::elements(n), nullptr, in, out,
 """
 
 
+FAMILY_KERNEL = """
+#include <cstdint>
+template <class T, bool FUSED, int HEAD, int BLOCK_SIZE>
+__global__ void __launch_bounds__(BLOCK_SIZE) norm(const void* in, void* out, int length) {
+  __shared__ float parts[BLOCK_SIZE];
+  const T* row = static_cast<const T*>(in) + std::int64_t{blockIdx.x} * length;
+  float sum = 0;
+  for (int k = threadIdx.x; k < length; k += BLOCK_SIZE) sum += row[k] * row[k % HEAD];
+  parts[threadIdx.x] = sum;
+  for (int half = BLOCK_SIZE / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) parts[threadIdx.x] += parts[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) static_cast<T*>(out)[blockIdx.x] = FUSED ? rsqrtf(parts[0]) : parts[0];
+}
+"""
+FAMILY_RUN = (
+    "void run(int type, bool fused, int head, int block, const void* in, void* out, int rows, int length)"
+)
+TYPES = ["float", "double", "int", "short"]
+HEADS = [32, 64, 128, 256]
+BLOCKS = [32, 64, 128, 256, 512, 1024]
+
+
+def family_by_hand() -> str:
+    def switch(value: str, cases: dict[int, str]) -> str:
+        return f"switch ({value}) {{ {' '.join(f'case {k}: {body} break;' for k, body in cases.items())} }}"
+
+    def member(arguments: str) -> str:
+        return switch(
+            "block", {b: f"norm<{arguments}, {b}><<<rows, {b}>>>(in, out, length);" for b in BLOCKS}
+        )
+
+    def of_type(name: str) -> str:
+        return switch(
+            "+fused", {f: switch("head", {h: member(f"{name}, {f}, {h}") for h in HEADS}) for f in (0, 1)}
+        )
+
+    return f"{FAMILY_KERNEL}{FAMILY_RUN} {{ {switch('type', dict(enumerate(map(of_type, TYPES))))} }}"
+
+
+def family_by_blockfit() -> str:
+    return f"""#include <blockfit/family.hpp>{FAMILY_KERNEL}
+static const auto norms = blockfit::make_family(
+  blockfit::types<{", ".join(TYPES)}>, blockfit::cases<false, true>, blockfit::up_to<{str(HEADS)[1:-1]}>,
+  blockfit::block_sizes<{str(BLOCKS)[1:-1]}>, [](auto type, auto fused, auto head, auto block) {{
+    return norm<typename decltype(type)::type, fused, head, block>; }});
+{FAMILY_RUN} {{
+  norms.visit(type, fused, head, [&](auto, auto, auto, const auto& kernel) {{
+    kernel.launch(blockfit::rows(rows, length), nullptr, in, out, length); }});
+}}
+"""
+
+
 def compile_once(source: str) -> tuple[float, float]:
     """CPU seconds, and the peak megabytes of the largest process."""
     with tempfile.TemporaryDirectory() as folder:
@@ -66,11 +120,9 @@ def compile_once(source: str) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def compare(block_count: int, item_count: int, beside: str, rounds: int) -> None:
-    blocks = [32 * (k + 1) for k in range(block_count)]
-    items = list(range(1, item_count + 1))
-    ours = SURROUNDINGS[beside] + by_blockfit(blocks, items)
-    sources = [SURROUNDINGS[beside] + by_hand(blocks, items), ours, "#define BLOCKFIT_COMPILED\n" + ours]
+def compare(title: str, hand_written: str, ours: str, beside: str, rounds: int) -> None:
+    ours = SURROUNDINGS[beside] + ours
+    sources = [SURROUNDINGS[beside] + hand_written, ours, "#define BLOCKFIT_COMPILED\n" + ours]
     runs = [[compile_once(source) for source in sources] for _ in range(rounds)]
     (hand, _), *modes = (min(column) for column in zip(*runs, strict=True))
     figures = (
@@ -78,14 +130,24 @@ def compare(block_count: int, item_count: int, beside: str, rounds: int) -> None
         for mode, (seconds, megabytes) in zip(("header-only", "compiled"), modes, strict=True)
     )
     print(
-        f"{len(blocks) * len(items):5} candidates, beside {beside:24} by hand {hand:5.2f} s",
+        f"{title:>16}, beside {beside:24} by hand {hand:5.2f} s",
         *figures,
         sep=", ",
         flush=True,
     )
 
 
+def compare_table(block_count: int, item_count: int, beside: str, rounds: int) -> None:
+    axes = [32 * (k + 1) for k in range(block_count)], list(range(1, item_count + 1))
+    compare(f"{block_count * item_count} candidates", by_hand(*axes), by_blockfit(*axes), beside, rounds)
+
+
+def compare_family(rounds: int) -> None:
+    compare("32 members of 6", family_by_hand(), family_by_blockfit(), "nothing", rounds)
+
+
 if __name__ == "__main__":
     for surroundings in SURROUNDINGS:
-        compare(10, 1, surroundings, rounds=5)
-    compare(32, 32, "nothing", rounds=2)
+        compare_table(10, 1, surroundings, rounds=5)
+    compare_table(32, 32, "nothing", rounds=2)
+    compare_family(rounds=3)

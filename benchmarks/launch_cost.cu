@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <blockfit/detail/dispatch/kernel_state.hpp>
+#include <blockfit/family.hpp>
 #include <blockfit/tune.hpp>
 #include <functional>
 #include <numeric>
@@ -34,6 +35,13 @@ auto declare() {
       blockfit::block_sizes<32, 64, 96, 128, 192, 256, 384, 512, 768, 1024>,
       [](auto block) { return touch<block, FAMILY>; });
 }
+
+constexpr auto members = blockfit::make_family(
+    blockfit::types<float, int>, blockfit::cases<false, true>,
+    blockfit::up_to<64, 128, 256, 100'000>,
+    blockfit::block_sizes<32, 64, 96, 128, 192, 256, 384, 512, 768, 1024>,
+    blockfit::values<0>.named("variant"),
+    [](auto, auto, auto, auto block, auto variant) { return touch<block, variant>; });
 
 using kernel_type = blockfit::kernel_handle<const float*, float*, std::int64_t>;
 
@@ -118,11 +126,25 @@ void time_one_thread(const kernel_type& kernel, float* in) {
                [=](std::int64_t) {
                  kernel.launch(blockfit::grid_stride(same_size), stream, in, out, same_size);
                }),
+       contend("kernel.launch, with prefer()",
+               [=](std::int64_t) {
+                 kernel.launch(elements(same_size).prefer(256), stream, in, out, same_size);
+               }),
+       contend("select(...).launch",
+               [=](std::int64_t n) {
+                 members.select(blockfit::type<float>, n % 2, n)
+                     .launch(elements(same_size), stream, in, out, same_size);
+               }),
        contend("plan.launch", [=](std::int64_t) { plan.launch(stream, in, out, same_size); }),
        contend("kernel.launch, a new size every call",
                [=](std::int64_t n) { kernel.launch(elements(n), stream, in, out, n); }),
        contend("kernel.launch, a new row length every call",
                [=](std::int64_t n) { kernel.launch(blockfit::rows(79, n), stream, in, out, n); }),
+       contend("kernel.launch, batch_invariant, a new count",
+               [=](std::int64_t n) {
+                 kernel.launch(blockfit::rows(n % batch + 1, 1000).batch_invariant(), stream, in,
+                               out, same_size);
+               }),
        contend("kernel.launch, a new size and a where()",
                [=](std::int64_t n) {
                  kernel.launch(elements(n).where(whole_warps, "whole warps"), stream, in, out, n);

@@ -1,6 +1,7 @@
 // Compiled as C++17 and as C++20 without exceptions, and the two linked together, so that a
 // missing `inline` shows.
 #include <blockfit/blockfit.hpp>
+#include <blockfit/family.hpp>
 #include <blockfit/formats.hpp>
 #include <blockfit/graph.hpp>
 #include <blockfit/offline.hpp>

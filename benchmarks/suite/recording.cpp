@@ -156,8 +156,9 @@ replay::replay(const recorded_case& recorded, const blockfit::device_limits& dev
   for (std::size_t index = 0; index < block_sizes.size(); ++index) {
     const recorded_candidate& each = recorded.candidates[index];
     const storage_layout no_storage{storage_layout::place::none};
-    table_->define(index, table_.get(), nullptr,
-                   {true, true, each.threads, {}, each.tile, each.own_dynamic_bytes, no_storage});
+    table_->define(
+        index, table_.get(), nullptr,
+        {true, true, false, each.threads, {}, each.tile, 0, each.own_dynamic_bytes, no_storage});
   }
   profile_ = std::make_unique<table_profile>(*table_);
   profile_->device = device;

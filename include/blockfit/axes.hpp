@@ -14,7 +14,9 @@ namespace blockfit {
 template <auto... Sizes>
 constexpr detail::block_axis<Sizes...> block_sizes{};
 
-/// A further axis: distinct values of one integer or enum type.
+/// A further axis: distinct values of one integer or enum type. `values<1, 4>.named("items")` gives
+/// it a name, for reports and for `value("items")`. The name is a string literal, differs from the
+/// other axes' names, and is checked on first use.
 template <auto... Points>
 constexpr detail::value_axis<Points...> values{};
 

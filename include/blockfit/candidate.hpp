@@ -32,6 +32,10 @@ constexpr detail::per_block_option per_block(detail::amount x, detail::amount y 
   return {{x, y, z}};
 }
 
+/// A block takes this many rows, which share its items: `tile()` is {one row's items, `rows`, 1}.
+/// The grid rounds up, so the kernel checks its row. Such a candidate runs only `rows` work.
+constexpr detail::rows_per_block_option rows_per_block(detail::amount rows) { return {rows.value}; }
+
 /// Bytes for the kernel's own `extern __shared__` array.
 constexpr detail::dynamic_bytes_option dynamic_bytes(detail::amount bytes) { return {bytes.value}; }
 
@@ -49,7 +53,8 @@ constexpr detail::described_candidate<Parameters...> candidate(void (*function)(
                                                                Options... options) {
   constexpr bool all_options = (detail::is_option<Options> && ...);
   static_assert(all_options,
-                "blockfit: candidate() takes threads, per_thread, per_block, dynamic_bytes and "
+                "blockfit: candidate() takes threads, per_thread, per_block, rows_per_block, "
+                "dynamic_bytes and "
                 "storage<T> as options.");
   static_assert(((detail::times_among<Options, Options...> == 1) && ...),
                 "blockfit: candidate() takes each option once, and a kernel has one storage<T>.");

@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace blockfit {
 
@@ -34,12 +35,28 @@ class candidate_view {
     }
     return data_->values[axis];
   }
+
+  /// Its point on the axis of this name.
+  BLOCKFIT_RAISES std::int64_t value(std::string_view name) const {
+    for (std::size_t axis = 0; axis < data_->value_count; ++axis) {
+      if (!name.empty() && axis_name(axis) == name) return data_->values[axis];
+    }
+    detail::raise(cudaErrorInvalidValue, "no axis is named \"{}\". {}",
+                  {std::string{name}, detail::known_names(*data_)});
+  }
+
+  /// Empty for an axis without a name.
+  std::string_view axis_name(std::size_t axis) const {
+    return data_->names != nullptr && axis < data_->value_count ? data_->names[axis]
+                                                                : std::string_view{};
+  }
+
   std::size_t value_count() const { return data_->value_count; }
 
   /// The block's shape.
   dim3 threads() const { return detail::to_dim3(data_->threads); }
 
-  /// The items that one block covers.
+  /// The items that one block covers. With `rows_per_block`, those of one row and then the rows.
   extent tile() const { return data_->tile; }
 
   /// Its place in the table, where the last axis varies fastest and skipped points count.
@@ -51,11 +68,36 @@ class candidate_view {
   friend bool operator==(candidate_view a, candidate_view b) { return a.data_ == b.data_; }
   friend bool operator!=(candidate_view a, candidate_view b) { return !(a == b); }
 
- private:
-  friend detail::access;
+ protected:
   candidate_view(detail::access, const detail::candidate_spec* spec) : data_{spec} {}
 
+ private:
+  friend detail::access;
+
   const detail::candidate_spec* data_;
+};
+
+/// A candidate as a custom grid's callable sees it, once its residency is known.
+///
+///     blockfit::work{[](auto candidate) { return candidate.resident_blocks(); }}.size(n)
+class resident_candidate : public candidate_view {
+ public:
+  /// With this work's shared memory and options.
+  int blocks_per_sm() const { return counts_.blocks_per_sm; }
+
+  /// The SMs of the GPU, or of the green context that runs the launch.
+  int sm_count() const { return counts_.sm_count; }
+
+  /// One wave: the product of those two, or less where clusters do not fill the SMs.
+  std::int64_t resident_blocks() const { return counts_.blocks; }
+
+ private:
+  friend detail::access;
+  resident_candidate(detail::access key, const detail::candidate_spec* spec,
+                     const detail::resident_counts& counts)
+      : candidate_view{key, spec}, counts_{counts} {}
+
+  detail::resident_counts counts_;
 };
 
 }  // namespace blockfit

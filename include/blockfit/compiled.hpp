@@ -18,6 +18,7 @@
 
 #include <blockfit/detail/devices.ipp>
 #include <blockfit/detail/explain/text.ipp>
+#include <blockfit/detail/family.ipp>
 #include <blockfit/detail/formats.ipp>
 #include <blockfit/detail/graph.ipp>
 #include <blockfit/detail/kernel.ipp>

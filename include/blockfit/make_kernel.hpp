@@ -23,12 +23,17 @@ template <class... AxesThenDescribe>
 BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescribe... parts) {
   using builder = decltype(detail::builder_for(detail::signature<>{}, parts...));
   using signature = typename builder::type::signature;
+  [[maybe_unused]] constexpr bool has_names =
+      (detail::axis_traits<AxesThenDescribe>::is_named || ...);
   if constexpr (std::is_same_v<signature, detail::not_a_candidate>) {
     return kernel_handle<>{};  // after a failed static_assert
   } else if constexpr (builder::type::is_constant) {
-    return detail::declare_constant<builder>(signature{});
+    return detail::constant_of(signature{}, {nullptr, detail::build_once<builder, has_names>,
+                                             detail::labels_of(parts...)});
   } else {
-    return detail::declare_now(detail::builder_for(detail::signature<>{}, parts...), signature{});
+    return detail::handle_of(signature{}, {detail::build_now<has_names>(
+                                              detail::builder_for(detail::signature<>{}, parts...),
+                                              detail::labels_of(parts...))});
   }
 }
 

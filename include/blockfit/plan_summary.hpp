@@ -21,12 +21,15 @@ class plan_summary {
   /// An empty plan, to be assigned.
   plan_summary() = default;
 
-  /// The candidate that runs. The next four are its own members.
+  /// The candidate that runs. The next five are its own members.
   candidate_view candidate() const {
     return detail::access::make<candidate_view>(data_.spec_or_blank());
   }
   int block_size() const { return candidate().block_size(); }
   BLOCKFIT_RAISES std::int64_t value(std::size_t axis) const { return candidate().value(axis); }
+  BLOCKFIT_RAISES std::int64_t value(std::string_view name) const {
+    return candidate().value(name);
+  }
   dim3 threads() const { return candidate().threads(); }
   extent tile() const { return candidate().tile(); }
 

@@ -5,6 +5,7 @@
 // For users' tests: blockfit may launch any candidate, so all of them must be right.
 #include <algorithm>
 #include <blockfit/blockfit.hpp>
+#include <blockfit/detail/declare/parts.hpp>
 #include <blockfit/detail/support/same_output.hpp>
 #include <functional>
 #include <ostream>
@@ -13,6 +14,9 @@
 #include <vector>
 
 namespace blockfit {
+
+template <class Members>
+class family;
 
 /// What `compare_candidates` found. It prints with `<<`.
 struct comparison {
@@ -75,6 +79,48 @@ BLOCKFIT_RAISES comparison compare_candidates(const kernel_handle<Parameters...>
       found.differing.push_back(plan.candidate());
   }
   return found;
+}
+
+/// What `compare_candidates` found in each member of a family. It prints with `<<`.
+struct family_comparison {
+  struct member {
+    std::string name;
+    comparison found;
+  };
+  std::vector<member> members;
+
+  bool all_agree() const {
+    return std::all_of(members.begin(), members.end(),
+                       [](const member& each) { return each.found.all_agree(); });
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const family_comparison& all) {
+    for (const member& each : all.members)
+      out << (&each == all.members.data() ? "" : "\n") << each.name << ": " << each.found;
+    return out;
+  }
+};
+
+/// Compares the candidates of every member among themselves. `output_of` gets one constant per
+/// switch and then the plan. `problem` is a `work`, or a callable of those constants that returns
+/// one.
+template <class Members, class Problem, class OutputOf, class Same = detail::same_output>
+BLOCKFIT_RAISES family_comparison compare_candidates(const family<Members>& members,
+                                                     const Problem& problem, OutputOf output_of,
+                                                     Same same = {}) {
+  family_comparison all;
+  const auto compare = [&](const auto& kernel, auto... constants) {
+    const auto own_output = [&](const auto& plan) { return output_of(constants..., plan); };
+    if constexpr (std::is_same_v<Problem, work>) {
+      all.members.push_back(
+          {kernel.name(), blockfit::compare_candidates(kernel, problem, own_output, same)});
+    } else {
+      all.members.push_back({kernel.name(), blockfit::compare_candidates(
+                                                kernel, problem(constants...), own_output, same)});
+    }
+  };
+  members.for_each([&](const auto&... parts) { detail::with_last_first(compare, parts...); });
+  return all;
 }
 
 }  // namespace blockfit

@@ -3,6 +3,7 @@
 #include <blockfit/detail/support/hide_macros.inc>
 
 #include <blockfit/blockfit.hpp>
+#include <blockfit/detail/declare/parts.hpp>
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/load_report.hpp>
 #include <blockfit/tune_options.hpp>
@@ -14,6 +15,9 @@
 #include <vector>
 
 namespace blockfit {
+
+template <class Members>
+class family;
 
 /// A kernel that learns from timings: docs/tuning.md. Copies share what is learnt, and threads,
 /// streams and devices can share one.
@@ -187,6 +191,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
                      [&](std::string& why) { return detail::start_tuner(data_, timing, why); });
   }
 
+  tuner(detail::access, const detail::keyed_tuner& shared) : data_{shared} {}
+
   const detail::kernel_state* state() const { return data_.kernel; }
 
   cudaError_t run(const detail::work_data& problem, cudaStream_t stream,
@@ -215,6 +221,99 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
 
   detail::keyed_tuner data_;
 };
+
+/// One tuner for all of a family. `select` and `visit` are the family's, but give each member's
+/// `tuner` in place of its kernel. All those share one set of results, one file and one `freeze`.
+///
+///     const blockfit::tuner tuner{norms};
+///     tuner.select(blockfit::type<float>, is_fused).launch(work, stream, in, out, n);
+///     tuner.save("app.tuning");
+template <class Members>
+class tuner<family<Members>> : private tuner<> {
+ public:
+  BLOCKFIT_RAISES explicit tuner(const family<Members>& tuned)
+      : tuner{detail::access{}, tuned, nullptr} {}
+
+  template <class... Given>
+  BLOCKFIT_RAISES auto select(const Given&... given) const {
+    return tuner_of(family_.select(given...));
+  }
+
+  template <class... GivenThenVisitor>
+  BLOCKFIT_RAISES decltype(auto) visit(GivenThenVisitor&&... parts) const {
+    return detail::with_last_first(
+        [this](auto& visitor, const auto&... given) -> decltype(auto) {
+          return family_.visit(given..., this->with_tuners(visitor));
+        },
+        parts...);
+  }
+
+  template <class... GivenThenVisitor>
+  [[nodiscard]] cudaError_t try_visit(GivenThenVisitor&&... parts) const {
+    return detail::with_last_first(
+        [this](auto& visitor, const auto&... given) {
+          return family_.try_visit(given..., this->with_tuners(visitor));
+        },
+        parts...);
+  }
+
+  template <class Visitor>
+  void for_each(Visitor&& visitor) const {
+    family_.for_each(with_tuners(visitor));
+  }
+
+  /// As a kernel's tuner's.
+  template <class Key>
+  BLOCKFIT_RAISES tuner with_key(const Key& key) const {
+    tuner keyed = *this;
+    static_cast<tuner<>&>(keyed) = tuner<>::with_key(key);
+    return keyed;
+  }
+
+  using tuner<>::export_results;
+  using tuner<>::freeze;
+  using tuner<>::import_results;
+  using tuner<>::is_frozen;
+  using tuner<>::load;
+  using tuner<>::save;
+  using tuner<>::try_load;
+  using tuner<>::try_save;
+
+ private:
+  friend detail::access;
+
+  BLOCKFIT_RAISES tuner(detail::access, const family<Members>& tuned,
+                        const detail::timing_api* timing)
+      : tuner<>{detail::access::make<tuner<>>(
+            detail::access::make<kernel_handle<>>(
+                detail::kernel_reference{detail::access::data(tuned).any_member()}),
+            timing)},
+        family_{tuned} {}
+
+  template <class... Parameters>
+  tuner<Parameters...> tuner_of(const kernel_handle<Parameters...>& member) const {
+    detail::keyed_tuner shared = detail::access::data(static_cast<const tuner<>&>(*this));
+    shared.kernel = detail::access::kernel_of(member);
+    return detail::access::make<tuner<Parameters...>>(shared);
+  }
+
+  template <class Visitor>
+  auto with_tuners(Visitor& visitor) const {
+    return [this, &visitor](const auto&... parts) -> decltype(auto) {
+      return detail::with_last_first(
+          [&](const auto& member, auto... constants) -> decltype(auto) {
+            const auto member_tuner = this->tuner_of(member);
+            return visitor(constants..., member_tuner);
+          },
+          parts...);
+    };
+  }
+
+  family<Members> family_;
+};
+
+template <class Members>
+tuner(const family<Members>&) -> tuner<family<Members>>;
 
 }  // namespace blockfit
 

@@ -22,13 +22,46 @@ namespace blockfit {
 ///     blockfit::rows(count, length).dynamic_shared(length * sizeof(float)).priority(-1)
 class work {
  public:
-  /// Any other grid: `grid_of(candidate)` returns a `dim3`, an `extent` or a number of blocks.
-  template <class F, std::enable_if_t<std::is_invocable_v<F&, const candidate_view&>, int> = 0>
+  /// Any other grid: `grid_of(candidate)` gets a `resident_candidate`, and returns a `dim3`, an
+  /// `extent` or a number of blocks.
+  template <class F, std::enable_if_t<std::is_invocable_v<F&, const resident_candidate&>, int> = 0>
   work(F grid_of) : work{detail::access{}, detail::work_kind::custom, extent{}} {
-    add_rule(detail::rule_stage::grid,
-             [grid_of](const candidate_view& candidate, detail::demand& demand) {
-               demand.grid = extent(grid_of(candidate));
-             });
+    add_rule(detail::rule_stage::grid, [grid_of](const detail::candidate_spec& spec,
+                                                 detail::demand& demand) {
+      const auto candidate = detail::access::make<resident_candidate>(&spec, demand.resident);
+      demand.grid = extent(grid_of(candidate));
+    });
+  }
+
+  /// For a custom grid: the problem's size in items, for the model and the tuner's buckets. It
+  /// never changes the grid.
+  [[nodiscard]] work size(detail::amount x, detail::amount y = 1, detail::amount z = 1) const {
+    work changed = with(detail::has_size);
+    if (data_.shape.kind == detail::work_kind::custom) changed.data_.shape.count = {x, y, z};
+    return changed;
+  }
+
+  /// For `grid_stride`: this many such problems along y, sharing one resident wave. `blockIdx.y` is
+  /// the problem, and each gets at least one block.
+  [[nodiscard]] work batches(detail::amount count) const {
+    work changed = with(detail::has_batches);
+    if (data_.shape.kind == detail::work_kind::grid_stride)
+      changed.data_.shape.count.y = count.value;
+    return changed;
+  }
+
+  /// For `rows`: the candidate depends on the length and never on the count, so a row's result is
+  /// the same in any batch. If that candidate does not fit a count, it is an error.
+  [[nodiscard]] work batch_invariant() const { return with(detail::is_batch_invariant); }
+
+  /// Your own choice. It replaces the model's where it fits, and a tuner leaves it only for one
+  /// that is measurably faster. The model settles axes left out. One that is not in the table is an
+  /// error.
+  template <class... Values>
+  [[nodiscard]] work prefer(detail::amount block_size, Values... values) const {
+    work changed = *this;
+    detail::set_preference(changed.data_, {block_size.value, static_cast<std::int64_t>(values)...});
+    return changed;
   }
 
   /// Adds shared memory that is known only at run time.
@@ -44,10 +77,12 @@ class work {
   template <class F, std::enable_if_t<std::is_invocable_v<F&, const candidate_view&>, int> = 0>
   [[nodiscard]] work dynamic_shared(F bytes_of) const {
     work changed = *this;
-    changed.add_rule(detail::rule_stage::shared_bytes, [bytes_of](const candidate_view& candidate,
-                                                                  detail::demand& demand) {
-      detail::add_bytes(demand.dynamic_bytes, detail::amount{bytes_of(candidate)}.value);
-    });
+    changed.add_rule(detail::rule_stage::shared_bytes,
+                     [bytes_of](const detail::candidate_spec& spec, detail::demand& demand) {
+                       const auto candidate = detail::access::make<candidate_view>(&spec);
+                       detail::add_bytes(demand.dynamic_bytes,
+                                         detail::amount{bytes_of(candidate)}.value);
+                     });
     return changed;
   }
 
@@ -139,20 +174,25 @@ class work {
     data_.shape.row_length = row_length;
   }
 
+  work with(detail::work_modifier modifier) const {
+    work changed = *this;
+    changed.data_.shape.modifiers |= modifier;
+    return changed;
+  }
+
   template <class F>
   void add_rule(detail::rule_stage stage, const F& apply) {
     detail::work_rule& rule = data_.rules.add();
     rule.stage = stage;
-    rule.apply.hold([apply](const detail::candidate_spec& spec, detail::demand& demand) {
-      apply(detail::access::make<candidate_view>(&spec), demand);
-    });
+    rule.apply.hold(apply);
   }
 
   template <class F, class Reason>
   work filtered(F allows, Reason reason) const {
     work changed = *this;
     changed.add_rule(detail::rule_stage::filter,
-                     [allows, reason](const candidate_view& candidate, detail::demand& demand) {
+                     [allows, reason](const detail::candidate_spec& spec, detail::demand& demand) {
+                       const auto candidate = detail::access::make<candidate_view>(&spec);
                        if (!allows(candidate)) demand.ruled_out = reason();
                      });
     return changed;
@@ -167,7 +207,7 @@ BLOCKFIT_HOST_ONLY inline work elements(detail::amount x, detail::amount y = 1,
   BLOCKFIT_ON_HOST(return detail::access::make<work>(detail::work_kind::elements, extent{x, y, z}));
 }
 
-/// One block a row, whose threads stride over the row's length.
+/// One block per row, whose threads stride over the row's length; or per `rows_per_block` rows.
 template <class Count, std::enable_if_t<std::is_convertible_v<Count, std::int64_t>, int> = 0>
 BLOCKFIT_HOST_ONLY work rows(Count count, detail::amount length) {
   BLOCKFIT_ON_HOST(

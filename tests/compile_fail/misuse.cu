@@ -1,5 +1,6 @@
 // Each case must fail to compile, and its first error must hold the words after it.
 #include <blockfit/blockfit.hpp>
+#include <blockfit/family.hpp>
 #ifdef TUNER_ARGUMENTS
 #include <blockfit/tune.hpp>
 #endif
@@ -59,6 +60,69 @@ void misuse() {
   make_kernel(block_sizes<32>, usual).plan(elements(1)).launch(nullptr, nullptr, 1, 2);
 #elif defined(TUNER_ARGUMENTS)     // wrong number of arguments
   tuner{make_kernel(block_sizes<32>, usual)}.launch(elements(1), nullptr);
+#endif
+}
+
+void misuse_a_family() {
+  [[maybe_unused]] const auto usual = [](auto type, auto, auto block) {
+    return fill<block, typename decltype(type)::type>;
+  };
+  [[maybe_unused]] const auto of_cases = [](auto, auto block) { return fill<block>; };
+  [[maybe_unused]] const auto members =
+      make_family(types<float, int>, cases<1, 2>, block_sizes<32>, usual);
+
+#if defined(NO_SWITCH)  // make_family takes switches
+  make_family(block_sizes<32>, usual);
+#elif defined(SWITCH_AFTER_AXIS)       // make_family takes switches
+  make_family(types<int>, block_sizes<32>, cases<1>, usual);
+#elif defined(SWITCH_IN_KERNEL)        // switches belong to make_family
+  make_kernel(cases<1>, block_sizes<32>, of_cases);
+#elif defined(NO_CASES)                // a switch needs at least one case
+  make_family(types<>, cases<>, block_sizes<32>, usual);
+#elif defined(MIXED_CASES)             // cases<> holds bools, integers or enums of one type
+  make_family(cases<true, 2>, block_sizes<32>, of_cases);
+#elif defined(DUPLICATE_TYPE)          // lists the same case twice
+  make_family(types<int, int>, cases<1>, block_sizes<32>, usual);
+#elif defined(TOO_MANY_MEMBERS)        // more than 1024 members
+  constexpr auto six = cases<1, 2, 3, 4, 5, 6>;
+  make_family(six, six, six, six, block_sizes<32>, usual);
+#elif defined(SWITCH_LEFT_OUT)         // one auto parameter for each switch, then one for each axis
+  make_family(types<int>, cases<1>, block_sizes<32>, of_cases);
+#elif defined(ALL_MEMBERS_SKIPPED)     // skips every point
+  make_family(cases<1, 2>, block_sizes<32>, [](auto, auto) { return skip; });
+#elif defined(MEMBERS_NOT_KERNELS)     // must return a kernel instantiation
+  make_family(cases<1, 2>, block_sizes<32>, [](auto, auto) { return 5; });
+#elif defined(SELECT_TOO_FEW)          // pass one argument for each switch
+  members.select(type<int>);
+#elif defined(VISIT_WITHOUT_CALLABLE)  // visit then takes its callable
+  members.visit(0, 1);
+#elif defined(VISITOR_PARAMETERS)      // one auto parameter for each switch, then the member
+  members.visit(0, 1, [](const auto&) {});
+#elif defined(UNKNOWN_TYPE)            // takes type<T> for one of its own types
+  members.select(type<char>, 1);
+#elif defined(FRACTIONAL_CASE)         // take a bool or an integer
+  members.select(type<int>, 1.5);
+#elif defined(SELECT_BY_POSITION)      // for a type's position at run time, use visit
+  members.select(0, 1);
+#elif defined(SELECT_MIXED_SIGNATURES)  // to share a signature; use visit
+  make_family(cases<false, true>, block_sizes<32>, [](auto whole, auto block) {
+    return fill<block, std::conditional_t<whole, int, float> >;
+  }).select(true);
+#elif defined(SELECT_SKIPPED_TYPE)      // skips every member of these types
+  make_family(types<int, char>, block_sizes<32>, [](auto element, auto block) {
+    if constexpr (sizeof(typename decltype(element)::type) == 1) {
+      return skip;
+    } else {
+      return fill<block>;
+    }
+  }).select(type<char>);
+#elif defined(VISITOR_RESULTS)          // must return the same type for every member
+  members.visit(0, 1,
+                [](auto element, auto, const auto&) { return typename decltype(element)::type{}; });
+#elif defined(TOO_MANY_NAMES)           // only the first eight values<> axes can have names
+  constexpr auto one = values<1>;
+  make_kernel(block_sizes<32>, one, one, one, one, one, one, one, one, one.named("ninth"),
+              [](auto block, auto...) { return fill<block>; });
 #endif
 }
 

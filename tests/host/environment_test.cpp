@@ -79,3 +79,24 @@ TEST_CASE("a mistyped BLOCKFIT_PIN is reported") {
     expect_words(stderr_with("BLOCKFIT_PIN", value, print_choice), {"threw", "is malformed"});
   }
 }
+
+TEST_CASE("BLOCKFIT_PIN names a whole family or one member, and outranks a preference") {
+  const auto print_choices = [](const scale_kernel&) {
+    const auto members =
+        fake_family(make_family(types<unsigned char>, cases<1, 2>, block_sizes<32, 64, 96>,
+                                [](auto, auto which, auto block) { return scale<block, which>; }));
+    members.for_each([](auto, auto, const auto& kernel) {
+      std::fprintf(stderr, "%d ",
+                   kernel.plan(rows(9, 9).batch_invariant().prefer(32)).block_size());
+    });
+  };
+  CHECK(stderr_with("BLOCKFIT_PIN", "scale=96", print_choices) == "96 96 ");
+  CHECK(stderr_with("BLOCKFIT_PIN", "test::scale[unsigned char, 2] = 96", print_choices) ==
+        "32 96 ");
+  CHECK(stderr_with("BLOCKFIT_PIN", "scale=64,scale[unsigned char,1]=96", print_choices) ==
+        "96 64 ");
+  expect_words(stderr_with("BLOCKFIT_PIN", "scale[float,1]=96", print_choices),
+               {"32 32 ", "names scale[float,1], but"});
+  expect_words(stderr_with("BLOCKFIT_LOG", "1", print_choices),
+               {"test::scale[unsigned char, 2] on device 0", "32 by prefer"});
+}

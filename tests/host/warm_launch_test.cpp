@@ -54,6 +54,15 @@ TEST_CASE("a warm launch takes no lock and allocates nothing") {
   };
   const auto describe = [](auto block) { return scale<block>; };
   const auto kernel = kernel_on(counting, block_sizes<64, 128, 256>, describe);
+  const auto members =
+      fake_family(make_family(types<float>, up_to<1050, 2000>, block_sizes<64>,
+                              [](auto, auto most, auto block) { return scale<block, most>; }),
+                  counting);
+  members.prepare();
+  static constexpr auto constant =
+      make_family(cases<0, 1>, block_sizes<64>, values<1>.named("one"),
+                  [](auto odd, auto block, auto) { return scale<block, odd>; });
+  const void* states[] = {state_of(constant.select(0)), state_of(constant.select(1))};
   const auto frozen = fake<tuner>(kernel);
   frozen.freeze();
   frozen.launch(elements(1000), nullptr, nullptr, 0);
@@ -70,8 +79,11 @@ TEST_CASE("a warm launch takes no lock and allocates nothing") {
                              "a reason of some length, as a literal"),
                   nullptr, nullptr, n);
     frozen.launch(elements(n), nullptr, nullptr, n);
+    members.select(type<float>, n)
+        .launch(rows(n, n).prefer(64).batch_invariant(), nullptr, nullptr, n);
+    launches += state_of(constant.select(n % 2)) == states[n % 2] ? 1 : 0;
   }
   const int counted = allocations_and_locks;
   CHECK(counted == 0);
-  CHECK(launches == 401);
+  CHECK(launches == 601);
 }

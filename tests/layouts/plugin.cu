@@ -21,3 +21,7 @@ extern "C" int plugin_tuner_results() {
 }
 
 extern "C" const void* plugin_table() { return blockfit::detail::access::kernel_of(marker); }
+
+extern "C" const void* plugin_member() {
+  return blockfit::detail::access::kernel_of(markers.select(blockfit::type<char>));
+}

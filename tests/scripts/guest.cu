@@ -1,4 +1,5 @@
 // Uses every public header on a user's own types. test_guests.py builds it in hostile surroundings.
+#include <blockfit/family.hpp>
 #include <blockfit/formats.hpp>
 #include <blockfit/graph.hpp>
 #include <blockfit/offline.hpp>
@@ -26,6 +27,25 @@ static const auto constant_table = blockfit::make_kernel(
     blockfit::block_sizes<64, 128>, blockfit::values<flat, tiled>, [](auto block, auto shape) {
       return blockfit::candidate(fill_view<block, shape>, blockfit::storage<large_tile>);
     });
+
+static const auto members = blockfit::make_family(
+    blockfit::types<view, int>, blockfit::cases<flat, tiled>, blockfit::up_to<8>,
+    blockfit::block_sizes<64>, blockfit::values<1>.named("one"),
+    [](auto, auto shape, auto, auto block, auto) { return fill_view<block, shape>; });
+
+bool use_a_family(view out, layout shape) {
+  const auto work = blockfit::rows(9, 9).prefer(64, shape).batch_invariant();
+  const auto launch = [&](auto, auto, auto, const auto& member) {
+    member.launch(work, nullptr, out, out, 1);
+  };
+  members.select(blockfit::type<view>, shape, 3).launch(work, nullptr, out, out, 1);
+  members.visit(1, shape, 3, launch);
+  const blockfit::tuner tuner{members};
+  tuner.with_key("key").select(blockfit::type<int>, shape, 3).launch(work, nullptr, out, out, 1);
+  const auto output = [](auto, auto, auto, const auto& each) { return each.value("one"); };
+  return tuner.try_visit(0, shape, 3, launch) == cudaSuccess &&
+         blockfit::compare_candidates(members, work, output).all_agree();
+}
 
 std::size_t use_everything(view out, int bytes, cudaGraph_t graph) {
   const auto kernel = blockfit::make_kernel(blockfit::block_sizes<64>, [=](auto block) {

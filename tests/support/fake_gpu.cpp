@@ -260,6 +260,13 @@ const kernel_state* declare_on(const runtime_api& runtime, const candidate_table
   return state;
 }
 
+const kernel_state* twin_on(const runtime_api& runtime, const kernel_state* kernel) {
+  static auto* const twins = new std::vector<const kernel_state*>;  // states are never freed
+  const std::lock_guard lock{declaring};
+  for (const candidate_spec& spec : kernel->table->candidates()) declared[spec.function] = &spec;
+  return twins->emplace_back(new kernel_state{kernel->table, &runtime, nullptr});
+}
+
 scale_kernel usual_kernel() {
   return fake_kernel(blockfit::block_sizes<32, 64, 96, 128, 256, 512, 1024>,
                      [](auto block) { return scale<block>; });

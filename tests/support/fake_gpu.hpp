@@ -5,6 +5,7 @@
 #include <blockfit/detail/backend/api.hpp>
 #include <blockfit/detail/backend/timing.hpp>
 #include <blockfit/devices.hpp>
+#include <blockfit/family.hpp>
 #include <deque>
 #include <functional>
 #include <map>
@@ -103,26 +104,43 @@ class fake_gpus {
 const blockfit::detail::kernel_state* declare_on(const blockfit::detail::runtime_api& runtime,
                                                  const blockfit::detail::candidate_table* table);
 
-template <class... Parameters>
-auto handle_of(blockfit::detail::signature<Parameters...>,
-               const blockfit::detail::kernel_state* state) {
-  using namespace blockfit::detail;
-  return blockfit::detail::access::make<blockfit::kernel_handle<Parameters...>>(
-      kernel_reference{state});
-}
-
 /// `make_kernel`, on another runtime.
 template <class... Parts>
 auto kernel_on(const blockfit::detail::runtime_api& runtime, Parts... parts) {
   using namespace blockfit::detail;
   auto builder = builder_for(signature<>{}, parts...);
-  return handle_of(typename decltype(builder)::type::signature{},
-                   declare_on(runtime, builder.build()));
+  const kernel_state* state = declare_on(runtime, builder.build());
+  if ((axis_traits<Parts>::is_named || ...))
+    state = label_kernel(state, labels_of(parts...), false);
+  return handle_of(typename decltype(builder)::type::signature{}, {state});
 }
 
 template <class... Parts>
 auto fake_kernel(Parts... parts) {
   return kernel_on(fake_gpus::api(), parts...);
+}
+
+/// A kernel with the same table and names, on that runtime.
+const blockfit::detail::kernel_state* twin_on(const blockfit::detail::runtime_api& runtime,
+                                              const blockfit::detail::kernel_state* kernel);
+
+/// A family with the same members, on that runtime.
+template <class Members>
+blockfit::family<Members> fake_family(
+    const blockfit::family<Members>& real,
+    const blockfit::detail::runtime_api& runtime = fake_gpus::api()) {
+  auto data = blockfit::detail::access::data(real);
+  for (std::size_t member = 0; member < std::size(data.members); ++member) {
+    if (const auto* state = data.reference(member).get())
+      data.members[member] = {twin_on(runtime, state)};
+  }
+  return blockfit::detail::access::make<blockfit::family<Members>>(data);
+}
+
+template <template <class...> class Tuner, class Members>
+Tuner<blockfit::family<Members>> fake(const blockfit::family<Members>& members) {
+  return blockfit::detail::access::make<Tuner<blockfit::family<Members>>>(members,
+                                                                          &fake_gpus::timing());
 }
 
 /// `tuner{kernel}`, timed by the fake GPUs. Its user includes <blockfit/tune.hpp>.

@@ -5,6 +5,7 @@
 #include <blockfit/detail/dispatch/arguments.hpp>
 #include <blockfit/detail/dispatch/stored_plan.hpp>
 #include <blockfit/detail/planner/policy_data.hpp>
+#include <blockfit/detail/space/labels.hpp>
 #include <blockfit/detail/space/table_source.hpp>
 #include <blockfit/detail/space/work_data.hpp>
 #include <blockfit/detail/support/failure.hpp>
@@ -19,13 +20,18 @@ namespace blockfit::detail {
 /// What a `kernel_handle` holds: its state, or for a constant the function that builds it.
 struct kernel_reference {
   const kernel_state* state = nullptr;
-  const kernel_state* (*find_state)() = nullptr;
+  const kernel_state* (*find_state)(const table_labels&) = nullptr;
+  table_labels labels{};
 
-  const kernel_state* get() const { return find_state != nullptr ? find_state() : state; }
+  const kernel_state* get() const { return find_state != nullptr ? find_state(labels) : state; }
 };
 
 /// Takes ownership of the table.
 BLOCKFIT_PER_LIBRARY const kernel_state* declare_kernel(const candidate_table* table);
+
+/// The kernel with these labels. They are static if `is_constant`, and otherwise copied at once.
+BLOCKFIT_PER_LIBRARY const kernel_state* label_kernel(const kernel_state* bare,
+                                                      const table_labels& labels, bool is_constant);
 
 BLOCKFIT_PER_LIBRARY std::string kernel_name(const kernel_state* kernel);
 

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/backend/cuda.hpp>
 #include <blockfit/detail/dispatch/failures.hpp>
+#include <blockfit/detail/dispatch/labelled.hpp>
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/plans.hpp>
 #include <blockfit/detail/dispatch/stream_context.hpp>
@@ -13,6 +14,11 @@ namespace blockfit::detail {
 
 BLOCKFIT_COLD_BODY const kernel_state* declare_kernel(const candidate_table* table) {
   return intern(table, cuda_runtime::api());
+}
+
+BLOCKFIT_BODY const kernel_state* label_kernel(const kernel_state* bare, const table_labels& labels,
+                                               bool is_constant) {
+  return is_constant ? find_labelled(*bare, labels) : add_labels(*bare, labels, false);
 }
 
 BLOCKFIT_COLD_BODY std::string kernel_name(const kernel_state* kernel) { return name_of(kernel); }
@@ -91,7 +97,7 @@ BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_
   const policy_data& used = effective_policy(*loaded, rule);
   explained = explain(answered.input(), used);
   explained.kernel = name_of(kernel);
-  explained.policy = policy_name(*loaded, used);
+  if (!used.pinned.empty()) explained.policy = policy_name(*loaded, used);
   return cudaSuccess;
 }
 

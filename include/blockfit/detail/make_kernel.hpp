@@ -12,30 +12,45 @@ namespace blockfit::detail {
 template <class... Parameters>
 struct BLOCKFIT_PER_LIBRARY constant_kernel : kernel_handle<Parameters...> {
   constant_kernel() = default;
-  constexpr explicit constant_kernel(const kernel_state* (*find_state)())
-      : kernel_handle<Parameters...>{access{}, {nullptr, find_state}} {}
+  constexpr explicit constant_kernel(const kernel_reference& kernel)
+      : kernel_handle<Parameters...>{access{}, kernel} {}
 };
 
-template <class Builder>
-BLOCKFIT_PER_LIBRARY const kernel_state* build_once() {
+template <class Builder, bool HasLabels>
+BLOCKFIT_PER_LIBRARY const kernel_state* build_once([[maybe_unused]] const table_labels& labels) {
 #ifdef __CUDA_ARCH__
   return nullptr;  // never run; checking the table's type has instantiated its kernels already
 #else
-  static const kernel_state* const state =
+  static const kernel_state* const bare =
       declare_kernel(Builder{stateless<typename Builder::describe_type>::make()}.build());
-  return state;
+  if constexpr (HasLabels) {
+    return label_kernel(bare, labels, true);
+  } else {
+    return bare;
+  }
 #endif
 }
 
-template <class Builder, class... Parameters>
-constexpr constant_kernel<Parameters...> declare_constant(signature<Parameters...>) {
-  return constant_kernel<Parameters...>{build_once<Builder>};
+template <bool HasLabels, class Builder>
+BLOCKFIT_PER_LIBRARY const kernel_state* build_now(Builder builder, const table_labels& labels) {
+  const kernel_state* bare = declare_kernel(builder.build());
+  if constexpr (HasLabels) {
+    return label_kernel(bare, labels, false);
+  } else {
+    return bare;
+  }
 }
 
-template <class Builder, class... Parameters>
-kernel_handle<Parameters...> declare_now(Builder builder, signature<Parameters...>) {
-  return access::make<kernel_handle<Parameters...>>(
-      kernel_reference{declare_kernel(builder.build())});
+template <class... Parameters>
+constexpr constant_kernel<Parameters...> constant_of(signature<Parameters...>,
+                                                     const kernel_reference& kernel) {
+  return constant_kernel<Parameters...>{kernel};
+}
+
+template <class... Parameters>
+constexpr kernel_handle<Parameters...> handle_of(signature<Parameters...>,
+                                                 const kernel_reference& kernel) {
+  return access::make<kernel_handle<Parameters...>>(kernel);
 }
 
 }  // namespace blockfit::detail

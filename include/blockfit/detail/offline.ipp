@@ -67,7 +67,7 @@ BLOCKFIT_BODY cudaError_t plan_offline(const offline_data& offline, const work_d
                                        const policy_data& rule, plan_summary& plan,
                                        std::string& why) {
   choice chosen;
-  if (const cudaError_t status = check_work(work.shape, why)) return status;
+  if (const cudaError_t status = check_input(*offline.profile, work, why)) return status;
   if (const cudaError_t status = choose({*offline.profile, work}, rule, chosen, why)) return status;
   plan = access::make<plan_summary>(summary_of(*offline.profile, chosen));
   return cudaSuccess;
@@ -75,7 +75,7 @@ BLOCKFIT_BODY cudaError_t plan_offline(const offline_data& offline, const work_d
 
 BLOCKFIT_BODY cudaError_t plans_offline(const offline_data& offline, const work_data& work,
                                         std::vector<plan_summary>& plans, std::string& why) {
-  if (const cudaError_t status = check_work(work.shape, why)) return status;
+  if (const cudaError_t status = check_input(*offline.profile, work, why)) return status;
   const table_profile& profile = *offline.profile;
   return for_each_fit(
       {profile, work}, why, [&](const candidate_profile& candidate, const fit& found) {
@@ -87,7 +87,7 @@ BLOCKFIT_BODY cudaError_t plans_offline(const offline_data& offline, const work_
 BLOCKFIT_BODY cudaError_t explain_offline(const offline_data& offline, const work_data& work,
                                           const policy_data& rule, report& explained,
                                           std::string& why) {
-  if (const cudaError_t status = check_work(work.shape, why)) return status;
+  if (const cudaError_t status = check_input(*offline.profile, work, why)) return status;
   explained = explain({*offline.profile, work}, rule);
   explained.kernel = name_of(offline.kernel);
   return cudaSuccess;

@@ -13,7 +13,7 @@ BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timi
                                       std::string& why) {
   if (tuner.kernel == nullptr) return refuse_empty_handle(why);
   tuner.state =
-      share(new tuner_state{*tuner.kernel, timing != nullptr ? *timing : cuda_timing::api()});
+      share(new tuner_state{*tuner.kernel->cuda, timing != nullptr ? *timing : cuda_timing::api()});
   return cudaSuccess;
 }
 
@@ -127,7 +127,7 @@ BLOCKFIT_BODY bool tuner_is_frozen(const keyed_tuner& tuner) {
 BLOCKFIT_BODY std::vector<candidate_view> wrong_candidates_of(const keyed_tuner& tuner) {
   std::vector<candidate_view> views;
   tuner.state->with_knowledge([&](knowledge& known) {
-    for (const std::size_t index : known.wrong()) {
+    for (const std::size_t index : known.wrong(tuner.kernel->table)) {
       views.push_back(access::make<candidate_view>(&tuner.kernel->table->candidates()[index]));
     }
   });

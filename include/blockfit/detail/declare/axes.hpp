@@ -1,6 +1,7 @@
 #pragma once
 
 #include <blockfit/detail/hardware/limits.hpp>
+#include <blockfit/detail/space/labels.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -14,7 +15,16 @@ template <auto... Points>
 struct block_axis {};
 
 template <auto... Points>
-struct value_axis {};
+struct named_axis {
+  const char* name;
+};
+
+template <auto... Points>
+struct value_axis {
+  constexpr named_axis<Points...> named(const char* name) const {
+    return {name != nullptr ? name : ""};
+  }
+};
 
 template <class T>
 constexpr bool is_axis_type = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -39,6 +49,7 @@ constexpr bool all_of(const bool (&facts)[Count]) {
 /// An axis's points as numbers, and as the constants that `describe` receives.
 template <class T, auto... Points>
 struct BLOCKFIT_PER_LIBRARY axis_of {
+  static constexpr bool is_named = false;
   static constexpr std::size_t count = sizeof...(Points);
   static constexpr std::int64_t numbers[] = {detail::axis_number(Points)..., 0};
 
@@ -93,14 +104,43 @@ struct axis_traits<value_axis<First, Rest...>> : axis_of<decltype(First), First,
       all_of({is_axis_type<decltype(First)>, std::is_same_v<decltype(First), decltype(Rest)>...});
 };
 
+template <auto... Points>
+struct axis_traits<named_axis<Points...>> : axis_traits<value_axis<Points...>> {
+  static constexpr bool is_named = true;
+};
+
+/// The names of the `values` axes among a declaration's arguments.
+template <class... Parts>
+constexpr table_labels labels_of([[maybe_unused]] const Parts&... parts) {
+  table_labels labels;
+  std::size_t axis = 0;
+  [[maybe_unused]] const auto note = [&]([[maybe_unused]] const auto& part) {
+    using traits = axis_traits<std::decay_t<decltype(part)>>;
+    if constexpr (traits::is_named) labels.axis_names[axis] = part.name;
+    if constexpr (traits::role == axis_role::values) ++axis;
+  };
+  (note(parts), ...);
+  return labels;
+}
+
+template <class... Values>
+constexpr bool has_room_for_names() {
+  const bool is_named[] = {Values::is_named..., false};
+  std::size_t axis = 0;
+  for (const bool has_name : is_named) {
+    if (axis++ >= most_named_axes && has_name) return false;
+  }
+  return true;
+}
+
 /// Says in one sentence what is wrong with the axes, before any of it reaches Hana.
 template <class Blocks, class... Values>
 constexpr bool check_axes() {
   constexpr bool ordered =
       Blocks::role == axis_role::blocks && ((Values::role == axis_role::values) && ...);
-  static_assert(
-      ordered,
-      "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then describe.");
+  static_assert(ordered,
+                "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then "
+                "describe; switches belong to make_family.");
   if constexpr (ordered) {
     constexpr bool filled = Blocks::count > 0 && ((Values::count > 0) && ...);
     static_assert(Blocks::count > 0, "blockfit: block_sizes<> needs at least one size.");
@@ -119,7 +159,9 @@ constexpr bool check_axes() {
     constexpr bool small = (static_cast<double>(Blocks::count) * ... *
                             static_cast<double>(Values::count)) <= max_table_points;
     static_assert(small, "blockfit: the axes make more than 4096 points; shorten them.");
-    return filled && typed && in_range && distinct && small;
+    static_assert(has_room_for_names<Values...>(),
+                  "blockfit: only the first eight values<> axes can have names.");
+    return has_room_for_names<Values...>() && filled && typed && in_range && distinct && small;
   } else {
     return false;
   }

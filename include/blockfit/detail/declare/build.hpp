@@ -104,6 +104,22 @@ constexpr std::size_t first_false(const bool (&facts)[Count]) {
   return index;
 }
 
+/// A member of a family may; its signature is then `skipped_point`.
+template <class Describe>
+constexpr bool may_skip_all = false;
+
+/// Apart from any table, so that a family's members do not each repeat the sentence.
+template <bool HasPoints, bool IsRecognised, bool IsUniform>
+constexpr bool report_points() {
+  static_assert(HasPoints, "blockfit: describe skips every point; keep at least one.");
+  static_assert(IsRecognised,
+                "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
+  static_assert(IsUniform || !IsRecognised,
+                "blockfit: all candidates must have the same signature; make element types a "
+                "switch of a family.");
+  return HasPoints && IsRecognised && IsUniform;
+}
+
 template <class Describe, class Positions, class... Axes>
 struct BLOCKFIT_PER_LIBRARY table_builder;
 
@@ -145,21 +161,14 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
     static auto check() {
       constexpr std::size_t first =
           first_false({std::is_same_v<typename Points::returned, skipped_point>...});
-      static_assert(first < point_count,
-                    "blockfit: describe skips every point; keep at least one.");
       using common = typename point_at<first % point_count>::returned;
 
       constexpr bool recognised =
           all_of({!std::is_same_v<typename Points::returned, not_a_candidate>...});
-      static_assert(
-          recognised,
-          "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
       constexpr bool uniform =
           all_of({times_among<typename Points::returned, common, skipped_point> != 0 ...});
-      static_assert(uniform || !recognised,
-                    "blockfit: all candidates must have the same signature; put element types in a "
-                    "variable template around the kernel.");
-      constexpr bool valid = first < point_count && recognised && uniform;
+      constexpr bool valid =
+          report_points<(first < point_count || may_skip_all<Describe>), recognised, uniform>();
       return table_type<std::conditional_t<valid, common, not_a_candidate>,
                         valid && all_of({!std::is_void_v<typename Points::tag>...})>{};
     }

@@ -18,6 +18,9 @@ struct per_thread_option {
 struct per_block_option {
   extent items;
 };
+struct rows_per_block_option {
+  std::int64_t rows;
+};
 struct dynamic_bytes_option {
   std::int64_t bytes;
 };
@@ -33,6 +36,10 @@ constexpr void set_option(candidate_options& all, const per_block_option& option
   all.has_per_block = true;
   all.per_block = option.items;
 }
+constexpr void set_option(candidate_options& all, const rows_per_block_option& option) {
+  all.has_rows_per_block = true;
+  all.rows_per_block = option.rows;
+}
 constexpr void set_option(candidate_options& all, const dynamic_bytes_option& option) {
   all.dynamic_bytes = option.bytes;
 }
@@ -44,8 +51,9 @@ template <class T, class... Among>
 constexpr int times_among = (0 + ... + int{std::is_same_v<T, Among>});
 
 template <class T>
-constexpr bool is_option = times_among<T, threads_option, per_thread_option, per_block_option,
-                                       dynamic_bytes_option, storage_layout> == 1;
+constexpr bool is_option =
+    times_among<T, threads_option, per_thread_option, per_block_option, rows_per_block_option,
+                dynamic_bytes_option, storage_layout> == 1;
 
 template <class T>
 constexpr storage_layout layout_of([[maybe_unused]] bool is_dynamic) {

@@ -2,7 +2,7 @@
 
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/planner/fit.hpp>
-#include <blockfit/detail/space/work_checks.hpp>
+#include <blockfit/detail/planner/refusal.hpp>
 #include <cstddef>
 #include <string>
 
@@ -58,7 +58,7 @@ class answered_work {
 
   /// Checks the work, then asks about these candidates. Call it once.
   cudaError_t ask(index_range wanted, std::string& why) {
-    if (const cudaError_t status = check_work(input_.work.shape, why)) return status;
+    if (const cudaError_t status = check_input(input_.profile, input_.work, why)) return status;
     const table_profile& profile = input_.profile;
     const bool has_questions =
         input_.work.shape.clustered != 0 || profile.has_clusters || profile.asks_driver;

@@ -50,7 +50,11 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loa
     return status;
   const cudaError_t status = choose(answered.input(), rule, chosen, why);
   if (status == cudaSuccess) {
-    if (loaded.logs) log_decision(loaded, work.shape, chosen, policy_name(loaded, rule));
+    if (loaded.logs)
+      log_decision(loaded, work.shape, chosen,
+                   is_default(rule) && is_preferred(loaded.profile, work, chosen.index)
+                       ? "prefer"
+                       : policy_name(loaded, rule));
   } else if (is_pinned_by_environment(loaded, rule)) {
     append(why, "\nThe pin comes from BLOCKFIT_PIN.");
   }

@@ -25,6 +25,11 @@ struct pin_entry {
 BLOCKFIT_COLD inline const char* read_pin_entry(const char* text, pin_entry& entry) {
   entry.name = text + std::strspn(text, " ");
   entry.name_length = std::strcspn(entry.name, "=, ");
+  // A member's name ends in brackets, which may hold commas, blanks and brackets.
+  if (std::memchr(entry.name, '[', entry.name_length) != nullptr) {
+    entry.name_length = std::strcspn(entry.name, "=");
+    while (entry.name[entry.name_length - 1] == ' ') --entry.name_length;
+  }
   text = entry.name + entry.name_length;
   text += std::strspn(text, " ");
   if (entry.name_length == 0 || *text != '=') return nullptr;
@@ -38,12 +43,17 @@ BLOCKFIT_COLD inline const char* read_pin_entry(const char* text, pin_entry& ent
   return *text == '\0' ? text : nullptr;
 }
 
-/// An entry may leave out leading namespaces.
+/// An entry may leave out leading namespaces and blanks, and a member's suffix to name its family.
 inline bool names(const pin_entry& entry, const std::string& kernel_name) {
-  if (entry.name_length > kernel_name.size()) return false;
-  const char* tail = kernel_name.c_str() + (kernel_name.size() - entry.name_length);
-  return std::strncmp(tail, entry.name, entry.name_length) == 0 &&
-         (tail == kernel_name.c_str() || tail[-1] == ':');
+  const char* start = kernel_name.c_str();
+  const bool names_member = std::memchr(entry.name, '[', entry.name_length) != nullptr;
+  const char* tail = start + std::strcspn(start, names_member ? "" : "[");
+  for (const char* wanted = entry.name + entry.name_length; wanted-- != entry.name;) {
+    if (*wanted == ' ') continue;
+    while (tail != start && tail[-1] == ' ') --tail;
+    if (tail == start || *--tail != *wanted) return false;
+  }
+  return tail == start || tail[-1] == ':';
 }
 
 class BLOCKFIT_PER_LIBRARY environment {

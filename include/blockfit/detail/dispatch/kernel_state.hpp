@@ -12,6 +12,7 @@
 namespace blockfit::detail {
 
 struct snapshot;
+struct labelled_kernel;
 
 /// All that a declared kernel owns. It is never freed, so that kernels and plans are plain
 /// pointers which stay good in static destructors and in threads that outlive `main`.
@@ -20,6 +21,7 @@ struct kernel_state {
   const runtime_api* cuda;
   const kernel_state* next;
   mutable std::atomic<const snapshot*> snapshots{nullptr};  ///< one for each context, newest first
+  mutable std::atomic<const labelled_kernel*> labelled{nullptr};  ///< its copies with names
   /// Every launch asks for its stream's context: the kernel has clusters, or has met another
   /// context.
   mutable std::atomic<bool> follows_streams{false};
@@ -53,10 +55,17 @@ BLOCKFIT_COLD inline std::string signature_of(const kernel_state& kernel,
   return signature_of(symbol != nullptr ? symbol : "");
 }
 
-BLOCKFIT_COLD inline std::string name_of(const kernel_state* kernel) {
+/// Without the suffix of a family's member.
+BLOCKFIT_COLD inline std::string bare_name_of(const kernel_state* kernel) {
   std::string name;
   if (kernel != nullptr) name = template_name(signature_of(*kernel, kernel->table->first()));
   if (name.empty()) name += "(unnamed)";
+  return name;
+}
+
+BLOCKFIT_COLD inline std::string name_of(const kernel_state* kernel) {
+  std::string name = bare_name_of(kernel);
+  if (kernel != nullptr) name += kernel->table->name_suffix();
   return name;
 }
 

@@ -22,7 +22,7 @@ class recent_answers {
 
   slot& slot_for(const void* owner, const work_shape& shape) {
     constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    auto hash = std::uint64_t{reinterpret_cast<std::uintptr_t>(owner)};
+    auto hash = std::uint64_t{reinterpret_cast<std::uintptr_t>(owner)} ^ shape.preference;
     for (const std::int64_t part : {shape.count.x, shape.count.y, shape.row_length}) {
       hash = (hash ^ static_cast<std::uint64_t>(part)) * golden_ratio;
     }

@@ -9,6 +9,7 @@
 #include <blockfit/detail/planner/refusal.hpp>
 #include <blockfit/report.hpp>
 #include <string>
+#include <utility>
 
 namespace blockfit::detail {
 
@@ -65,6 +66,18 @@ inline void append_cost_gap(std::string& out, const cost_terms& row, const cost_
          {decimal(100 * (row.total_ns / winner.total_ns - 1), 1), worst->name});
 }
 
+inline void append_invariant_gap(std::string& out, const planning_input& any_count,
+                                 const candidate_profile& candidate,
+                                 const candidate_profile& winner) {
+  const auto cost = [&](const candidate_profile& each) {
+    return model_ns(any_count, each, {}, assess(any_count, each));
+  };
+  append(
+      out,
+      &candidate == &winner ? "lowest cost across batch sizes" : "{}% more cost across batch sizes",
+      {decimal(100 * (cost(candidate) / cost(winner) - 1), 1)});
+}
+
 inline void append_reason(report_row& row, const report_row& winner, const policy_data& rule,
                           bool allowed) {
   const bool won = &row == &winner;
@@ -111,7 +124,16 @@ inline report explain(const planning_input& input, const policy_data& rule) {
   explained.work = describe(work.shape);
   for (const cudaLaunchAttribute& setting : work.attributes)
     detail::append_attribute(explained.work, setting);
-  explained.policy = name_of(rule);
+  if (!work.preferred.empty()) {
+    const char* lead = ".prefer({}";
+    for (const std::int64_t point : work.preferred)
+      append(explained.work, std::exchange(lead, ", {}"), {point});
+    explained.work += ')';
+  }
+  const bool has_preference = !work.preferred.empty() && rule.ranks_by == ranking::best_fit;
+  const bool follows_preference =
+      has_preference && status == cudaSuccess && is_preferred(profile, work, chosen.index);
+  explained.policy = follows_preference && is_default(rule) ? "prefer" : name_of(rule);
   explained.parameter_bytes = profile.table->facts().parameter_bytes;
   const work_size size = size_of(input);
   for (const candidate_profile& candidate : profile.candidates) {
@@ -121,14 +143,30 @@ inline report explain(const planning_input& input, const policy_data& rule) {
   for (const candidate_profile& candidate : profile.candidates) {
     report_row& row = explained.rows[candidate.spec->index];
     if (!row.can_run()) continue;
-    if (status == cudaSuccess) {
-      append_reason(row, explained.rows[chosen.index], rule,
-                    profile.table->matching(rule.pinned).holds(candidate.spec->index));
+    const bool is_allowed = profile.table->matching(rule.pinned).holds(candidate.spec->index);
+    const bool has_won = row.outcome == verdict::chosen;
+    if (status != cudaSuccess) {
+      append(row.reason,
+             is_allowed ? "not the candidate that batch_invariant() needs"
+                        : "not the pinned candidate, {}",
+             {is_allowed ? "" : label(rule.pinned)});
+    } else if (is_default(rule) && follows_preference &&
+               (has_won || !is_preferred(profile, work, candidate.spec->index))) {
+      row.reason += has_won ? "preferred" : "not the preferred candidate";
+    } else if (is_allowed && rule.ranks_by == ranking::best_fit &&
+               work.shape.has(is_batch_invariant) && (rule.pinned.empty() || !has_won)) {
+      append_invariant_gap(row.reason, for_any_count(input), candidate,
+                           profile.candidates[chosen.index]);
     } else {
-      append(row.reason, "not the pinned candidate, {}", {label(rule.pinned)});
+      append_reason(row, explained.rows[chosen.index], rule, is_allowed);
     }
   }
   explained.advice = advise(profile, explained);
+  if (has_preference && !follows_preference && is_default(rule)) {
+    append(explained.advice,
+           "The preferred candidate {} does not fit, so best_fit chose; its row says why.\n",
+           {label(work.preferred)});
+  }
   return explained;
 }
 

@@ -33,9 +33,15 @@ inline std::string json_of(const device_limits& device) {
 inline std::string json_of(const report_row& row) {
   std::string out = format(R"({"block_size": {}, "values": [)", {row.candidate.block_size()});
   for (std::size_t axis = 0; axis < row.candidate.value_count(); ++axis) {
-    append(out, axis == 0 ? "{}" : ", {}", {row.candidate.value(axis)});
+    append(out, axis == 0 ? "{}" : ", {}", {access::data(row.candidate)->values[axis]});
   }
-  append(out, R"(], "verdict": "{}", "reason": {})",
+  out += R"(], "named": {)";
+  for (std::size_t axis = 0; axis < row.candidate.value_count(); ++axis) {
+    if (row.candidate.axis_name(axis).empty()) continue;
+    append(out, out.back() == '{' ? "{}: {}" : ", {}: {}",
+           {json_string(row.candidate.axis_name(axis)), access::data(row.candidate)->values[axis]});
+  }
+  append(out, R"(}, "verdict": "{}", "reason": {})",
          {verdict_name(row.outcome), json_string(row.reason)});
   if (row.outcome == verdict::skipped) return out + "}";
   append(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <blockfit/detail/explain/axis_names.hpp>
 #include <blockfit/detail/explain/escape.hpp>
 #include <blockfit/detail/support/text.hpp>
 #include <blockfit/report.hpp>
@@ -82,6 +83,10 @@ class svg_chart {
       text(left - 8, y_of(percent / 100.0) + 4, format("{}%", {percent}), R"(text-anchor="end")");
     }
     text(left - 8, bottom + 20, "block", R"(text-anchor="end" fill="#555")");
+    if (!columns_.empty() && has_names(columns_.front()->candidate)) {
+      text(left + 360, 62, "labels are " + label_heading(columns_.front()->candidate),
+           R"(fill="#555")");
+    }
     text(left - 8, bottom + 38, "limiter", R"(text-anchor="end" fill="#555")");
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/explain/axis_names.hpp>
 #include <blockfit/detail/explain/columns.hpp>
 #include <blockfit/detail/explain/cost_names.hpp>
 #include <blockfit/detail/explain/verdict_name.hpp>
@@ -10,9 +11,14 @@
 namespace blockfit {
 namespace detail {
 
+inline std::string label_heading(const report& explained) {
+  return explained.rows.empty() ? "block" : label_heading(explained.rows.front().candidate);
+}
+
 inline std::string candidate_lines(const report& explained) {
-  std::string lines =
-      "block\tregs\tstatic\tdynamic\treserved\trounding\tlocal\tblocks/SM\toccupancy\tlimiter\t"
+  std::string lines = label_heading(explained);
+  lines +=
+      "\tregs\tstatic\tdynamic\treserved\trounding\tlocal\tblocks/SM\toccupancy\tlimiter\t"
       "grid\tverdict\n";
   for (const report_row& row : explained.rows) {
     append(
@@ -31,7 +37,8 @@ inline std::string candidate_lines(const report& explained) {
 inline std::string cost_lines(const report& explained) {
   bool any_measured = false;
   for (const report_row& row : explained.rows) any_measured = any_measured || row.measured_ns > 0;
-  std::string lines = "block\t";
+  std::string lines = label_heading(explained);
+  lines += "\t";
   for (const named_cost_term& term : cost_term_names) append(lines, "{}\t", {term.name});
   lines += any_measured ? "cost\tmeasured\t\n" : "cost\t\n";
   for (const report_row& row : explained.rows) {
@@ -57,7 +64,8 @@ BLOCKFIT_BODY std::string to_string(const report& explained) {
                      {explained.kernel, explained.device.name, explained.device.architecture,
                       explained.device.sm_count, explained.work});
   if (chosen != nullptr) {
-    detail::append(out, "Chosen by {}: {}\n", {explained.policy, chosen->candidate.label()});
+    detail::append(out, "Chosen by {}: {}\n",
+                   {explained.policy, detail::named_label(chosen->candidate)});
   } else {
     detail::append(out, "Chosen by {}: nothing fits\n", {explained.policy});
   }

@@ -26,7 +26,8 @@ BLOCKFIT_COLD inline work_size size_of_custom(const planning_input& input) {
 }
 
 inline work_size size_of(const planning_input& input) {
-  if (input.work.shape.kind == work_kind::custom) return size_of_custom(input);
+  if (input.work.shape.kind == work_kind::custom && !input.work.shape.has(has_size))
+    return size_of_custom(input);
   return {item_count(input.work.shape)};
 }
 
@@ -35,6 +36,27 @@ inline cost_terms cost_of(const table_profile& profile, const candidate_profile&
   const bool uses_shared_memory = candidate.static_bytes() + found.request.dynamic_bytes != 0;
   return estimate_cost(profile, candidate, shape, size,
                        {found.grid.volume(), found.resident.blocks_per_sm, uses_shared_memory});
+}
+
+/// The geometric mean of the cost of a few rows, of a wave or so, and of many waves.
+BLOCKFIT_COLD inline double cost_at_any_count(const table_profile& profile,
+                                              const candidate_profile& candidate,
+                                              const work_shape& shape, fit found) {
+  double product = 1;
+  for (const int rows_per_sm : {1, 8, 64, 512}) {
+    found.grid.x = ceil_div(std::int64_t{rows_per_sm} * profile.device.sm_count,
+                            candidate.costs.rows_per_block);
+    product *= cost_of(profile, candidate, shape, {}, found).total_ns;
+  }
+  return std::sqrt(std::sqrt(product));
+}
+
+/// What `best_fit` ranks by.
+inline double model_ns(const planning_input& input, const candidate_profile& candidate,
+                       const work_size& size, const fit& found) {
+  if (input.ignores_count)
+    return cost_at_any_count(input.profile, candidate, input.work.shape, found);
+  return cost_of(input.profile, candidate, input.work.shape, size, found).total_ns;
 }
 
 BLOCKFIT_COLD inline double score_without_model(const table_profile& profile,
@@ -57,7 +79,8 @@ inline bool only_rules_out(const table_profile& profile, const work_data& work) 
   }
   const work_shape& shape = work.shape;
   return (shape.fixed_bytes | shape.bytes_per_thread | shape.clustered) == 0 &&
-         shape.carveout_percent == no_carveout && !profile.has_clusters;
+         !shape.has(is_batch_invariant) && shape.carveout_percent == no_carveout &&
+         !profile.has_clusters;
 }
 
 /// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s choice,
@@ -69,7 +92,7 @@ inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
         return larger(candidate.costs.least_ns, items * candidate.costs.least_ns_per_item);
       };
   const auto estimate = [&](const candidate_profile& candidate) {
-    const extent grid = grid_for(shape, candidate.costs.tile,
+    const extent grid = grid_for(shape, candidate.costs,
                                  std::int64_t{candidate.blocks_per_sm} * profile.device.sm_count);
     const launch_size launch{grid.x * grid.y * grid.z, candidate.blocks_per_sm,
                              candidate.costs.uses_shared_memory};
@@ -96,38 +119,60 @@ inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
   return cheapest;
 }
 
-/// The candidate that fits and scores highest; the first among equals. Pure.
-inline cudaError_t choose(const planning_input& input, const policy_data& rule, choice& chosen,
-                          std::string& why) {
-  const table_profile& profile = input.profile;
-  const work_data& work = input.work;
-  const work_size size = size_of(input);
-  if (is_default(rule) && size.items != 0 && only_rules_out(profile, work)) {
-    if (const candidate_profile* cheapest = cheapest_unchecked(profile, work.shape, size)) {
-      const fit found = assess(input, *cheapest);
-      if (found.blocked_by == obstacle::none) {
-        chosen = choice_of(*cheapest, found);
-        return cudaSuccess;
-      }
-    }
-  }
-
+/// The candidate of the range that fits and scores highest; the first among equals.
+BLOCKFIT_OUT_OF_LINE inline bool best_among(const planning_input& input, const policy_data& rule,
+                                            const work_size& size, index_range range,
+                                            choice& chosen) {
   bool any = false;
   double best_score = 0;
-  const index_range allowed = profile.table->matching(rule.pinned);
-  for (std::size_t index = allowed.first; index < allowed.end; ++index) {
-    const candidate_profile& candidate = profile.candidates[index];
+  for (std::size_t index = range.first; index < range.end; ++index) {
+    const candidate_profile& candidate = input.profile.candidates[index];
     const fit found = assess(input, candidate);
     if (found.blocked_by != obstacle::none) continue;
-    const double score = rule.ranks_by == ranking::best_fit
-                             ? -cost_of(profile, candidate, work.shape, size, found).total_ns
-                             : score_without_model(profile, candidate, found, rule);
+    const double score = rule.ranks_by != ranking::best_fit
+                             ? score_without_model(input.profile, candidate, found, rule)
+                         : range.end - range.first == 1 ? 0
+                                                        : -model_ns(input, candidate, size, found);
     if (any && score <= best_score) continue;
     any = true;
     best_score = score;
     chosen = choice_of(candidate, found);
   }
-  return any ? cudaSuccess : refuse(input, rule.pinned, why);
+  return any;
+}
+
+/// Plans the work with this candidate, whatever another would do.
+BLOCKFIT_OUT_OF_LINE inline bool fit_only(const planning_input& input,
+                                          const candidate_profile& candidate, choice& chosen) {
+  const fit found = assess(input, candidate);
+  if (found.blocked_by == obstacle::none) chosen = choice_of(candidate, found);
+  return found.blocked_by == obstacle::none;
+}
+
+/// The policy's choice, or under `best_fit` the work's preference where that fits. Pure.
+inline cudaError_t choose(const planning_input& input, const policy_data& rule, choice& chosen,
+                          std::string& why) {
+  const table_profile& profile = input.profile;
+  const work_data& work = input.work;
+  const work_size size = size_of(input);
+  const planning_input ranked = for_any_count(input);
+  const index_range allowed = profile.table->matching(rule.pinned);
+  bool any = false;
+  if (!work.preferred.empty() && rule.ranks_by == ranking::best_fit) {
+    const index_range preferred = profile.table->matching(work.preferred);
+    any = best_among(ranked, rule, size,
+                     {larger(allowed.first, preferred.first), smaller(allowed.end, preferred.end)},
+                     chosen);
+  }
+  if (!any && is_default(rule) && size.items != 0 && only_rules_out(profile, work)) {
+    const candidate_profile* cheapest = cheapest_unchecked(profile, work.shape, size);
+    any = cheapest != nullptr && fit_only(input, *cheapest, chosen);
+  }
+  if (!any && !best_among(ranked, rule, size, allowed, chosen))
+    return refuse(input, rule.pinned, why);
+  if (!ranked.ignores_count) return cudaSuccess;
+  const candidate_profile& invariant = profile.candidates[chosen.index];
+  return fit_only(input, invariant, chosen) ? cudaSuccess : refuse_count(input, invariant, why);
 }
 
 /// Calls `visit(candidate, fit)` for each candidate that fits, in table order. Fails as `choose`

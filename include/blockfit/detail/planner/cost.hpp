@@ -39,9 +39,15 @@ BLOCKFIT_OUT_OF_LINE inline cost_terms estimate_cost(const table_profile& profil
 
   double trips = 0;
   double items_per_thread = costs.items_per_thread;
-  if (shape.kind != work_kind::elements && (shape.kind != work_kind::custom || size.same_grid)) {
-    const std::int64_t share =
-        shape.kind == work_kind::rows ? shape.row_length : ceil_div(size.items, launch.blocks);
+  // A custom grid of known size loops if its blocks do not cover that.
+  const bool loops = shape.kind != work_kind::custom ? shape.kind != work_kind::elements
+                     : shape.has(has_size)
+                         ? size.items > saturating_product(launch.blocks, costs.tile.volume())
+                         : size.same_grid;
+  if (loops) {
+    const std::int64_t share = shape.kind == work_kind::rows
+                                   ? saturating_product(shape.row_length, costs.rows_per_block)
+                                   : ceil_div(size.items, launch.blocks);
     trips = static_cast<double>(ceil_div(share, costs.items_per_trip));
     items_per_thread = trips * static_cast<double>(costs.items_per_trip) * costs.per_thread;
   }
@@ -65,6 +71,8 @@ BLOCKFIT_OUT_OF_LINE inline cost_terms estimate_cost(const table_profile& profil
                                          served * k.set_up_ns_per_byte * fixed_bytes);
   if (shape.kind == work_kind::grid_stride) {
     cost.merging_ns = blocks * (k.merge_ns_per_block + k.merge_ns_per_byte * fixed_bytes);
+    if (shape.count.y > 1)
+      cost.merging_ns /= static_cast<double>(shape.count.y);  // each has its own place
   }
   cost.total_ns = cost.merging_ns + std::sqrt(cost.starting_ns * cost.starting_ns +
                                               cost.latency_ns * cost.latency_ns +
@@ -102,6 +110,7 @@ BLOCKFIT_COLD inline void derive_costs(table_profile& profile) {
     const std::int64_t items = candidate.spec->tile.volume();
     const auto spilled = static_cast<double>(candidate.traits.spilled_bytes);
     costs.tile = candidate.spec->tile;
+    costs.rows_per_block = larger<std::int64_t>(candidate.spec->rows_per_block, 1);
     costs.uses_shared_memory = candidate.static_bytes() + candidate.dynamic_bytes != 0;
     costs.warps = static_cast<double>(ceil_div(candidate.threads, warp_size));
     costs.per_thread = 1.0 / candidate.threads;

@@ -11,13 +11,20 @@
 // Whether one candidate can run one work, and with which grid.
 namespace blockfit::detail {
 
-/// All that planning reads. The work has passed `check_work`.
+/// All that planning reads. The work has passed `check_input`.
 struct planning_input {
   const table_profile& profile;
   const work_data& work;
   const driver_answer* answers = nullptr;  ///< one for each candidate, or none
+  bool ignores_count = false;      ///< every grid is one block, so that only the length decides
   bool as_in_release_1_0 = false;  ///< stops the candidates that it stopped, to find its results
 };
+
+/// For a `batch_invariant` work, the input that its candidate is chosen from; otherwise `input`.
+inline planning_input for_any_count(planning_input input) {
+  input.ignores_count = input.work.shape.has(is_batch_invariant);
+  return input;
+}
 
 /// Fields hold what was known when an obstacle was met.
 struct fit {
@@ -55,6 +62,8 @@ inline obstacle fit_request(const table_profile& profile, const candidate_profil
                             const work_data& work, fit& found) {
   if (candidate.standing_obstacle != obstacle::none) return candidate.standing_obstacle;
   const work_shape& shape = work.shape;
+  if (candidate.spec->rows_per_block != 0 && shape.kind != work_kind::rows)
+    return obstacle::needs_rows;
   demand asked;
   if (!work.rules.empty()) {
     apply_rules(work, rule_stage::filter, *candidate.spec, asked);
@@ -79,27 +88,42 @@ inline obstacle fit_request(const table_profile& profile, const candidate_profil
   return fit_cluster_shape(profile.device, candidate, shape, found);
 }
 
-inline extent grid_for(const work_shape& shape, const extent& tile, std::int64_t resident_blocks) {
-  if (shape.kind == work_kind::rows) return shape.count;
+inline extent grid_for(const work_shape& shape, const block_costs& block,
+                       std::int64_t resident_blocks) {
   extent grid = shape.count;
-  grid.x = ceil_div(grid.x, tile.x);
-  if (shape.kind == work_kind::grid_stride) grid.x = smaller(grid.x, resident_blocks);
-  if (grid.y > 1) grid.y = ceil_div(grid.y, tile.y);
-  if (grid.z > 1) grid.z = ceil_div(grid.z, tile.z);
+  if (shape.kind == work_kind::rows) {
+    if (block.rows_per_block != 1) grid.x = ceil_div(grid.x, block.rows_per_block);
+    return grid;
+  }
+  grid.x = ceil_div(grid.x, block.tile.x);
+  if (shape.kind == work_kind::grid_stride) {
+    grid.x = smaller(
+        grid.x, grid.y > 1 ? larger<std::int64_t>(resident_blocks / grid.y, 1) : resident_blocks);
+    return grid;
+  }
+  if (grid.y > 1) grid.y = ceil_div(grid.y, block.tile.y);
+  if (grid.z > 1) grid.z = ceil_div(grid.z, block.tile.z);
   return grid;
 }
 
-/// Only `elements` and `grid_stride` kernels expect spare blocks.
-BLOCKFIT_COLD inline bool round_to_clusters(const work_shape& shape, fit& found) {
+/// A grid grows only where its kernel checks its bounds. Spare blocks in y or z would also repeat
+/// the work of a kernel that reads only blockIdx.x.
+BLOCKFIT_COLD inline bool round_to_clusters(const work_shape& shape, const candidate_spec& spec,
+                                            fit& found) {
   const extent& cluster = found.request.cluster;
-  const extent whole{round_up(found.grid.x, cluster.x), round_up(found.grid.y, cluster.y),
-                     round_up(found.grid.z, cluster.z)};
-  // Spare blocks in y or z would repeat the work of a kernel that reads only blockIdx.x.
-  const bool may_grow =
-      (shape.kind == work_kind::grid_stride || shape.kind == work_kind::elements) &&
-      (whole.y == found.grid.y || shape.count.y > 1) &&
-      (whole.z == found.grid.z || shape.count.z > 1);
-  if (whole != found.grid && !may_grow) return false;
+  const extent& grid = found.grid;
+  extent whole{round_up(grid.x, cluster.x), round_up(grid.y, cluster.y),
+               round_up(grid.z, cluster.z)};
+  const bool covers = shape.kind == work_kind::elements;
+  const bool strides = shape.kind == work_kind::grid_stride;
+  if ((whole.x != grid.x && !covers && !strides && spec.rows_per_block == 0) ||
+      (whole.y != grid.y && !(covers && shape.count.y > 1)) ||
+      (whole.z != grid.z && !(covers && shape.count.z > 1))) {
+    return false;
+  }
+  // Rounding each batch up may have overfilled the wave.
+  if (strides && whole.x > cluster.x && whole.volume() > found.resident.blocks)
+    whole.x -= cluster.x;
   found.grid = whole;
   return true;
 }
@@ -107,15 +131,20 @@ BLOCKFIT_COLD inline bool round_to_clusters(const work_shape& shape, fit& found)
 inline obstacle fit_grid(const planning_input& input, const candidate_profile& candidate,
                          fit& found) {
   const work_shape& shape = input.work.shape;
+  if (input.ignores_count) {
+    found.grid = {};
+    return obstacle::none;
+  }
   if (shape.kind == work_kind::custom) {
     demand asked;
+    asked.resident = found.resident;
     apply_rules(input.work, rule_stage::grid, *candidate.spec, asked);
     found.grid = asked.grid;
     if (shortest_side(found.grid) < 0) return obstacle::negative_demand;
   } else {
-    found.grid = grid_for(shape, candidate.spec->tile, found.resident.blocks);
+    found.grid = grid_for(shape, candidate.costs, found.resident.blocks);
   }
-  if (found.request.is_clustered() && !round_to_clusters(shape, found))
+  if (found.request.is_clustered() && !round_to_clusters(shape, *candidate.spec, found))
     return obstacle::partial_cluster;
   if (!fits_within(found.grid, max_grid_shape) && shortest_side(found.grid) != 0)
     return obstacle::grid_limit;

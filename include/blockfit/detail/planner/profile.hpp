@@ -21,6 +21,7 @@ enum class obstacle {
   registers,
   launch_bounds,
   undeclared_storage,
+  needs_rows,
   ruled_out,
   negative_demand,
   shared_limit,
@@ -49,7 +50,8 @@ struct block_costs {
   double least_ns = DBL_MAX;
   double least_ns_per_item = 0;
   bool uses_shared_memory = false;
-  extent tile;
+  extent tile;  ///< that the work's count is divided by, unless it is `rows`
+  std::int64_t rows_per_block = 1;
   double warps = 0;
   double per_thread = 0;  ///< 1 / threads
   double items_per_thread = 0;

@@ -44,6 +44,8 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
                     "static shared memory that smaller blocks have is gone here, so a shared<T>() "
                     "became dynamic with no room of its own; use one T and declare storage<T>, or "
                     "storage<void> if the kernel never calls shared<T>()");
+    case obstacle::needs_rows:
+      return append(out, "it has rows_per_block, which only rows(count, length) can use");
     case obstacle::ruled_out: return append(out, "ruled out by where(): {}", {found.ruled_out});
     case obstacle::negative_demand:
       return append(
@@ -92,37 +94,64 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
   }
 }
 
+constexpr int most_listed = 32;
+
+/// `role` is "pinned" or "preferred".
+BLOCKFIT_COLD inline cudaError_t refuse_absent(const candidate_table& table, const pin& wanted,
+                                               const char* role, std::string& why) {
+  append(why,
+         "the {} candidate {} is not in the table. Add it, or name one of:", {role, label(wanted)});
+  int listed = 0;
+  for (const candidate_spec& spec : table.candidates()) {
+    if (spec.is_compiled() && ++listed <= most_listed) append(why, " {}", {label(spec)});
+  }
+  return detail::fail(why, cudaErrorInvalidConfiguration, listed > most_listed ? " ..." : "");
+}
+
+BLOCKFIT_COLD inline cudaError_t refuse_count(const planning_input& input,
+                                              const candidate_profile& candidate,
+                                              std::string& why) {
+  append(why, "{} needs candidate {} at every count, and that does not fit this one: ",
+         {describe(input.work.shape), label(*candidate.spec)});
+  append_obstacle(why, input.profile.device, candidate, input.work.shape, assess(input, candidate));
+  return cudaErrorInvalidConfiguration;
+}
+
+inline bool is_preferred(const table_profile& profile, const work_data& work, std::size_t index) {
+  return !work.preferred.empty() && profile.table->matching(work.preferred).holds(index);
+}
+
+/// What is wrong with the work for this table, whatever the device. Planning needs it to pass.
+inline cudaError_t check_input(const table_profile& profile, const work_data& work,
+                               std::string& why) {
+  if (const cudaError_t status = check_work(work.shape, why)) return status;
+  if (work.preferred.empty()) return cudaSuccess;
+  const index_range preferred = profile.table->matching(work.preferred);
+  for (std::size_t index = preferred.first; index < preferred.end; ++index) {
+    if (profile.candidates[index].spec->state != candidate_state::skipped) return cudaSuccess;
+  }
+  return refuse_absent(*profile.table, work.preferred, "preferred", why);
+}
+
 /// Why no candidate that `wanted` allows can run the work.
 BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& wanted,
                                         std::string& why) {
-  constexpr int most_listed = 32;
-  constexpr cudaError_t status = cudaErrorInvalidConfiguration;
   const table_profile& profile = input.profile;
   const work_data& work = input.work;
   const index_range pinned = profile.table->matching(wanted);
+  if (pinned.first == pinned.end) return refuse_absent(*profile.table, wanted, "pinned", why);
   std::string reasons;
-  std::string others;
   int allowed = 0;
-  int listed_others = 0;
-  for (const candidate_profile& candidate : profile.candidates) {
-    const bool exists = candidate.spec->is_compiled();
-    if (!pinned.holds(candidate.spec->index)) {
-      if (exists && ++listed_others <= most_listed) append(others, " {}", {label(*candidate.spec)});
-      continue;
-    }
-    if ((!exists && wanted.empty()) || ++allowed > most_listed) continue;
+  for (std::size_t index = pinned.first; index < pinned.end; ++index) {
+    const candidate_profile& candidate = profile.candidates[index];
+    if ((!candidate.spec->is_compiled() && wanted.empty()) || ++allowed > most_listed) continue;
     append(reasons, "\n  {}: ", {label(*candidate.spec)});
     append_obstacle(reasons, profile.device, candidate, work.shape, assess(input, candidate));
-  }
-  if (allowed == 0) {
-    return detail::fail(why, status,
-                        "the pinned candidate {} is not in the table. Add it, or pin one of:{}{}",
-                        {label(wanted), others, listed_others > most_listed ? " ..." : ""});
   }
   if (allowed > most_listed) {
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
   }
-  return detail::fail(why, status, "{} {} on {}:{}",
+  return detail::fail(why, cudaErrorInvalidConfiguration, "{} {} on {}:{}",
                       {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",
                        describe(work.shape), profile.device.name, reasons});
 }

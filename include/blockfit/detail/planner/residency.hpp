@@ -31,11 +31,6 @@ struct driver_answer {
 
 constexpr driver_answer no_answer{unasked, unasked};
 
-struct resident_counts {
-  int blocks_per_sm = 0;
-  std::int64_t blocks = 0;  ///< on the whole GPU
-};
-
 BLOCKFIT_COLD inline driver_question question_for(const device_limits& device,
                                                   const candidate_profile& candidate,
                                                   const block_request& request) {
@@ -68,12 +63,12 @@ inline resident_counts residency_of(const device_limits& device, const candidate
   if (request.carveout_percent != no_carveout)
     per_sm = smaller(per_sm, blocks_at_carveout(device, shared_bytes, request.carveout_percent));
   const std::int64_t blocks = std::int64_t{per_sm} * device.sm_count;
-  if (!request.is_clustered()) return {per_sm, blocks};
+  if (!request.is_clustered()) return {per_sm, device.sm_count, blocks};
 
   std::int64_t clusters = blocks / request.cluster.volume();
   if (answer.resident_clusters != unasked)
     clusters = smaller<std::int64_t>(clusters, larger(answer.resident_clusters, 0));
-  return {per_sm, clusters * request.cluster.volume()};
+  return {per_sm, device.sm_count, clusters * request.cluster.volume()};
 }
 
 }  // namespace blockfit::detail

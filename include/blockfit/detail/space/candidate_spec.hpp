@@ -44,12 +44,21 @@ struct candidate_spec {
   int block_size = 0;
   const std::int64_t* values = nullptr;
   std::size_t value_count = 0;
+  const std::string* names = nullptr;  ///< one for each value, which may be empty; null if all are
   extent threads;
   extent tile;
+  std::int64_t rows_per_block = 0;  ///< 0 without that option
   std::int64_t dynamic_bytes = 0;
   storage_layout storage;
 
   bool is_compiled() const { return state == candidate_state::compiled; }
+};
+
+/// How many blocks of a candidate the GPU holds at a time.
+struct resident_counts {
+  int blocks_per_sm = 0;
+  int sm_count = 0;
+  std::int64_t blocks = 0;
 };
 
 /// "256", or "256:4" with a further axis: the form that BLOCKFIT_PIN takes.
@@ -62,6 +71,16 @@ BLOCKFIT_COLD inline std::string label(std::int64_t block_size, const std::int64
 
 inline std::string label(const candidate_spec& spec) {
   return label(spec.block_size, spec.values, spec.value_count);
+}
+
+BLOCKFIT_COLD inline std::string known_names(const candidate_spec& spec) {
+  std::string text;
+  for (std::size_t axis = 0; spec.names != nullptr && axis < spec.value_count; ++axis) {
+    if (!spec.names[axis].empty())
+      append(text, text.empty() ? "The names are \"{}\"" : ", \"{}\"", {spec.names[axis]});
+  }
+  text += text.empty() ? "Name one with values<...>.named(...)." : ".";
+  return text;
 }
 
 }  // namespace blockfit::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/space/labels.hpp>
 #include <blockfit/detail/space/pin.hpp>
 #include <blockfit/detail/space/table_source.hpp>
 #include <blockfit/detail/support/compiler.hpp>
@@ -56,6 +57,32 @@ class candidate_table {
       spec.value_count = axis_count - 1;
     }
   }
+
+  /// A copy of `bare`, with the names of its axes and what follows the kernel's name.
+  BLOCKFIT_COLD candidate_table(const candidate_table& bare, const table_labels& labels,
+                                const std::string& suffix)
+      : sibling_stride_{bare.sibling_stride_},
+        facts_{bare.facts_},
+        candidates_(bare.candidates_.size()),
+        values_(0),
+        axis_sizes_(bare.axis_sizes_.size()),
+        words_(axis_sizes_.size()) {
+    for (std::size_t axis = 0; axis < axis_sizes_.size(); ++axis)
+      axis_sizes_[axis] = bare.axis_sizes_[axis];
+    words_[0] = suffix;
+    bool has_names = false;
+    for (std::size_t axis = 0; axis < smaller(words_.size() - 1, most_named_axes); ++axis) {
+      if (labels.axis_names[axis] == nullptr) continue;
+      has_names = true;
+      words_[axis + 1] = labels.axis_names[axis];
+      check_name(axis + 1);
+    }
+    for (const candidate_spec& spec : bare.candidates_) {
+      candidates_[spec.index] = spec;  // its values stay in `bare`, which is never freed
+      if (has_names) candidates_[spec.index].names = words_.begin() + 1;
+    }
+  }
+
   candidate_table(const candidate_table&) = delete;
   candidate_table& operator=(const candidate_table&) = delete;
 
@@ -68,17 +95,23 @@ class candidate_table {
     spec.threads = options.has_threads ? options.threads : extent{spec.block_size};
     spec.dynamic_bytes = options.dynamic_bytes;
     spec.storage = options.storage;
-    spec.tile = options.per_block;
-    if (options.has_per_block) return;
     const extent& each = options.per_thread;
-    spec.tile = shortest_side(each) < 1 || shortest_side(spec.threads) < 1
-                    ? each
-                    : extent{saturating_product(spec.threads.x, each.x),
-                             saturating_product(spec.threads.y, each.y),
-                             saturating_product(spec.threads.z, each.z)};
+    if (options.has_per_block || shortest_side(each) < 1 || shortest_side(spec.threads) < 1) {
+      spec.tile = options.has_per_block ? options.per_block : each;
+    } else {
+      spec.tile = {saturating_product(spec.threads.x, each.x),
+                   saturating_product(spec.threads.y, each.y),
+                   saturating_product(spec.threads.z, each.z)};
+    }
+    if (!options.has_rows_per_block || shortest_side(spec.tile) < 1) return;
+    // The block's items are shared among its rows. A bad number stays in the tile, to be refused.
+    const std::int64_t rows = spec.rows_per_block = options.rows_per_block;
+    spec.tile = {larger<std::int64_t>(spec.tile.volume() / larger<std::int64_t>(rows, 1), 1), rows};
   }
 
   const fixed_array<candidate_spec>& candidates() const { return candidates_; }
+  /// "[float, true]" for a member of a family, and otherwise empty.
+  const char* name_suffix() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
   std::size_t sibling_stride() const { return sibling_stride_; }
   const table_facts& facts() const { return facts_; }
 
@@ -107,7 +140,16 @@ class candidate_table {
     return *spec;
   }
 
-  /// Whether it has the same candidates, built the same way, and knows all that `other` does.
+  /// For two copies of one bare table.
+  bool has_labels_of(const candidate_table& other) const {
+    for (std::size_t place = 0; place < words_.size(); ++place) {
+      if (words_[place] != other.words_[place]) return false;
+    }
+    return name_flaw_ == other.name_flaw_;
+  }
+
+  /// For two bare tables: whether it has the same candidates, built the same way, and knows all
+  /// that `other` does.
   BLOCKFIT_COLD bool can_stand_for(const candidate_table& other) const {
     if (candidates_.size() != other.candidates_.size() || values_.size() != other.values_.size() ||
         std::memcmp(values_.begin(), other.values_.begin(),
@@ -120,9 +162,9 @@ class candidate_table {
     for (const candidate_spec& a : candidates_) {
       const candidate_spec& b = other.candidates_[a.index];
       if (a.state != b.state || a.function != b.function || a.block_size != b.block_size ||
-          a.threads != b.threads || a.tile != b.tile || a.dynamic_bytes != b.dynamic_bytes ||
-          a.storage.where != b.storage.where || a.storage.bytes != b.storage.bytes ||
-          a.storage.alignment != b.storage.alignment) {
+          a.threads != b.threads || a.tile != b.tile || a.rows_per_block != b.rows_per_block ||
+          a.dynamic_bytes != b.dynamic_bytes || a.storage.where != b.storage.where ||
+          a.storage.bytes != b.storage.bytes || a.storage.alignment != b.storage.alignment) {
         return false;
       }
     }
@@ -132,6 +174,7 @@ class candidate_table {
   /// Options are run-time values, so they are checked on first use and not by `make_kernel`,
   /// which often runs before `main`.
   BLOCKFIT_COLD cudaError_t check_options(std::string& why) const {
+    if (!name_flaw_.empty()) return detail::fail(why, cudaErrorInvalidValue, "{}", {name_flaw_});
     if (!first().is_compiled()) {
       return detail::fail(why, cudaErrorInvalidValue,
                           "describe returned only null pointers. Return kernels.");
@@ -142,7 +185,8 @@ class candidate_table {
         return detail::fail(
             why, cudaErrorInvalidValue,
             "candidate {} has threads {}, a tile of {} and dynamic_bytes {}. Give threads, "
-            "per_thread and per_block sizes from 1 to 2^62, and dynamic_bytes 0 or more.",
+            "per_thread, per_block and rows_per_block sizes from 1 to 2^62, and dynamic_bytes 0 or "
+            "more.",
             {label(spec), spec.threads, spec.tile, spec.dynamic_bytes});
       }
     }
@@ -150,6 +194,18 @@ class candidate_table {
   }
 
  private:
+  void check_name(std::size_t place) {
+    const std::string& name = words_[place];
+    bool is_text = !name.empty();
+    for (const char letter : name) is_text = is_text && static_cast<unsigned char>(letter) >= ' ';
+    if (!is_text)
+      name_flaw_ = "an axis's name is empty, or has a control character. Give it a word.";
+    for (std::size_t earlier = 1; is_text && earlier < place; ++earlier) {
+      if (words_[earlier] == name)
+        name_flaw_ = format("two axes are named \"{}\". Rename one.", {name});
+    }
+  }
+
   static std::int64_t point_on(const candidate_spec& spec, std::size_t axis) {
     return axis == 0 ? spec.block_size : spec.values[axis - 1];
   }
@@ -165,6 +221,8 @@ class candidate_table {
   fixed_array<candidate_spec> candidates_;
   fixed_array<std::int64_t> values_;
   fixed_array<std::int64_t> axis_sizes_;
+  fixed_array<std::string> words_{0};  ///< the suffix, then each axis's name; empty in a bare table
+  std::string name_flaw_;
 };
 
 }  // namespace blockfit::detail

@@ -12,9 +12,11 @@ namespace blockfit::detail {
 struct candidate_options {
   bool has_threads = false;
   bool has_per_block = false;
+  bool has_rows_per_block = false;
   extent threads;
   extent per_thread;
   extent per_block;
+  std::int64_t rows_per_block = 0;
   std::int64_t dynamic_bytes = 0;
   storage_layout storage;
 };

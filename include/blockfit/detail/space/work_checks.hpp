@@ -9,7 +9,10 @@
 // What can be said of a work without a kernel.
 namespace blockfit::detail {
 
-constexpr bool is_empty(const work_shape& shape) { return shortest_side(shape.count) == 0; }
+/// A custom grid's `size` only describes it: its callable says whether there is anything to launch.
+constexpr bool is_empty(const work_shape& shape) {
+  return shape.kind != work_kind::custom && shortest_side(shape.count) == 0;
+}
 
 constexpr std::int64_t item_count(const work_shape& shape) {
   return saturating_product(shape.count.volume(), larger(shape.row_length, std::int64_t{1}));
@@ -29,7 +32,15 @@ constexpr const char* name_of(work_kind kind) {
 BLOCKFIT_COLD inline std::string describe(const work_shape& shape) {
   const char* pattern = shape.kind == work_kind::rows ? "{}({}, {})" : "{}({})";
   if (shape.kind == work_kind::custom) pattern = "a {} grid";
-  std::string text = format(pattern, {name_of(shape.kind), shape.count, shape.row_length});
+  const bool is_batched = shape.kind == work_kind::grid_stride;
+  std::string text = format(
+      pattern,
+      {name_of(shape.kind), is_batched ? extent{shape.count.x} : shape.count, shape.row_length});
+  if (shape.has(has_batches))
+    append(text, is_batched ? ".batches({})" : ".batches(...)", {shape.count.y});
+  if (shape.has(has_size))
+    append(text, shape.kind == work_kind::custom ? ".size({})" : ".size(...)", {shape.count});
+  if (shape.has(is_batch_invariant)) append(text, ".batch_invariant()");
   if (shape.fixed_bytes != 0 || shape.bytes_per_thread != 0) {
     append(text, ".dynamic_shared({}, {})", {shape.fixed_bytes, shape.bytes_per_thread});
   }
@@ -56,6 +67,12 @@ constexpr const char* flaw_of(const work_shape& shape) {
   if ((shape.fixed_bytes | shape.bytes_per_thread | shape.max_shared_bytes) < 0) {
     return "a number of shared bytes is negative. Check the arithmetic behind it for overflow";
   }
+  if (shape.has(is_batch_invariant) && shape.kind != work_kind::rows)
+    return "only rows(...) can be batch_invariant()";
+  if (shape.has(has_batches) && shape.kind != work_kind::grid_stride)
+    return "only grid_stride(...) takes batches()";
+  if (shape.has(has_size) && shape.kind != work_kind::custom)
+    return "only a custom grid takes size(); other work has its own";
   if (shortest_side(shape.cluster) < 1) return "a side of the cluster is below 1. Give 1 or more";
   if (shape.carveout_percent < no_carveout || shape.carveout_percent > 100) {
     return "the carve-out is no percentage. Give 0 to 100";

@@ -3,10 +3,13 @@
 #include <driver_types.h>
 
 #include <blockfit/detail/space/candidate_spec.hpp>
+#include <blockfit/detail/space/pin.hpp>
 #include <blockfit/detail/space/work_shape.hpp>
 #include <blockfit/detail/support/callback.hpp>
 #include <blockfit/detail/support/small_list.hpp>
+#include <blockfit/detail/support/stable_hash.hpp>
 #include <cstdint>
+#include <initializer_list>
 
 namespace blockfit::detail {
 
@@ -15,6 +18,7 @@ struct demand {
   const char* ruled_out = nullptr;  ///< the reason; it lives as long as the work
   std::int64_t dynamic_bytes = 0;
   extent grid;
+  resident_counts resident;  ///< given to the grid's rule
 };
 
 /// Rules run in this order, each only for candidates that have passed the stages before it.
@@ -31,6 +35,14 @@ struct work_data {
   work_shape shape;
   small_list<work_rule, 3> rules;
   attribute_list attributes;
+  pin preferred;
 };
+
+inline void set_preference(work_data& work, std::initializer_list<std::int64_t> points) {
+  if (!work.preferred.empty()) work.preferred = {};
+  stable_hash hash;
+  for (const std::int64_t point : points) hash.add(work.preferred.add() = point);
+  work.shape.preference = hash.value();
+}
 
 }  // namespace blockfit::detail

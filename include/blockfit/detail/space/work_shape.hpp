@@ -13,18 +13,26 @@ namespace blockfit::detail {
 enum class work_kind : std::int32_t { elements, rows, grid_stride, custom };
 constexpr std::size_t work_kind_count = 4;
 
+/// The modifiers that only one kind of work takes.
+enum work_modifier : std::int32_t { is_batch_invariant = 1, has_batches = 2, has_size = 4 };
+
 /// Everything in a work, but for its callables, that a choice depends on.
 struct work_shape {
   work_kind kind = work_kind::elements;
   std::int32_t carveout_percent = no_carveout;
-  std::int32_t cooperative = 0;
-  std::int32_t clustered = 0;
-  extent count;
+  std::int16_t cooperative = 0;
+  std::int16_t clustered = 0;
+  std::int32_t modifiers = 0;  ///< `work_modifier` bits
+  extent count;  ///< for `grid_stride`, y is the batches; for a custom grid, its `size`
   std::int64_t row_length = 0;
   std::int64_t fixed_bytes = 0;
   std::int64_t bytes_per_thread = 0;
   std::int64_t max_shared_bytes = count_limit;
   extent cluster;
+  /// A hash of `prefer`'s candidate, or 0. A collision could only take another candidate that fits.
+  std::uint64_t preference = 0;
+
+  constexpr bool has(work_modifier modifier) const { return (modifiers & modifier) != 0; }
 
   friend bool operator==(const work_shape& a, const work_shape& b) {
     static_assert(std::has_unique_object_representations_v<work_shape>);

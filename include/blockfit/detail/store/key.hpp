@@ -14,11 +14,14 @@ constexpr int size_class(std::int64_t count) {
   return count == 0 ? -1 : floor_log2(count + count / 3);
 }
 
+class candidate_table;
+
 /// A kernel's build on a model of GPU.
 struct build_identity {
   std::string kernel;
   std::string gpu;
   std::uint64_t code = 0;
+  const candidate_table* table = nullptr;  ///< null where only the key is wanted
 };
 
 /// A class of problems that share one result.

@@ -7,7 +7,8 @@
 
 namespace blockfit::detail {
 
-inline void add_timings(report& explained, const bucket& known, const knowledge& all) {
+inline void add_timings(report& explained, const bucket& known,
+                        const std::set<std::size_t>& wrong) {
   const double best_ns = known.contest.typical_ns(known.contest.leader());
   const bool learning = known.is_learning();
   explained.policy = known.from_store ? "the tuner, from a stored result"
@@ -17,7 +18,7 @@ inline void add_timings(report& explained, const bucket& known, const knowledge&
   for (report_row& row : explained.rows) {
     if (!row.can_run()) continue;
     row.measured_ns = known.contest.typical_ns(row.candidate.index());
-    if (all.wrong().count(row.candidate.index()) != 0) {
+    if (wrong.count(row.candidate.index()) != 0) {
       row.outcome = verdict::cannot_run;
       row.reason = "its output failed tune()'s check";
     } else if (row.measured_ns > 0) {
@@ -37,9 +38,9 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
   if (const cudaError_t status = answered.ask_all(why)) return status;
   std::shared_ptr<bucket> found;
   std::string ignored;  // when nothing fits, the plain report says why
-  const bool decides =
-      loaded.default_policy.pinned.empty() && !is_empty(work.shape) &&
-      tuner.state->bucket_for(loaded, answered.input(), tuner.tag, found, ignored) == cudaSuccess;
+  const bool decides = loaded.default_policy.pinned.empty() && !is_empty(work.shape) &&
+                       tuner.state->bucket_for(loaded, for_any_count(answered.input()), tuner.tag,
+                                               found, ignored) == cudaSuccess;
   if (!decides || found->follows_model) {
     explained = explain(answered.input(), loaded.default_policy);
     return cudaSuccess;
@@ -49,7 +50,8 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
   policy_data leader;
   leader.pinned = pin_of(*loaded.profile.candidates[known.contest.leader()].spec);
   explained = explain(answered.input(), leader);
-  tuner.state->with_knowledge([&](knowledge& all) { add_timings(explained, known, all); });
+  tuner.state->with_knowledge(
+      [&](knowledge& all) { add_timings(explained, known, all.wrong(loaded.profile.table)); });
   return cudaSuccess;
 }
 

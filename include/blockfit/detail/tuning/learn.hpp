@@ -32,7 +32,7 @@ BLOCKFIT_OUT_OF_LINE cudaError_t consult(const keyed_tuner& tuner, const snapsho
   if (const cudaError_t status = answered.ask_all(why)) return status;
   std::shared_ptr<bucket> found;
   if (const cudaError_t status =
-          tuner.state->bucket_for(loaded, answered.input(), tuner.tag, found, why)) {
+          tuner.state->bucket_for(loaded, for_any_count(answered.input()), tuner.tag, found, why)) {
     return status;
   }
   index = tuner.state->with_knowledge([&](knowledge&) {
@@ -87,13 +87,13 @@ cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, co
   const candidate_profile& candidate = loaded.profile.candidates[index];
   answered_work answered{loaded, work};
   if (const cudaError_t status = answered.ask({index, index + 1}, why)) return status;
-  const fit found = assess(answered.input(), candidate);
-  if (found.blocked_by != obstacle::none) {
+  if (!fit_only(answered.input(), candidate, chosen)) {
+    if (work.shape.has(is_batch_invariant)) return refuse_count(answered.input(), candidate, why);
     // Only an impure callable gets here: this candidate fitted before.
     target.teaches = nullptr;
     return decide_by_default(loaded, work, afresh, chosen, why);
   }
-  chosen = choice_of(candidate, found);
+
   if (loaded.logs) {
     log_decision(loaded, work.shape, chosen,
                  target.teaches != nullptr ? "the tuner, learning" : "the tuner");

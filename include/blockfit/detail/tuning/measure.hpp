@@ -38,10 +38,12 @@ class measurement {
     if (const cudaError_t status = prepare(why)) return status;
     if (const cudaError_t status = answered_.ask_all(why)) return status;
     if (const cudaError_t status =
-            state.locate(loaded_, answered_.input(), tuner_.tag, address_, why))
+            state.locate(loaded_, for_any_count(answered_.input()), tuner_.tag, address_, why))
       return status;
-    if (const cudaError_t status = rank_by_model(answered_.input(), ranked, why)) return status;
-    state.with_knowledge([&](knowledge& known) { known.drop_wrong(ranked); });
+    if (const cudaError_t status = rank_by_model(for_any_count(answered_.input()), ranked, why))
+      return status;
+    state.with_knowledge([&](knowledge& known) { known.drop_wrong(*address_.build, ranked); });
+    if (const cudaError_t status = drop_unfit_for_count(ranked, why)) return status;
     if (const cudaError_t status = warm_up(ranked, entrants, why)) return status;
 
     race contest{entrants, options_.margin};
@@ -52,7 +54,12 @@ class measurement {
     if (entrants.empty()) return tuner_state::refuse_all_wrong(why);
     const bool has_result =
         !cut_short_ && (contest.has_evidence() || contest.leader() != entrants.front().index);
-    if (has_result) state.revise([&](knowledge& known) { known.conclude(address_, contest); });
+    if (has_result)
+      state.revise([&](knowledge& known) {
+        if (!address_.is_invariant) return known.conclude(address_, contest);
+        known.conclude_for_count(address_, size_class(answered_.input().work.shape.count.volume()),
+                                 contest, entrants, options_.margin);
+      });
     return cudaSuccess;
   }
 
@@ -76,6 +83,19 @@ class measurement {
     // An earlier fault must not be blamed on a candidate.
     if (const cudaError_t status = cuda.synchronize(stream_)) return status;
     return options_.cold_l2 ? timer_.keep_cold() : cudaSuccess;
+  }
+
+  /// `batch_invariant` work ranks candidates whatever the count, and a trial needs one that fits
+  /// it.
+  cudaError_t drop_unfit_for_count(std::vector<entrant>& ranked, std::string& why) const {
+    if (!address_.is_invariant || ranked.empty()) return cudaSuccess;
+    const auto& candidates = loaded_.profile.candidates;
+    const candidate_profile& first = candidates[ranked.front().index];
+    const auto is_unfit = [&](const entrant& each) {
+      return assess(answered_.input(), candidates[each.index]).blocked_by != obstacle::none;
+    };
+    ranked.erase(std::remove_if(ranked.begin(), ranked.end(), is_unfit), ranked.end());
+    return ranked.empty() ? refuse_count(answered_.input(), first, why) : cudaSuccess;
   }
 
   /// Runs each candidate once, checks it, and learns roughly how long a trial takes.

@@ -10,7 +10,7 @@
 
 namespace blockfit::detail {
 
-/// The candidates that fit, in `best_fit`'s order.
+/// The candidates that fit, in `best_fit`'s order, but with the best preferred one first.
 inline cudaError_t rank_by_model(const planning_input& input, std::vector<entrant>& ranked,
                                  std::string& why) {
   constexpr double doubtful_cost_ratio = 1.25;
@@ -22,14 +22,20 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
   const work_size size = size_of(input);
   const cudaError_t status =
       for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
-        all.push_back({candidate.spec->index,
-                       cost_of(input.profile, candidate, input.work.shape, size, found).total_ns});
+        all.push_back({candidate.spec->index, model_ns(input, candidate, size, found)});
       });
   std::sort(all.begin(), all.end(), [](const costed& a, const costed& b) {
     return std::tie(a.ns, a.index) < std::tie(b.ns, b.index);
   });
   for (const costed& each : all) {
     ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns});
+  }
+  const auto preferred = std::find_if(ranked.begin(), ranked.end(), [&](const entrant& each) {
+    return is_preferred(input.profile, input.work, each.index);
+  });
+  if (preferred != ranked.end()) {
+    preferred->doubtful = false;
+    std::rotate(ranked.begin(), preferred, preferred + 1);
   }
   return status;
 }

@@ -27,13 +27,14 @@ struct pending_timing {
   double items;
 };
 
-/// What the copies of one tuner share. No callable of the user's runs under its lock.
+/// What the copies of one tuner share, and the members of its family. No callable of the user's
+/// runs under its lock.
 class tuner_state {
  public:
-  tuner_state(const kernel_state& tuned, const timing_api& timing_calls)
-      : kernel{&tuned}, timing{&timing_calls}, known_{*tuned.table} {}
+  tuner_state(const runtime_api& runtime, const timing_api& timing_calls)
+      : cuda{&runtime}, timing{&timing_calls} {}
 
-  const kernel_state* const kernel;
+  const runtime_api* const cuda;
   const timing_api* const timing;
 
   /// Changes whenever a settled answer may have. It starts from the clock, so a later tuner at
@@ -56,15 +57,18 @@ class tuner_state {
 
   cudaError_t locate(const snapshot& loaded, const planning_input& input, const std::string& tag,
                      bucket_address& address, std::string& why) {
-    if (const cudaError_t status = find_bucket(input, address.key, why)) return status;
-    address.key_in_1_0 = bucket_in_release_1_0(input);
+    if (const cudaError_t status = find_bucket(input, true, address.key, why)) return status;
+    address.other_keys = other_buckets(input);
+    address.has_preference = !input.work.preferred.empty();
+    address.is_invariant = input.ignores_count;
     address.tag = tag;
     const std::lock_guard lock{mutex_};
     address.build = &identity_of(loaded);
     return cudaSuccess;
   }
 
-  /// The work's bucket, with every timing that has come in.
+  /// `input` is `for_any_count`'s, here and in `locate`. The work's bucket, with every timing that
+  /// has come in.
   cudaError_t bucket_for(const snapshot& loaded, const planning_input& input,
                          const std::string& tag, std::shared_ptr<bucket>& found, std::string& why) {
     bucket_address address{};
@@ -118,7 +122,7 @@ class tuner_state {
   void collect() {
     std::uint64_t context = 0;
     const bool waiting = with_knowledge([&](knowledge&) { return !pending_.empty(); });
-    if (waiting && kernel->cuda->current_context(context) == cudaSuccess) collect(context);
+    if (waiting && cuda->current_context(context) == cudaSuccess) collect(context);
   }
 
  private:
@@ -134,12 +138,13 @@ class tuner_state {
     // A device's new context means that the old one is most likely gone, and its timings with it.
     for (auto at = pending_.begin(); at != pending_.end();) {
       const auto each = at++;
-      if (each->device == loaded.device) give_up(each);
+      if (each->device == loaded.device && each->watch.context() != loaded.context) give_up(each);
     }
     const build_identity identity =
-        identify(loaded.profile, name_of(kernel),
-                 [&](const candidate_spec& spec) { return signature_of(*kernel, spec); });
-    cached = &builds_.insert({{identity.gpu, identity.code}, identity}).first->second;
+        identify(loaded.profile, name_of(loaded.kernel),
+                 [&](const candidate_spec& spec) { return signature_of(*loaded.kernel, spec); });
+    cached =
+        &builds_.insert({{identity.table, identity.gpu, identity.code}, identity}).first->second;
     return *cached;
   }
 
@@ -148,7 +153,7 @@ class tuner_state {
   std::mutex mutex_;
   knowledge known_;
   std::list<pending_timing> pending_;
-  std::map<std::pair<std::string, std::uint64_t>, build_identity> builds_;
+  std::map<std::tuple<const candidate_table*, std::string, std::uint64_t>, build_identity> builds_;
   std::map<const snapshot*, const build_identity*> identities_;
 };
 

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <blockfit/detail/dispatch/kernel_state.hpp>
+#include <blockfit/detail/space/member_names.hpp>
+#include <cstring>
+#include <string>
+
+// A constant kernel builds its table with no arguments, so its labels travel in the handle, and are
+// joined to the table here. Each distinct set of labels makes a kernel of its own.
+namespace blockfit::detail {
+
+struct labelled_kernel {
+  table_labels labels;
+  const kernel_state* state;
+  const labelled_kernel* next;
+};
+
+/// Labels with equal text share a kernel. With `remembers`, `find_labelled` will know these
+/// pointers.
+BLOCKFIT_COLD inline const kernel_state* add_labels(const kernel_state& bare,
+                                                    const table_labels& labels, bool remembers) {
+  const std::string suffix =
+      labels.family != nullptr ? member_suffix(*labels.family, labels.member) : "";
+  auto* fresh =
+      new kernel_state{new candidate_table{*bare.table, labels, suffix}, bare.cuda, nullptr};
+  auto* entry =
+      new labelled_kernel{remembers ? labels : table_labels{}, fresh, bare.labelled.load()};
+  do {
+    for (const labelled_kernel* known = entry->next; known != nullptr && fresh != nullptr;
+         known = known->next) {
+      if (!known->state->table->has_labels_of(*fresh->table)) continue;
+      delete fresh->table;
+      delete fresh;
+      fresh = nullptr;
+      entry->state = known->state;
+    }
+    if (fresh == nullptr && !remembers) {
+      const kernel_state* known = entry->state;
+      delete entry;
+      return known;
+    }
+  } while (!bare.labelled.compare_exchange_strong(entry->next, entry));
+  return entry->state;
+}
+
+/// Once warm it takes no lock and allocates nothing.
+inline const kernel_state* find_labelled(const kernel_state& bare, const table_labels& labels) {
+  for (const labelled_kernel* known = bare.labelled.load(std::memory_order_acquire);
+       known != nullptr; known = known->next) {
+    if (std::memcmp(&known->labels, &labels, sizeof labels) == 0) return known->state;
+  }
+  return add_labels(bare, labels, true);
+}
+
+}  // namespace blockfit::detail
