@@ -7,7 +7,7 @@ function(blockfit_add_example name)
   blockfit_add_gpu_test(example_${name} ${name} ${ARGN})
 endfunction()
 
-foreach(name smooth reduction wavelet matrix_product radix_sort migration launch_options)
+foreach(name smooth reduction wavelet matrix_product radix_sort migration macro_nest launch_options)
   blockfit_add_example(${name})
 endforeach()
 blockfit_add_example(file_histogram ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.cu)

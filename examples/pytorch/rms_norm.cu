@@ -2,7 +2,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include <blockfit/blockfit.hpp>
+#include <blockfit/family.hpp>
 #include <cub/block/block_reduce.cuh>
 
 #include "rms_norm.cuh"
@@ -12,21 +12,38 @@ struct alignas(sizeof(T) * WIDTH) pack {
   T values[WIDTH];
 };
 
-/// One block a row, read in packs. The first HELD packs of each thread stay in its registers
-/// between the two passes; the rest are read again.
-template <int BLOCK_SIZE, int HELD, class T, int WIDTH>
+/// The sum over the LANES threads that share a row, for each of them.
+template <int BLOCK_SIZE, int LANES>
+__device__ float row_sum(float part) {
+  if constexpr (LANES <= 32) {
+    for (int distance = LANES / 2; distance > 0; distance /= 2)
+      part += __shfl_xor_sync(~0U, part, distance);
+    return part;
+  } else {
+    static_assert(LANES == BLOCK_SIZE);
+    using reduce = cub::BlockReduce<float, BLOCK_SIZE>;
+    __shared__ typename reduce::TempStorage scratch;
+    __shared__ float total;
+    part = reduce{scratch}.Sum(part);
+    if (threadIdx.x == 0) total = part;
+    __syncthreads();
+    return total;
+  }
+}
+
+/// A block takes ROWS rows, read in packs. The first HELD packs of each thread stay in its
+/// registers between the two passes; the rest are read again.
+template <class T, int WIDTH, int BLOCK_SIZE, int ROWS, int HELD>
 __global__ void __launch_bounds__(BLOCK_SIZE)
     rms_norm(const T* __restrict__ in, const T* __restrict__ weight, T* __restrict__ out,
-             int length, float epsilon) {
+             std::int64_t rows, int length, float epsilon) {
   using packed = pack<T, WIDTH>;
-  using reduce = cub::BlockReduce<float, BLOCK_SIZE>;
-
-  __shared__ typename reduce::TempStorage scratch;
-  __shared__ float scale;
-  const auto* row = reinterpret_cast<const packed*>(in + blockfit::tile_start(length));
-  auto* out_row = reinterpret_cast<packed*>(out + blockfit::tile_start(length));
-  const int packs = length / WIDTH;
-  const auto first = static_cast<int>(threadIdx.x);
+  constexpr int lanes = BLOCK_SIZE / ROWS;
+  const std::int64_t index = blockfit::tile_start(ROWS) + (ROWS == 1 ? 0 : threadIdx.x / lanes);
+  const auto* row = reinterpret_cast<const packed*>(in + index * length);
+  auto* out_row = reinterpret_cast<packed*>(out + index * length);
+  const int packs = ROWS == 1 || index < rows ? length / WIDTH : 0;
+  const auto first = static_cast<int>(ROWS == 1 ? threadIdx.x : threadIdx.x % lanes);
 
   packed kept[HELD] = {};
   float squares = 0;
@@ -36,14 +53,13 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
   };
 #pragma unroll
   for (int k = 0; k < HELD; ++k) {
-    if (first + k * BLOCK_SIZE < packs) kept[k] = row[first + k * BLOCK_SIZE];
+    if (first + k * lanes < packs) kept[k] = row[first + k * lanes];
   }
-  for (int at = first + HELD * BLOCK_SIZE; at < packs; at += BLOCK_SIZE) add_squares(row[at]);
+  for (int at = first + HELD * lanes; at < packs; at += lanes) add_squares(row[at]);
   for (const packed& read : kept) add_squares(read);
 
-  const float total = reduce{scratch}.Sum(squares);
-  if (first == 0) scale = rsqrtf(total / static_cast<float>(length) + epsilon);
-  __syncthreads();
+  const float scale =
+      rsqrtf(row_sum<BLOCK_SIZE, lanes>(squares) / static_cast<float>(length) + epsilon);
 
   const auto write = [&](int at, packed read) {
     const packed weights = reinterpret_cast<const packed*>(weight)[at];
@@ -53,49 +69,47 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
     }
     out_row[at] = read;
   };
-  for (int at = first + HELD * BLOCK_SIZE; at < packs; at += BLOCK_SIZE) write(at, row[at]);
+  for (int at = first + HELD * lanes; at < packs; at += lanes) write(at, row[at]);
 #pragma unroll
   for (int k = 0; k < HELD; ++k) {
-    if (first + k * BLOCK_SIZE < packs) write(first + k * BLOCK_SIZE, kept[k]);
+    if (first + k * lanes < packs) write(first + k * lanes, kept[k]);
   }
 }
 
-// [types]
-template <class T, int WIDTH>
-static const auto kernel =
-    blockfit::make_kernel(blockfit::block_sizes<32, 64, 128, 256, 512, 1024>,
-                          blockfit::values<2, 4, 8>, [](auto block, auto held) {
-                            if constexpr (held > 2 && block < 1024) {
-                              return blockfit::skip;
-                            } else {
-                              return blockfit::candidate(rms_norm<block, held, T, WIDTH>,
-                                                         blockfit::per_thread(held * WIDTH));
-                            }
-                          });
+// [family]
+static const auto norms = blockfit::make_family(
+    blockfit::types<float, __half, __nv_bfloat16>, blockfit::cases<false, true>,
+    blockfit::block_sizes<32, 64, 128, 256, 512, 1024>,
+    blockfit::values<1, 8, 16, 32, 64>.named("rows"), blockfit::values<2, 4, 8>.named("held"),
+    [](auto type, auto aligned, auto block, auto rows, auto held) {
+      using element = typename decltype(type)::type;
+      constexpr int width = aligned ? 16 / sizeof(element) : 1;
+      if constexpr ((rows > 1 && block != 256) || (held > 2 && block != 1024)) {
+        return blockfit::skip;
+      } else {
+        return blockfit::candidate(rms_norm<element, width, block, rows, held>,
+                                   blockfit::rows_per_block(rows),
+                                   blockfit::per_thread(held * width));
+      }
+    });
 // [end]
 
-/// Reading a row twice costs more than any block size saves.
-static blockfit::work rows_in_registers(std::int64_t rows, std::int64_t length) {
-  return blockfit::rows(rows, length)
-      .where(
-          [=](auto candidate) { return candidate.tile().x >= length || candidate.value(0) == 8; },
-          "a larger tile holds more of the row");
+void launch_rms_norm(const rms_norm_call& call, cudaStream_t stream) {
+  const auto address = [](const void* pointer) { return reinterpret_cast<std::intptr_t>(pointer); };
+  const bool aligned = (address(call.in) | address(call.weight) | address(call.out) |
+                        call.length * call.element_bytes) %
+                           16 ==
+                       0;
+  const auto work =
+      blockfit::rows(call.rows, call.length)
+          .where([&](auto each) { return each.tile().x >= call.length || each.value("held") == 8; },
+                 "reading a row twice costs more than any block size saves");
+  // [visit]
+  norms.visit(call.type, aligned, [&](auto type, auto, const auto& kernel) {
+    using element = typename decltype(type)::type;
+    kernel.launch(work, stream, static_cast<const element*>(call.in),
+                  static_cast<const element*>(call.weight), static_cast<element*>(call.out),
+                  call.rows, call.length, call.epsilon);
+  });
+  // [end]
 }
-
-template <class T>
-void launch_rms_norm(const T* in, const T* weight, T* out, std::int64_t rows, std::int64_t length,
-                     float epsilon, cudaStream_t stream) {
-  constexpr int wide = 16 / sizeof(T);
-  const auto address = [](const T* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-  const bool aligned =
-      length % wide == 0 && (address(in) | address(weight) | address(out)) % 16 == 0;
-  (aligned ? kernel<T, wide> : kernel<T, 1>)
-      .launch(rows_in_registers(rows, length), stream, in, weight, out, length, epsilon);
-}
-
-template void launch_rms_norm(const float*, const float*, float*, std::int64_t, std::int64_t, float,
-                              cudaStream_t);
-template void launch_rms_norm(const __half*, const __half*, __half*, std::int64_t, std::int64_t,
-                              float, cudaStream_t);
-template void launch_rms_norm(const __nv_bfloat16*, const __nv_bfloat16*, __nv_bfloat16*,
-                              std::int64_t, std::int64_t, float, cudaStream_t);

@@ -4,7 +4,16 @@
 
 #include <cstdint>
 
-/// `T` is float, __half or __nv_bfloat16. The arrays are contiguous.
-template <class T>
-void launch_rms_norm(const T* in, const T* weight, T* out, std::int64_t rows, std::int64_t length,
-                     float epsilon, cudaStream_t stream);
+/// The arrays are contiguous.
+struct rms_norm_call {
+  std::int64_t type;  ///< 0 for float, 1 for half, 2 for bfloat16
+  std::int64_t element_bytes;
+  const void* in;
+  const void* weight;
+  void* out;
+  std::int64_t rows;
+  std::int64_t length;
+  float epsilon;
+};
+
+void launch_rms_norm(const rms_norm_call& call, cudaStream_t stream);

@@ -23,8 +23,19 @@ TIMED_SHAPES = [(1, 4096), (32, 4096), (512, 768), (4096, 1024), (262144, 128), 
 Norm = Callable[[torch.Tensor, torch.Tensor, float], torch.Tensor]
 
 
+def groups_of_short_rows(
+    configs: list[triton.Config], arguments: dict[str, int], **_: object
+) -> list[triton.Config]:
+    return [each for each in configs if each.kwargs["group"] <= max(1, 4096 // arguments["padded"])]
+
+
 @triton.autotune(
-    configs=[triton.Config({}, num_warps=warps) for warps in (1, 2, 4, 8, 16, 32)], key=["rows", "length"]
+    configs=[triton.Config({"group": 1}, num_warps=warps) for warps in (1, 2, 4, 8, 16, 32)]
+    + [
+        triton.Config({"group": group}, num_warps=warps) for group in (2, 4, 8, 16, 32) for warps in (2, 4, 8)
+    ],
+    key=["rows", "length"],
+    prune_configs_by={"early_config_prune": groups_of_short_rows},
 )
 @triton.jit
 def triton_kernel(
@@ -35,19 +46,23 @@ def triton_kernel(
     length: int,
     epsilon: float,
     padded: tl.constexpr,
+    group: tl.constexpr,
 ) -> None:
-    columns = tl.arange(0, padded)
-    inside = columns < length
-    at = tl.program_id(0).to(tl.int64) * length + columns
+    index = tl.program_id(0).to(tl.int64) * group + tl.arange(0, group)[:, None]
+    columns = tl.arange(0, padded)[None, :]
+    inside = (index < rows) & (columns < length)
+    at = index * length + columns
     row = tl.load(source + at, mask=inside, other=0).to(tl.float32)
-    scale = tl.rsqrt(tl.sum(row * row) / length + epsilon)
-    tl.store(out + at, row * scale * tl.load(weight + columns, mask=inside), mask=inside)
+    scale = tl.rsqrt(tl.sum(row * row, axis=1, keep_dims=True) / length + epsilon)
+    tl.store(out + at, row * scale * tl.load(weight + columns, mask=columns < length), mask=inside)
 
 
 def triton_norm(source: torch.Tensor, weight: torch.Tensor, epsilon: float) -> torch.Tensor:
     out = torch.empty_like(source)
     rows, length = source.shape
-    triton_kernel[(rows,)](source, weight, out, rows, length, epsilon, triton.next_power_of_2(length))
+    triton_kernel[lambda chosen: (triton.cdiv(rows, chosen["group"]),)](
+        source, weight, out, rows, length, epsilon, triton.next_power_of_2(length)
+    )
     return out
 
 
@@ -69,7 +84,18 @@ def expect_right(out: torch.Tensor, source: torch.Tensor, weight: torch.Tensor) 
 
 def check(ours: Norm) -> None:
     for dtype in TOLERANCES:
-        for rows, length in [(0, 64), (1, 1), (7, 33), (300, 768), (3, 50257), (64, 65536)]:
+        for rows, length in [
+            (0, 64),
+            (1, 1),
+            (7, 33),
+            (300, 768),
+            (50_001, 24),
+            (50_001, 31),
+            (50_001, 128),
+            (50_001, 200),
+            (3, 50257),
+            (64, 65536),
+        ]:
             source, weight = random_problem(rows, length, dtype)
             expect_right(ours(source, weight, EPSILON), source, weight)
         source, weight = random_problem(9, 129, dtype)
