@@ -76,16 +76,19 @@ BLOCKFIT_RAISES void or_raise(const kernel_state* kernel, Step step) {
   if (const cudaError_t status = step(why)) detail::raise_for(kernel, status, why);
 }
 
-/// `where` is the work, for a launcher that takes one, then the stream.
+/// `where` is the work, for a launcher that takes one, then the stream. Out of line, since
+/// a family's visitor is compiled again for each member.
 template <class Launcher, class... Where>
-cudaError_t try_start(const Launcher& launcher, argument_list arguments, const Where&... where) {
+BLOCKFIT_OUT_OF_LINE cudaError_t try_start(const Launcher& launcher, argument_list arguments,
+                                           const Where&... where) {
   std::string why;
   return access::run(launcher, where..., arguments, why);
 }
 
 template <class Launcher, class... Where>
-BLOCKFIT_RAISES void start_or_raise(const Launcher& launcher, argument_list arguments,
-                                    const Where&... where) {
+BLOCKFIT_RAISES BLOCKFIT_OUT_OF_LINE void start_or_raise(const Launcher& launcher,
+                                                         argument_list arguments,
+                                                         const Where&... where) {
   std::string why;
   if (const cudaError_t status = access::run(launcher, where..., arguments, why))
     detail::raise_for(access::kernel_of(launcher), status, why);

@@ -82,6 +82,11 @@ struct table_entry<signature<Parameters...>> {
                          tag != nullptr ? tag->name() : nullptr, point.options);
   }
 
+  BLOCKFIT_COLD static void define_all(candidate_table& table, const table_entry* entries,
+                                       std::size_t count) {
+    for (std::size_t index = 0; index < count; ++index) entries[index].define(table, index);
+  }
+
   described point{};
   const std::type_info* tag = nullptr;
 };
@@ -178,9 +183,10 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
 
   /// The caller owns the table.
   candidate_table* build() {
-    const axis_points axes[] = {{Axes::numbers, Axes::count}...};
-    const table_facts facts{detail::parameter_bytes(typename type::signature{}),
-                            built_for_debugging, built_with_assertions, built_architectures};
+    static constexpr axis_points axes[] = {{Axes::numbers, Axes::count}...};
+    static constexpr table_facts facts{detail::parameter_bytes(typename type::signature{}),
+                                       built_for_debugging, built_with_assertions,
+                                       built_architectures};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
     // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
@@ -196,8 +202,7 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
         // another library's lambda.
         static constexpr entry entries[] = {
             {point_at<Index::value>::describe(), type_of<typename point_at<Index::value>::tag>}...};
-        for (std::size_t index = 0; index < point_count; ++index)
-          entries[index].define(table, index);
+        entry::define_all(table, entries, point_count);
       } else {
         [[maybe_unused]] const int defined[] = {
             (entry{point_at<Index::value>::describe(describe), nullptr}.define(table, Index::value),

@@ -32,6 +32,12 @@ struct work_rule {
 using attribute_list = small_list<cudaLaunchAttribute, 3>;
 
 struct work_data {
+  // Out of line, since each place that launches would otherwise compile its own.
+  work_data() = default;
+  BLOCKFIT_OUT_OF_LINE BLOCKFIT_HOST_ONLY ~work_data() {}  // NOLINT(modernize-use-equals-default)
+  work_data(const work_data&) = default;
+  work_data& operator=(const work_data&) = default;
+
   work_shape shape;
   small_list<work_rule, 3> rules;
   attribute_list attributes;
