@@ -61,6 +61,30 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loa
   return status;
 }
 
+/// Plans the work with one candidate. False if that does not fit, or the driver fails to say.
+inline bool decide_as(const snapshot& loaded, const work_data& work, std::size_t index,
+                      choice& chosen) {
+  answered_work answered{loaded, work};
+  std::string why;
+  return answered.ask({index, index + 1}, why) == cudaSuccess &&
+         fit_only(answered.input(), loaded.profile.candidates[index], chosen);
+}
+
+/// Batch-invariant work is remembered by its length, since its count may change with every call.
+BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t decide_invariant(
+    const snapshot& loaded, const work_data& work, choice& chosen, std::string& why) {
+  static thread_local recent_answers<const snapshot*, std::size_t> recent;
+  work_shape any_count = work.shape;
+  any_count.count = {};
+  auto& slot = recent.slot_for(&loaded, any_count);
+  if (slot.answers(&loaded, any_count) && !loaded.logs &&
+      decide_as(loaded, work, slot.answer, chosen))
+    return cudaSuccess;
+  const cudaError_t status = decide(loaded, work, loaded.default_policy, chosen, why);
+  if (status == cudaSuccess) slot = {&loaded, any_count, chosen.index};
+  return status;
+}
+
 /// `decide` with the default policy. The choice is pure, so each thread keeps its recent answers.
 /// `afresh` replaces one that the driver has contradicted.
 BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded,
@@ -73,7 +97,9 @@ BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded
     chosen = slot.answer;
     return cudaSuccess;
   }
-  if (const cudaError_t status = decide(loaded, work, loaded.default_policy, chosen, why))
+  if (const cudaError_t status = work.shape.has(is_batch_invariant) && !afresh
+                                     ? decide_invariant(loaded, work, chosen, why)
+                                     : decide(loaded, work, loaded.default_policy, chosen, why))
     return status;
   slot = {&loaded, work.shape, chosen};
   return cudaSuccess;

@@ -39,9 +39,9 @@ inline cost_terms cost_of(const table_profile& profile, const candidate_profile&
 }
 
 /// The geometric mean of the cost of a few rows, of a wave or so, and of many waves.
-BLOCKFIT_COLD inline double cost_at_any_count(const table_profile& profile,
-                                              const candidate_profile& candidate,
-                                              const work_shape& shape, fit found) {
+BLOCKFIT_OUT_OF_LINE inline double cost_at_any_count(const table_profile& profile,
+                                                     const candidate_profile& candidate,
+                                                     const work_shape& shape, fit found) {
   double product = 1;
   for (const int rows_per_sm : {1, 8, 64, 512}) {
     found.grid.x = ceil_div(std::int64_t{rows_per_sm} * profile.device.sm_count,
@@ -75,7 +75,8 @@ BLOCKFIT_COLD inline double score_without_model(const table_profile& profile,
 /// Whether the work can rule a candidate out, but cannot change its residency or its grid.
 inline bool only_rules_out(const table_profile& profile, const work_data& work) {
   for (const work_rule& rule : work.rules) {
-    if (rule.stage != rule_stage::filter) return false;
+    // With no lower bounds to spare estimates, a wrong guess would double the work.
+    if (rule.stage != rule_stage::filter || work.shape.kind != work_kind::elements) return false;
   }
   const work_shape& shape = work.shape;
   return (shape.fixed_bytes | shape.bytes_per_thread | shape.clustered) == 0 &&
@@ -101,7 +102,8 @@ inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
 
   const candidate_profile* likeliest = nullptr;
   double least_ns = DBL_MAX;
-  for (const candidate_profile& candidate : profile.candidates) {
+  for (const candidate_profile* each : profile.runnable()) {
+    const candidate_profile& candidate = *each;
     likeliest = bound_of(candidate) < least_ns ? &candidate : likeliest;
     least_ns = smaller(least_ns, bound_of(candidate));
   }
@@ -110,7 +112,8 @@ inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
   const candidate_profile* cheapest = likeliest;
   least_ns = estimate(*likeliest);
   const double within_reach = shape.kind == work_kind::elements ? least_ns : DBL_MAX;
-  for (const candidate_profile& candidate : profile.candidates) {
+  for (const candidate_profile* each : profile.runnable()) {
+    const candidate_profile& candidate = *each;
     if (&candidate == likeliest || bound_of(candidate) >= within_reach) continue;
     const double ns = estimate(candidate);
     if (ns < least_ns || (ns == least_ns && &candidate < cheapest)) cheapest = &candidate;
@@ -125,8 +128,10 @@ BLOCKFIT_OUT_OF_LINE inline bool best_among(const planning_input& input, const p
                                             choice& chosen) {
   bool any = false;
   double best_score = 0;
-  for (std::size_t index = range.first; index < range.end; ++index) {
-    const candidate_profile& candidate = input.profile.candidates[index];
+  const candidate_profile* const first = input.profile.candidates.begin();
+  for (const candidate_profile* each : input.profile.runnable()) {
+    if (each < first + range.first || each >= first + range.end) continue;
+    const candidate_profile& candidate = *each;
     const fit found = assess(input, candidate);
     if (found.blocked_by != obstacle::none) continue;
     const double score = rule.ranks_by != ranking::best_fit

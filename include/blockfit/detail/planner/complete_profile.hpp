@@ -55,6 +55,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
 /// `shared<T>()`; it matters only if `profile.suspects_storage`.
 inline void finish_profile(table_profile& profile, bool has_dynamic_storage) {
   if (profile.suspects_storage && has_dynamic_storage) stop_undeclared_storage(profile);
+  profile.list_runnable();
   derive_costs(profile);
 }
 

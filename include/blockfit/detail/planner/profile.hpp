@@ -90,13 +90,33 @@ struct candidate_profile {
 /// candidate's resources and blocks per SM, then call `complete_profile` and `finish_profile`.
 struct table_profile {
   BLOCKFIT_COLD explicit table_profile(const candidate_table& source)
-      : table{&source}, candidates(source.candidates().size()) {
+      : table{&source},
+        candidates(source.candidates().size()),
+        runnable_(source.candidates().size()) {
     for (const candidate_spec& spec : source.candidates()) {
       candidate_profile& candidate = candidates[spec.index];
       candidate.spec = &spec;
       candidate.threads = static_cast<int>(smaller<std::int64_t>(spec.threads.volume(), 1 << 30));
       candidate.dynamic_bytes = with_storage(spec.dynamic_bytes, spec.storage);
     }
+  }
+
+  void list_runnable() {
+    runnable_count_ = 0;
+    for (const candidate_profile& candidate : candidates) {
+      if (candidate.standing_obstacle == obstacle::none) runnable_[runnable_count_++] = &candidate;
+    }
+  }
+
+  /// Those with no standing obstacle, in table order. In a wide table, most points may be skipped.
+  auto runnable() const {
+    struct range {
+      const candidate_profile* const* first;
+      std::size_t count;
+      auto begin() const { return first; }
+      auto end() const { return first + count; }
+    };
+    return range{runnable_.begin(), runnable_count_};
   }
 
   const candidate_table* table;
@@ -108,6 +128,10 @@ struct table_profile {
   bool asks_driver = false;       ///< some candidate has `ask_driver`
   bool suspects_storage = false;  ///< see storage_check.hpp
   fixed_array<candidate_profile> candidates;
+
+ private:
+  fixed_array<const candidate_profile*> runnable_;
+  std::size_t runnable_count_ = 0;
 };
 
 }  // namespace blockfit::detail
