@@ -11,9 +11,30 @@ blockfit_configure(bench_problem)
 target_compile_options(bench_problem PUBLIC ${device_lambdas})
 
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
-blockfit_add_program(sweep sweep.cu suite/measure.cu ${kernels})
-target_link_libraries(sweep PRIVATE bench_problem bench_recording Threads::Threads)
-blockfit_add_gpu_test(suite_is_right sweep --check)
+add_library(bench_sweep OBJECT
+  sweep.cu suite/check.cu suite/measure.cu suite/tuners.cu suite/wide_suite.cu ${kernels})
+blockfit_configure(bench_sweep)
+target_link_libraries(bench_sweep PRIVATE bench_problem)
+set(sweep_parts bench_sweep bench_problem bench_recording Threads::Threads)
+
+blockfit_add_program(sweep wide/thin.cu)
+target_link_libraries(sweep PRIVATE ${sweep_parts})
+blockfit_add_gpu_test(suite_is_right sweep --check --only blocks)
+blockfit_add_gpu_test(wide_suite_is_right sweep --check --only wide)
+
+# The same program with whole wide tables: thousands of instantiations, so it is built on request,
+# in a file for each kernel and without PTX.
+file(GLOB wide_kernels CONFIGURE_DEPENDS wide/*.cuh)
+blockfit_add_program(sweep_whole EXCLUDE_FROM_ALL)
+foreach(header IN LISTS wide_kernels)
+  cmake_path(GET header STEM name)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/wide/${name}.cu)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#define BENCH_WHOLE_TABLES\n#include \"${header}\"\n")
+  target_sources(sweep_whole PRIVATE ${source})
+endforeach()
+target_link_libraries(sweep_whole PRIVATE ${sweep_parts})
+list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+[af]?)$" "\\1-real" OUTPUT_VARIABLE real)
+set_target_properties(sweep_whole PROPERTIES CUDA_ARCHITECTURES "${real}")
 
 blockfit_add_program(versus_cub versus_cub.cu)
 target_link_libraries(versus_cub PRIVATE bench_problem)

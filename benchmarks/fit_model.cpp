@@ -1,6 +1,5 @@
-// Fits the cost model's constants to a recorded sweep, never to its held-out kernels.
+// Fits the cost model's constants to recorded sweeps, never to their held-out kernels.
 #include <algorithm>
-#include <blockfit/detail/planner/choose.hpp>
 #include <blockfit/devices.hpp>
 #include <cmath>
 #include <cstdio>
@@ -8,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "suite/recording.hpp"
+#include "suite/replay.hpp"
 
 namespace {
 
@@ -54,11 +53,12 @@ double loss_of(sample& each, const cost_constants& constants) {
   const work_size size = size_of(input);
   std::vector<double> log_costs;
   std::vector<double> regrets;
+  const double best_ns = each.recorded->best_ns();
   std::string why;
   for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
     log_costs.push_back(
         std::log(cost_of(profile, candidate, input.work.shape, size, found).total_ns));
-    regrets.push_back(-std::log(each.recorded->score(candidate.spec->block_size)));
+    regrets.push_back(std::log(each.recorded->candidates[candidate.spec->index].ns / best_ns));
   });
 
   const double least = *std::min_element(log_costs.begin(), log_costs.end());
@@ -131,6 +131,7 @@ void fit_and_report(const bench::recording& cases, const blockfit::device_limits
     const std::size_t fold = folds.try_emplace(recorded.kernel, folds.size()).first->second;
     all.push_back({&recorded, {recorded, device}, fold});
   }
+  if (all.empty()) throw std::runtime_error{"there is no case that is not held out"};
   const selection everything = [](const sample&) { return true; };
   const cost_constants constants = fit_constants(all, everything);
   for (const named_constant& each : fitted) {
@@ -155,12 +156,17 @@ void fit_and_report(const bench::recording& cases, const blockfit::device_limits
 }  // namespace
 
 int main(int count, char** words) {
-  if (count != 3) {
-    std::fputs("usage: fit_model SWEEP.csv GPU\n", stderr);
+  if (count < 3) {
+    std::fputs("usage: fit_model SWEEP.csv... GPU\n", stderr);
     return 2;
   }
   try {
-    fit_and_report(bench::read_csv(words[1]), blockfit::known_device(words[2]));
+    bench::recording cases;
+    for (int file = 1; file < count - 1; ++file) {
+      const bench::recording part = bench::read_csv(words[file]);
+      cases.insert(cases.end(), part.begin(), part.end());
+    }
+    fit_and_report(cases, blockfit::known_device(words[count - 1]));
     return 0;
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n", failure.what());

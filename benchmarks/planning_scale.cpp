@@ -5,20 +5,20 @@
 #include <blockfit/devices.hpp>
 #include <cstdio>
 
-#include "suite/recording.hpp"
+#include "suite/replay.hpp"
 #include "suite/timing.hpp"
 
 namespace {
 
 bench::recorded_case synthetic_case(int candidates) {
   bench::recorded_case made;
-  for (int i = 1; i <= candidates; ++i) {
-    const int threads = 1024 * i / candidates;
-    made.candidates.push_back({threads,
-                               {threads},
-                               {threads},
-                               0,
-                               {32, std::size_t{4} * static_cast<std::size_t>(threads)}});
+  bench::recorded_axis blocks{"block", {}};
+  for (int i = 1; i <= candidates; ++i) blocks.points.push_back(1024 * i / candidates);
+  made.add_axis(blocks);
+  for (bench::recorded_candidate& each : made.candidates) {
+    each.is_compiled = true;
+    each.threads = each.tile = {each.block_size};
+    each.resources = {32, std::size_t{4} * static_cast<std::size_t>(each.block_size)};
   }
   return made;
 }

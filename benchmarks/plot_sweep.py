@@ -3,12 +3,13 @@
 usage: plot_sweep.py SWEEP.csv PICTURE.svg
 """
 
-import csv
 import sys
+from pathlib import Path
 
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from recording import Case, read_cases
 
 # Held-out kernels of each kind of work, and the one where best_fit loses most.
 CASES = [
@@ -28,17 +29,17 @@ RULES = [
 ]
 
 
-def draw(axes: Axes, rows: list[dict[str, str]]) -> None:
-    times = {int(row["block_size"]): float(row["ns"]) for row in rows if float(row["ns"]) > 0}
-    speeds = {block: min(times.values()) / ns for block, ns in times.items()}
+def draw(axes: Axes, case: Case) -> None:
+    speeds = {point[0]: score for point, score in case.scores().items()}
     axes.plot(list(speeds), list(speeds.values()), ".-", color="#9ca3af")
-    for label, column, marker, colour, size in RULES:
-        block = int(rows[0][column]) if column else 256
+    for label, rule, marker, colour, size in RULES:
+        point = case.choice(rule) if rule else (256,)
+        block = point[0] if point else 0
         if block in speeds:
             axes.plot(
                 block, speeds[block], marker, color=colour, markersize=size, fillstyle="none", label=label
             )
-    axes.set(title=f"{rows[0]['kernel']}, {rows[0]['size']}", ylim=(0, 1.1))
+    axes.set(title=f"{case.table.kernel}, {case.fields['size']}", ylim=(0, 1.1))
     axes.set_xscale("log", base=2)
     ticks = [32, 64, 128, 256, 512, 1024]
     axes.set_xticks(ticks, [str(tick) for tick in ticks])
@@ -47,15 +48,13 @@ def draw(axes: Axes, rows: list[dict[str, str]]) -> None:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    with open(sys.argv[1], newline="") as file:
-        rows = list(csv.DictReader(file))
+    cases = read_cases(Path(sys.argv[1]))
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "blockfit", "axes.titlesize": 10})
     figure = Figure(figsize=(10, 6), layout="constrained")
     for place, case in enumerate(CASES):
-        found = [row for row in rows if (row["kernel"], row["size"]) == case]
-        if not found:
+        if case not in cases:
             sys.exit(f"{sys.argv[1]} has no case {case}: run the sweep without --filter")
-        draw(figure.add_subplot(2, 3, place + 1), found)
+        draw(figure.add_subplot(2, 3, place + 1), cases[case])
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=len(RULES))
     figure.supxlabel("block size")
     figure.supylabel("speed, relative to the best")

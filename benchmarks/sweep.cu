@@ -1,98 +1,146 @@
 // Checks and times every candidate of every kernel, and scores each rule's choice.
+#include <filesystem>
 #include <fstream>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "suite/check.cuh"
 #include "suite/measure.cuh"
 #include "suite/scoreboard.hpp"
-#include "suite/suite.cuh"
+#include "suite/tuners.cuh"
+#include "suite/wide_suite.cuh"
 
 namespace {
 
 constexpr char usage[] =
-    "usage: sweep [--filter TEXT] [--csv FILE] [--tuner] [--check]\n"
+    "usage: sweep [--only blocks|wide] [--filter TEXT] [--size SIZE] [--csv FILE] [--tuner] "
+    "[--check]\n"
+    "  --only    only the tables of block sizes, or only those with several axes\n"
     "  --filter  only kernels whose name contains TEXT\n"
-    "  --csv     also write every timing to FILE\n"
-    "  --tuner   also run tune() and 1,000 learning launches on each case\n"
-    "  --check   only check the results, at each kernel's smallest size\n";
+    "  --size    only cases of this size, such as 1920x1080\n"
+    "  --csv     also write every timing: for NAME.csv, those of wide tables go to NAME-wide.csv\n"
+    "            and NAME-wide-held-out.csv\n"
+    "  --tuner   also run tune(), learning, and a tuner that knows only the other sizes\n"
+    "  --check   only check the results, at each kernel's first size\n"
+    "sweep has a thin slice of each wide table, and only checks it. sweep_whole has all of them.\n";
 
 struct settings {
+  std::string only;
   std::string filter;
+  std::string size;
   std::string csv;
   bool tuner = false;
   bool check_only = false;
 };
 
 bool read_settings(const std::vector<std::string>& words, settings& read) {
+  const std::map<std::string, std::string*> takes_text{{"--only", &read.only},
+                                                       {"--filter", &read.filter},
+                                                       {"--size", &read.size},
+                                                       {"--csv", &read.csv}};
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--tuner" || *word == "--check") {
       (*word == "--tuner" ? read.tuner : read.check_only) = true;
-    } else if ((*word == "--filter" || *word == "--csv") && word + 1 != words.end()) {
-      (*word == "--csv" ? read.csv : read.filter) = word[1];
+    } else if (takes_text.count(*word) != 0 && word + 1 != words.end()) {
+      *takes_text.at(*word) = word[1];
       ++word;
     } else {
       return false;
     }
   }
-  return true;
+  return (read.only.empty() || read.only == "blocks" || read.only == "wide") &&
+         (read.csv.empty() || !read.check_only);
 }
 
-bench::benchmarks whole_suite() {
+bench::benchmarks block_size_suite() {
   using namespace bench;
   benchmarks all;
   for (const benchmarks& group : {streaming(), reductions(), scans_and_sorts(), histograms(),
                                   stencils(), matrices(), row_kernels(), lookups(), compute()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
+  // By position, so that no score has a say in it.
+  for (std::size_t place = 2; place < all.size(); place += 3) all[place].held_out = true;
   return all;
 }
 
-bench::recorded_case measure(const bench::benchmark& kernel, bench::size size,
-                             const settings& asked) {
-  bench::problem subject;
-  kernel.set_up(subject, size);
-  bench::recorded_case record = bench::check_candidates(subject);
-  if (!asked.check_only) bench::time_candidates(subject, record);
-  if (!asked.check_only && asked.tuner) bench::run_tuners(subject, record);
-  return record;
+bench::benchmarks suite_for(const settings& asked) {
+  const bool can_run_wide = asked.check_only || bench::has_whole_wide_tables();
+  if (asked.only == "wide" && !can_run_wide)
+    throw std::runtime_error{"to time the wide tables, build and run the target sweep_whole"};
+  bench::benchmarks suite;
+  if (asked.only != "wide") suite = block_size_suite();
+  if (asked.only != "blocks" && can_run_wide) {
+    for (const bench::benchmark& kernel : bench::wide_suite()) suite.push_back(kernel);
+  }
+  return suite;
+}
+
+/// Prints each failure, and adds it to `failures`.
+bench::recording measure(const bench::benchmark& kernel, const settings& asked, int& failures) {
+  bench::recording cases;
+  std::vector<bench::tuned_size> tuned;
+  for (const bench::size& size : kernel.sizes) {
+    const std::string label =
+        blockfit::detail::format("{}", {blockfit::extent{size.x, size.y, size.z}});
+    if (!asked.size.empty() && label != asked.size) continue;
+    try {
+      bench::problem subject;
+      kernel.set_up(subject, size);
+      bench::recorded_case record = bench::check_candidates(subject);
+      record.kernel = kernel.name;
+      record.size = label;
+      record.held_out = kernel.held_out;
+      if (asked.check_only) return {record};
+      bench::time_candidates(subject, record);
+      if (asked.tuner) {
+        bench::run_learning(subject, record);
+        tuned.push_back(bench::run_tune(subject, record));
+      }
+      cases.push_back(record);
+    } catch (const std::exception& failure) {
+      std::printf("%s %s FAILED: %s\n", kernel.name.c_str(), label.c_str(), failure.what());
+      ++failures;
+    }
+  }
+  for (std::size_t place = 0; place < tuned.size(); ++place)
+    cases[place].chose.nearest = bench::choice_from_other_sizes(tuned, place);
+  return cases;
+}
+
+/// Held-out wide kernels get their own file, so that the others can be read freely.
+void write_files(const std::filesystem::path& path, const bench::recording& cases) {
+  std::map<std::string, bench::recording> parts;
+  for (const bench::recorded_case& record : cases)
+    parts[!record.is_wide() ? "" : record.held_out ? "-wide-held-out" : "-wide"].push_back(record);
+  for (const auto& [suffix, part] : parts) {
+    const std::filesystem::path file =
+        path.parent_path() / (path.stem().string() + suffix + path.extension().string());
+    std::ofstream out{file};
+    bench::write_csv(out, part);
+    if (!out.flush()) throw std::runtime_error{"cannot write " + file.string()};
+  }
 }
 
 void sweep(const settings& asked) {
-  std::ofstream csv;
-  if (!asked.csv.empty()) csv.open(asked.csv);
-  if (!csv) throw std::runtime_error{"cannot write " + asked.csv};
-
-  const bench::benchmarks suite = whole_suite();
   bench::recording cases;
   int failures = 0;
+  const bench::benchmarks suite = suite_for(asked);
   if (!asked.check_only) bench::print_heading();
-  for (std::size_t place = 0; place < suite.size(); ++place) {
-    const bench::benchmark& kernel = suite[place];
+  for (const bench::benchmark& kernel : suite) {
     if (kernel.name.find(asked.filter) == std::string::npos) continue;
-    for (const bench::size& size : kernel.sizes) {
-      const std::string label =
-          blockfit::detail::format("{}", {blockfit::extent{size.x, size.y, size.z}});
-      try {
-        bench::recorded_case record = measure(kernel, size, asked);
-        record.kernel = kernel.name;
-        record.size = label;
-        record.held_out = place % 3 == 2;  // by position, so that no score has a say in it
-        cases.push_back(record);
-      } catch (const std::exception& failure) {
-        std::printf("%s %s FAILED: %s\n", kernel.name.c_str(), label.c_str(), failure.what());
-        ++failures;
-        continue;
-      }
-      if (asked.check_only) break;
-      bench::print_case(cases.back());
+    for (const bench::recorded_case& record : measure(kernel, asked, failures)) {
+      if (!asked.check_only) bench::print_case(record);
+      cases.push_back(record);
     }
+    // After each kernel, so that a bad path shows at once and a run cut short leaves its results.
+    if (!asked.csv.empty()) write_files(asked.csv, cases);
   }
   if (cases.empty() && failures == 0)
-    throw std::runtime_error{"no kernel's name contains " + asked.filter};
+    throw std::runtime_error{"no case has that --filter and --size"};
   std::printf("Every candidate of %zu cases is right, and the same offline.\n", cases.size());
   if (!asked.check_only) bench::print_summary(cases);
-  if (csv.is_open()) bench::write_csv(csv, cases);
-  if (csv.is_open() && !csv.flush()) throw std::runtime_error{"cannot write " + asked.csv};
   if (failures != 0) throw std::runtime_error{std::to_string(failures) + " other cases failed"};
 }
 

@@ -14,6 +14,12 @@ const float* problem::random_floats(index_t count) {
   return input<float>(count, [=] __device__(index_t i) { return unit_hash(seed + i); });
 }
 
+const float* problem::signed_floats(index_t count, float bound) {
+  const std::uint64_t seed = ++seed_ << 40;
+  return input<float>(count,
+                      [=] __device__(index_t i) { return (2 * unit_hash(seed + i) - 1) * bound; });
+}
+
 const unsigned* problem::random_integers(index_t count, unsigned bound) {
   const std::uint64_t seed = ++seed_ << 40;
   return input<unsigned>(count, [=] __device__(index_t i) {
@@ -22,7 +28,8 @@ const unsigned* problem::random_integers(index_t count, unsigned bound) {
 }
 
 void* problem::add_output(index_t count, bool is_float, int fill_byte) {
-  output_ = allocate(count, 4);
+  output_ = allocate(count + guard_count, 4);
+  wrong_count_ = static_cast<unsigned long long*>(allocate(1, sizeof *wrong_count_));
   output_count_ = count;
   output_is_float_ = is_float;
   output_fill_ = fill_byte;
@@ -40,10 +47,12 @@ void problem::launch(const blockfit::launch_plan<>& plan, cudaStream_t stream) {
 
 index_t problem::count_wrong(const blockfit::launch_plan<>& plan) {
   check(cudaMemset(output_, output_fill_, static_cast<std::size_t>(output_count_) * 4));
+  unsigned* guard = static_cast<unsigned*>(output_) + output_count_;
+  check(cudaMemset(guard, poison_byte, guard_count * 4));
   launch(plan, nullptr);
   const index_t compared = per_tile_ ? per_tile_(plan.tile().x) : output_count_;
 
-  auto* wrong = static_cast<unsigned long long*>(allocate(1, sizeof(unsigned long long)));
+  unsigned long long* wrong = wrong_count_;
   check(cudaMemset(wrong, 0, sizeof *wrong));
   const void* output = output_;
   const double* expected = expected_;
@@ -54,6 +63,9 @@ index_t problem::count_wrong(const blockfit::launch_plan<>& plan) {
                                 : static_cast<const unsigned*>(output)[i];
     if (!(fabs(got - expected[i]) <= allowed * fmax(1.0, fabs(expected[i]))))
       atomicAdd(wrong, 1ULL);
+  });
+  for_each(guard_count, [=] __device__(index_t i) {
+    if (guard[i] != ~0U) atomicAdd(wrong, 1ULL);
   });
   unsigned long long count = 0;
   check(cudaMemcpy(&count, wrong, sizeof count, cudaMemcpyDeviceToHost));

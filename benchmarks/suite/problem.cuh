@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gpu.hpp"
+#include "item_cost.hpp"
 
 namespace bench {
 
@@ -49,6 +50,8 @@ class problem {
 
   /// Uniform from 0 up to 1.
   const float* random_floats(index_t count);
+  /// Uniform from `-bound` up to `bound`.
+  const float* signed_floats(index_t count, float bound = 1);
   /// Uniform from 0 up to `bound`; over all 32 bits when that is 0.
   const unsigned* random_integers(index_t count, unsigned bound = 0);
 
@@ -104,7 +107,7 @@ class problem {
   blockfit::detail::argument_list arguments() { return {addresses_.data(), nullptr}; }
   void launch(const blockfit::launch_plan<>& plan, cudaStream_t stream);
 
-  /// Runs the plan on fresh output, and counts the values that miss the reference.
+  /// Runs the plan on fresh output, and counts the values that miss the reference or lie past it.
   index_t count_wrong(const blockfit::launch_plan<>& plan);
 
   template <class Fill>
@@ -118,9 +121,11 @@ class problem {
   blockfit::kernel_handle<> kernel;
   blockfit::work work = blockfit::elements(0);
   double tolerance = 1e-4;  ///< for floats; relative above 1, absolute below
+  item_cost per_item;
 
  private:
   static constexpr int poison_byte = 0xFF;
+  static constexpr index_t guard_count = 4096;  ///< values after the output, which must not change
 
   void* allocate(index_t count, std::size_t item_bytes);
   void* add_output(index_t count, bool is_float, int fill_byte);
@@ -132,6 +137,7 @@ class problem {
   bool output_is_float_ = false;
   int output_fill_ = 0;
   double* expected_ = nullptr;
+  unsigned long long* wrong_count_ = nullptr;
   std::function<index_t(index_t)> per_tile_;
   std::uint64_t seed_ = 0;
 };

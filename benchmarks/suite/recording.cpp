@@ -1,186 +1,249 @@
 #include "recording.hpp"
 
 #include <algorithm>
-#include <blockfit/detail/planner/calculated.hpp>
-#include <blockfit/detail/planner/choose.hpp>
+#include <blockfit/detail/space/candidate_spec.hpp>
 #include <cmath>
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
 namespace bench {
 namespace {
 
-constexpr int csv_version = 1;
+template <class Extent, class Visit>
+void visit_extent(const std::string& name, Extent& size, Visit& visit) {
+  visit(name + "_x", size.x);
+  visit(name + "_y", size.y);
+  visit(name + "_z", size.z);
+}
 
-/// The one list of columns, for the header, the writer and the reader.
-template <class Case, class Candidate, class Visit>
-void for_each_column(int& version, int& kind, Case& all, Candidate& one, Visit visit) {
-  const auto triple = [&](const std::string& name, auto& size) {
-    visit(name + "_x", size.x);
-    visit(name + "_y", size.y);
-    visit(name + "_z", size.z);
-  };
-  visit("version", version);
-  visit("kernel", all.kernel);
-  visit("size", all.size);
+// The one list of each line's fields, for the heading, the writer and the reader.
+constexpr auto kernel_fields = [](auto& all, auto visit) {
+  visit("name", all.kernel);
   visit("held_out", all.held_out);
-  visit("work", kind);
-  triple("count", all.shape.count);
-  visit("row_length", all.shape.row_length);
-  visit("work_bytes", all.shape.fixed_bytes);
-  visit("work_bytes_per_thread", all.shape.bytes_per_thread);
-  visit("block_size", one.block_size);
-  triple("threads", one.threads);
-  triple("tile", one.tile);
+};
+
+constexpr auto candidate_fields = [](auto& one, auto visit) {
+  visit_extent("threads", one.threads, visit);
+  visit_extent("tile", one.tile, visit);
+  visit("rows_per_block", one.rows_per_block);
   visit("dynamic_bytes", one.own_dynamic_bytes);
   visit("registers", one.resources.registers);
   visit("static_bytes", one.resources.static_shared_bytes);
   visit("local_bytes", one.resources.local_bytes);
   visit("max_threads", one.resources.max_threads);
-  triple("grid", one.grid);
-  visit("blocks_per_sm", one.blocks_per_sm);
-  visit("ns", one.ns);
-  visit("repeat_ns", one.repeat_ns);
+};
+
+constexpr auto case_fields = [](auto& all, auto visit) {
+  visit("size", all.size);
+  visit("work", all.shape.kind);
+  visit("modifiers", all.shape.modifiers);
+  visit_extent("count", all.shape.count, visit);
+  visit("row_length", all.shape.row_length);
+  visit("work_bytes", all.shape.fixed_bytes);
+  visit("work_bytes_per_thread", all.shape.bytes_per_thread);
+  visit("has_where", all.has_where);
+  visit("flops_per_item", all.per_item.flops);
+  visit("bytes_per_item", all.per_item.bytes);
   visit("best_fit", all.chose.best_fit);
   visit("max_occupancy", all.chose.max_occupancy);
   visit("toolkit", all.chose.toolkit);
   visit("tuned", all.chose.tuned);
   visit("learnt", all.chose.learnt);
+  visit("nearest", all.chose.nearest);
   visit("tune_ns", all.tune_ns);
   visit("learning_ratio", all.learning_ratio);
+};
+
+constexpr auto timing_fields = [](auto& one, auto visit) {
+  visit_extent("grid", one.grid, visit);
+  visit("blocks_per_sm", one.blocks_per_sm);
+  visit("ns", one.ns);
+  visit("repeat_ns", one.repeat_ns);
+  visit("single_ns_1", one.single_ns[0]);
+  visit("single_ns_2", one.single_ns[1]);
+  visit("single_ns_3", one.single_ns[2]);
+};
+
+std::ostream& operator<<(std::ostream& out, blockfit::detail::work_kind kind) {
+  return out << static_cast<int>(kind);
 }
 
-std::string csv_header() {
+std::istream& operator>>(std::istream& in, blockfit::detail::work_kind& kind) {
+  std::size_t number = 0;
+  if (in >> number && number >= blockfit::detail::work_kind_count) in.setstate(std::ios::failbit);
+  kind = static_cast<blockfit::detail::work_kind>(number);
+  return in;
+}
+
+std::ostream& operator<<(std::ostream& out, const pick& index) {
+  return index ? out << *index : out << -1;
+}
+
+std::istream& operator>>(std::istream& in, pick& index) {
+  std::int64_t number = 0;
+  in >> number;
+  index = number < 0 ? pick{} : pick{number};
+  return in;
+}
+
+template <class Fields, class Source>
+std::string names_of(Fields fields, const Source& source) {
   std::string names;
-  int unused = 0;
+  fields(source, [&](const std::string& name, const auto&) { names += "," + name; });
+  return names + "\n";
+}
+
+std::string heading() {
   const recorded_case all;
   const recorded_candidate one;
-  for_each_column(unused, unused, all, one, [&](const std::string& name, const auto&) {
-    names += (names.empty() ? "" : ",") + name;
-  });
-  return names;
+  return "version,2\n#kernel" + names_of(kernel_fields, all) +
+         "#axis,name,points\n#candidate,index" + names_of(candidate_fields, one) + "#case" +
+         names_of(case_fields, all) + "#timing,index" + names_of(timing_fields, one);
 }
 
-blockfit::work work_of(const recorded_case& recorded) {
-  const blockfit::detail::work_shape& shape = recorded.shape;
-  const auto recorded_grid = [all =
-                                  recorded.candidates](const blockfit::candidate_view& candidate) {
-    return all[candidate.index()].grid;
+template <class Fields, class Source>
+void write_line(std::ostream& out, const std::string& start, Fields fields, const Source& source) {
+  out << start;
+  fields(source, [&](const std::string&, const auto& value) { out << ',' << value; });
+  out << '\n';
+}
+
+std::string table_lines(const recorded_case& all) {
+  std::ostringstream out;
+  write_line(out, "kernel", kernel_fields, all);
+  for (const recorded_axis& axis : all.axes) {
+    out << "axis," << axis.name;
+    for (const std::int64_t point : axis.points) out << ',' << point;
+    out << '\n';
+  }
+  for (std::size_t index = 0; index < all.candidates.size(); ++index) {
+    if (all.candidates[index].is_compiled)
+      write_line(out, "candidate," + std::to_string(index), candidate_fields,
+                 all.candidates[index]);
+  }
+  return out.str();
+}
+
+/// Takes in one line. `table` holds what the next case starts from.
+bool read_line(std::istream& line, recorded_case& table, recording& cases) {
+  const auto read = [&](const std::string&, auto& value) { line >> value; };
+  std::string kind;
+  std::size_t index = 0;
+  line >> kind;
+  if (kind == "kernel") {
+    table = {};
+    kernel_fields(table, read);
+  } else if (kind == "axis") {
+    recorded_axis axis;
+    line >> axis.name;
+    for (std::int64_t point = 0; line >> point;) axis.points.push_back(point);
+    table.add_axis(axis);
+    return line.eof() && !axis.points.empty();
+  } else if (kind == "candidate" && line >> index && index < table.candidates.size()) {
+    table.candidates[index].is_compiled = true;
+    candidate_fields(table.candidates[index], read);
+  } else if (kind == "case" && !table.candidates.empty()) {
+    case_fields(cases.emplace_back(table), read);
+  } else if (kind == "timing" && !cases.empty() && line >> index &&
+             index < cases.back().candidates.size()) {
+    timing_fields(cases.back().candidates[index], read);
+  } else {
+    return false;
+  }
+  return !line.fail();
+}
+
+std::size_t fastest_by(const recorded_case& all, double recorded_candidate::* time) {
+  const auto faster = [&](const recorded_candidate& a, const recorded_candidate& b) {
+    return a.fits() && (!b.fits() || a.*time < b.*time);
   };
-  const blockfit::work bare = shape.kind == blockfit::detail::work_kind::custom
-                                  ? blockfit::work{recorded_grid}
-                                  : blockfit::detail::access::make<blockfit::work>(
-                                        shape.kind, shape.count, shape.row_length);
-  return bare.dynamic_shared(shape.fixed_bytes, shape.bytes_per_thread);
+  return static_cast<std::size_t>(
+      std::min_element(all.candidates.begin(), all.candidates.end(), faster) -
+      all.candidates.begin());
 }
 
 }  // namespace
 
-double recorded_case::best_ns() const {
-  double best = HUGE_VAL;
-  for (const recorded_candidate& each : candidates) {
-    if (each.ns > 0) best = std::min(best, each.ns);
+void recorded_case::add_axis(const recorded_axis& axis) {
+  if (axes.empty()) candidates.resize(1);
+  std::vector<recorded_candidate> product;
+  for (const recorded_candidate& shorter : candidates) {
+    for (const std::int64_t point : axis.points) {
+      recorded_candidate& longer = product.emplace_back();
+      longer.block_size = axes.empty() ? static_cast<int>(point) : shorter.block_size;
+      longer.values = shorter.values;
+      if (!axes.empty()) longer.values.push_back(point);
+    }
   }
-  return best;
+  candidates = std::move(product);
+  axes.push_back(axis);
 }
 
-double recorded_case::score(int block_size) const {
-  for (const recorded_candidate& each : candidates) {
-    if (each.block_size == block_size && each.ns > 0) return best_ns() / each.ns;
-  }
-  return 0;
+std::string recorded_case::label(std::size_t index) const {
+  const recorded_candidate& one = candidates.at(index);
+  return blockfit::detail::label(one.block_size, one.values.data(), one.values.size());
 }
 
-int recorded_case::repeat_winner() const {
-  const auto time = [](const recorded_candidate& each) {
-    return each.ns > 0 ? each.repeat_ns : HUGE_VAL;
-  };
-  return std::min_element(candidates.begin(), candidates.end(),
-                          [&](const auto& a, const auto& b) { return time(a) < time(b); })
-      ->block_size;
+pick recorded_case::with_block_size(int block_size) const {
+  for (std::size_t index = 0; !is_wide() && index < candidates.size(); ++index) {
+    if (candidates[index].block_size == block_size) return index;
+  }
+  return {};
+}
+
+double recorded_case::score(pick index) const {
+  return index && candidates.at(*index).fits() ? best_ns() / candidates[*index].ns : 0;
+}
+
+std::size_t recorded_case::winner() const { return fastest_by(*this, &recorded_candidate::ns); }
+
+std::size_t recorded_case::repeat_winner() const {
+  return fastest_by(*this, &recorded_candidate::repeat_ns);
+}
+
+std::size_t recorded_case::median_candidate() const {
+  std::vector<std::pair<double, std::size_t>> ranked;
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    if (candidates[index].fits()) ranked.emplace_back(candidates[index].ns, index);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  return ranked.at(ranked.size() / 2).second;
 }
 
 void write_csv(std::ostream& out, const recording& cases) {
-  out << csv_header() << '\n';
+  out << heading();
+  std::string written_table;
   for (const recorded_case& all : cases) {
-    for (const recorded_candidate& one : all.candidates) {
-      int version = csv_version;
-      auto kind = static_cast<int>(all.shape.kind);
-      for_each_column(version, kind, all, one, [&](const std::string& name, const auto& value) {
-        out << (name == "version" ? "" : ",") << value;
-      });
-      out << '\n';
+    const std::string table = table_lines(all);
+    if (table != written_table) out << table;
+    written_table = table;
+    write_line(out, "case", case_fields, all);
+    for (std::size_t index = 0; index < all.candidates.size(); ++index) {
+      if (all.candidates[index].fits())
+        write_line(out, "timing," + std::to_string(index), timing_fields, all.candidates[index]);
     }
   }
 }
 
 recording read_csv(const std::string& path) {
   std::ifstream in{path};
-  std::string line;
-  if (!std::getline(in, line) || line != csv_header()) {
-    throw std::runtime_error{path + " is missing, or is not a CSV from the sweep benchmark"};
-  }
+  const std::string expected = heading();
+  std::string start(expected.size(), ' ');
+  in.read(start.data(), static_cast<std::streamsize>(start.size()));
+  if (start != expected)
+    throw std::runtime_error{path + " is missing, or is not from this version of the sweep"};
   recording cases;
-  for (int number = 2; std::getline(in, line); ++number) {
+  recorded_case table;
+  auto number = std::count(expected.begin(), expected.end(), '\n') + 1;
+  for (std::string line; std::getline(in, line); ++number) {
     std::replace(line.begin(), line.end(), ',', ' ');
     std::istringstream fields{line};
-    recorded_case all;
-    recorded_candidate one;
-    int version = 0;
-    int kind = 0;
-    for_each_column(version, kind, all, one,
-                    [&](const std::string&, auto& value) { fields >> value; });
-    if (!fields || version != csv_version) {
-      throw std::runtime_error{path + ": line " + std::to_string(number) +
-                               " is damaged or of another version"};
-    }
-    all.shape.kind = static_cast<blockfit::detail::work_kind>(kind);
-    if (cases.empty() || cases.back().kernel != all.kernel || cases.back().size != all.size) {
-      cases.push_back(all);
-    }
-    cases.back().candidates.push_back(one);
+    if (!read_line(fields, table, cases))
+      throw std::runtime_error{path + ": line " + std::to_string(number) + " is damaged"};
   }
   return cases;
-}
-
-replay::replay(const recorded_case& recorded, const blockfit::device_limits& device)
-    : work_{work_of(recorded)} {
-  using namespace blockfit::detail;
-  std::vector<std::int64_t> block_sizes;
-  block_sizes.reserve(recorded.candidates.size());
-  for (const recorded_candidate& each : recorded.candidates) block_sizes.push_back(each.block_size);
-  const axis_points axis{block_sizes.data(), block_sizes.size()};
-  table_ = std::make_unique<candidate_table>(&axis, 1, table_facts{});
-
-  for (std::size_t index = 0; index < block_sizes.size(); ++index) {
-    const recorded_candidate& each = recorded.candidates[index];
-    const storage_layout no_storage{storage_layout::place::none};
-    table_->define(
-        index, table_.get(), nullptr,
-        {true, true, false, each.threads, {}, each.tile, 0, each.own_dynamic_bytes, no_storage});
-  }
-  profile_ = std::make_unique<table_profile>(*table_);
-  profile_->device = device;
-  for (candidate_profile& candidate : profile_->candidates) {
-    candidate.resources = recorded.candidates[candidate.spec->index].resources;
-    candidate.blocks_per_sm = calculated_blocks_per_sm(device, candidate);
-  }
-  std::string why;
-  if (complete_profile(*profile_, why) != cudaSuccess) throw std::runtime_error{why};
-  finish_profile(*profile_, false);
-}
-
-void replay::use(const blockfit::detail::cost_constants& constants) {
-  profile_->constants = constants;
-  derive_costs(*profile_);
-}
-
-int replay::best_fit() const {
-  blockfit::detail::choice chosen;
-  std::string why;
-  if (choose(input(), {}, chosen, why) != cudaSuccess) throw std::runtime_error{why};
-  return table_->candidates()[chosen.index].block_size;
 }
 
 void score_summary::add(double score) {

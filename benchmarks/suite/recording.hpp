@@ -1,81 +1,99 @@
 #pragma once
 
-#include <blockfit/detail/planner/complete_profile.hpp>
-#include <blockfit/detail/planner/fit.hpp>
-#include <blockfit/work.hpp>
+#include <array>
+#include <blockfit/detail/space/work_shape.hpp>
+#include <blockfit/resources.hpp>
 #include <cstdint>
 #include <iosfwd>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "item_cost.hpp"
 
 // A sweep as data: enough of each case to plan it again with no GPU, and its timings.
 namespace bench {
 
-struct recorded_candidate {
-  int block_size = 0;
-  blockfit::extent threads;
-  blockfit::extent tile;
-  std::int64_t own_dynamic_bytes = 0;  ///< before the work adds to it
-  blockfit::kernel_resources resources;
-  blockfit::extent grid{0, 0, 0};
-  int blocks_per_sm = 0;
-  double ns = 0;  ///< 0 if it cannot run
-  double repeat_ns = 0;
+struct recorded_axis {
+  std::string name;
+  std::vector<std::int64_t> points;
 };
 
-/// The block size that each rule chose; 0 if the rule was not run.
+/// One point of a table, at one size.
+struct recorded_candidate {
+  int block_size = 0;
+  std::vector<std::int64_t> values;
+  bool is_compiled = false;  ///< false if `describe` skipped it
+  blockfit::extent threads;
+  blockfit::extent tile;
+  std::int64_t rows_per_block = 0;     ///< 0 without that option
+  std::int64_t own_dynamic_bytes = 0;  ///< before the work adds to it
+  blockfit::kernel_resources resources;
+
+  // All 0 if it cannot run this case.
+  blockfit::extent grid{0, 0, 0};
+  int blocks_per_sm = 0;
+  double ns = 0;         ///< of one launch in a replayed graph
+  double repeat_ns = 0;  ///< the same, from another graph at another time
+  std::array<double, 3>
+      single_ns{};  ///< launches in a row, each between two events; 0 if not taken
+
+  bool fits() const { return blocks_per_sm > 0; }
+};
+
+/// A candidate's index; none if the rule was not run.
+using pick = std::optional<std::size_t>;
+
 struct picks {
-  int best_fit = 0;
-  int max_occupancy = 0;
-  int toolkit = 0;
-  int tuned = 0;
-  int learnt = 0;
+  pick best_fit;
+  pick max_occupancy;
+  pick toolkit;
+  pick tuned;
+  pick learnt;
+  pick nearest;  ///< of a frozen tuner that knows only the kernel's other sizes
 };
 
 struct recorded_case {
   std::string kernel;
   std::string size;
-  bool held_out = false;  ///< the model's constants are never fitted to this kernel
-  blockfit::detail::work_shape shape;
+  bool held_out = false;            ///< nothing is ever fitted to this kernel
+  std::vector<recorded_axis> axes;  ///< the block sizes come first
+  /// In table order: the last axis varies fastest, and skipped points count.
   std::vector<recorded_candidate> candidates;
+  blockfit::detail::work_shape shape;
+  bool has_where = false;
+  item_cost per_item;
   picks chose;
   double tune_ns = 0;         ///< the wall time of tune()
-  double learning_ratio = 0;  ///< 1,000 learning launches over 1,000 of the best candidate
+  double learning_ratio = 0;  ///< the first 2,000 learning launches over 2,000 of best_fit's plan
 
-  double best_ns() const;
-  /// The best time over this block size's; 0 if it did not run.
-  double score(int block_size) const;
-  /// The block size that a second timing of every candidate would choose.
-  int repeat_winner() const;
+  /// Appends an axis, and makes `candidates` the new product, with every point skipped.
+  void add_axis(const recorded_axis& axis);
+
+  bool is_wide() const { return axes.size() > 1; }
+  /// "256", or "256:4" with a further axis.
+  std::string label(std::size_t index) const;
+  /// In a table of block sizes only.
+  pick with_block_size(int block_size) const;
+
+  double best_ns() const { return candidates[winner()].ns; }
+  /// The best time over this candidate's; 0 if there is none, or it did not run.
+  double score(pick index) const;
+
+  std::size_t winner() const;
+  /// What a second timing of every candidate would choose.
+  std::size_t repeat_winner() const;
+  /// Of those that ran.
+  std::size_t median_candidate() const;
 };
 
 using recording = std::vector<recorded_case>;
 
+/// A line's first field says what it holds, and the file's heading names the others. A table is
+/// written once, before all its cases.
 void write_csv(std::ostream& out, const recording& cases);
 /// Throws on a file that `write_csv` did not write.
 recording read_csv(const std::string& path);
-
-/// A recorded case, rebuilt for the model.
-class replay {
- public:
-  replay(const recorded_case& recorded, const blockfit::device_limits& device);
-
-  void use(const blockfit::detail::cost_constants& constants);
-
-  /// The block size that the model chooses.
-  int best_fit() const;
-
-  const blockfit::detail::table_profile& profile() const { return *profile_; }
-  blockfit::detail::planning_input input() const {
-    return {*profile_, blockfit::detail::access::data(work_)};
-  }
-
- private:
-  std::unique_ptr<blockfit::detail::candidate_table> table_;
-  std::unique_ptr<blockfit::detail::table_profile> profile_;
-  blockfit::work work_;
-};
 
 class score_summary {
  public:

@@ -9,26 +9,51 @@ namespace {
 
 struct rule {
   const char* name;
-  int (*choice)(const recorded_case&);
+  pick (*choice)(const recorded_case&);
 };
 
 constexpr rule rules[] = {
+    {"median", [](const recorded_case& c) { return pick{c.median_candidate()}; }},
     {"best_fit", [](const recorded_case& c) { return c.chose.best_fit; }},
     {"max_occupancy", [](const recorded_case& c) { return c.chose.max_occupancy; }},
-    {"always 256", [](const recorded_case&) { return 256; }},
+    {"always 256", [](const recorded_case& c) { return c.with_block_size(256); }},
     {"toolkit", [](const recorded_case& c) { return c.chose.toolkit; }},
     {"tune", [](const recorded_case& c) { return c.chose.tuned; }},
     {"learning", [](const recorded_case& c) { return c.chose.learnt; }},
-    {"timed again", [](const recorded_case& c) { return c.repeat_winner(); }},
+    {"nearest", [](const recorded_case& c) { return c.chose.nearest; }},
+    {"timed again", [](const recorded_case& c) { return pick{c.repeat_winner()}; }},
 };
 
-void print_scores(const recording& cases, const char* title, bool fitted, bool held_out) {
-  std::printf("%-39s", title);
+struct group {
+  const char* name;
+  bool (*holds)(const recorded_case&);
+};
+
+constexpr group groups[] = {
+    {"block sizes, in the fit", [](const recorded_case& c) { return !c.is_wide() && !c.held_out; }},
+    {"block sizes, held out", [](const recorded_case& c) { return !c.is_wide() && c.held_out; }},
+    {"block sizes, all", [](const recorded_case& c) { return !c.is_wide(); }},
+    {"wide, open", [](const recorded_case& c) { return c.is_wide() && !c.held_out; }},
+    {"wide, held out", [](const recorded_case& c) { return c.is_wide() && c.held_out; }},
+};
+
+constexpr int title_width = 54;
+
+void print_rule_names(const char* title) {
+  std::printf("%-*s", title_width, title);
+  for (const rule& each : rules) std::printf(" %13s", each.name);
+  std::printf("\n");
+}
+
+void print_scores(const recording& cases, const group& part) {
+  const auto count = std::count_if(cases.begin(), cases.end(), part.holds);
+  if (count == 0) return;
+  std::printf("%-*s%4td cases", title_width - 10, part.name, count);
   for (const rule& each : rules) {
     score_summary scores;
     for (const recorded_case& record : cases) {
-      const bool counts = record.held_out ? held_out : fitted;
-      if (counts && each.choice(record) != 0) scores.add(record.score(each.choice(record)));
+      const pick choice = each.choice(record);
+      if (part.holds(record) && choice) scores.add(record.score(choice));
     }
     if (scores.count() == 0) {
       std::printf(" %13s", "-");
@@ -39,51 +64,47 @@ void print_scores(const recording& cases, const char* title, bool fitted, bool h
   std::printf("\n");
 }
 
-void print_tuner_costs(const recording& cases) {
+double tune_allowance_ns(const recorded_case& record) {
+  double one_of_each_ns = 0;
+  for (const recorded_candidate& each : record.candidates) one_of_each_ns += each.ns;
+  return 3 * (one_of_each_ns + 1e7);
+}
+
+void print_tuner_costs(const recording& cases, const group& part) {
   std::vector<double> tune_costs;
-  std::vector<double> learning_ratios;
   score_summary learning_speeds;
+  double worst_learning_ratio = 0;
   for (const recorded_case& record : cases) {
-    if (record.tune_ns > 0) tune_costs.push_back(record.tune_ns / (100 * record.best_ns() + 1e7));
-    if (record.learning_ratio > 0) {
-      learning_ratios.push_back(record.learning_ratio);
-      learning_speeds.add(1 / record.learning_ratio);
-    }
+    if (!part.holds(record)) continue;
+    if (record.tune_ns > 0) tune_costs.push_back(record.tune_ns / tune_allowance_ns(record));
+    if (record.learning_ratio > 0) learning_speeds.add(1 / record.learning_ratio);
+    worst_learning_ratio = std::max(worst_learning_ratio, record.learning_ratio);
   }
-  if (!tune_costs.empty()) {
-    std::printf("tune's time over (100 launches of the winner + 10 ms): median %.2f\n",
-                median(tune_costs));
-  }
-  if (!learning_ratios.empty()) {
-    std::printf(
-        "1,000 learning launches over the best's, %zu cases over 20 us: geometric mean %.3f, "
-        "median %.3f, worst %.3f\n",
-        learning_ratios.size(), 1 / learning_speeds.geometric_mean(), median(learning_ratios),
-        1 / learning_speeds.worst());
-  }
+  if (tune_costs.empty()) return;
+  std::printf("%s:\n  tune's time over 3 x (a launch of each + 10 ms): median %.2f, worst %.2f\n",
+              part.name, median(tune_costs),
+              *std::max_element(tune_costs.begin(), tune_costs.end()));
+  if (learning_speeds.count() == 0) return;
+  std::printf(
+      "  2,000 learning launches over best_fit's, %zu cases over 20 us: geometric mean %.3f, "
+      "worst %.3f\n",
+      learning_speeds.count(), 1 / learning_speeds.geometric_mean(), worst_learning_ratio);
 }
 
 }  // namespace
 
-void print_heading() {
-  std::printf("%-39s", "kernel, size: best block, us");
-  for (const rule& each : rules) std::printf(" %13s", each.name);
-  std::printf("\n");
-}
+void print_heading() { print_rule_names("kernel, size: best candidate, us"); }
 
 void print_case(const recorded_case& record) {
-  int best = 0;
-  for (const recorded_candidate& each : record.candidates) {
-    if (each.ns == record.best_ns()) best = each.block_size;
-  }
-  std::printf("%-27.27s%4d %7.1f", (record.kernel + " " + record.size).c_str(), best,
-              record.best_ns() / 1000);
+  if (record.is_wide() && record.held_out) return;
+  std::printf("%-32.32s%14s %7.1f", (record.kernel + " " + record.size).c_str(),
+              record.label(record.winner()).c_str(), record.best_ns() / 1000);
   for (const rule& each : rules) {
-    const int choice = each.choice(record);
-    if (choice == 0) {
-      std::printf(" %13s", "-");
+    if (const pick choice = each.choice(record)) {
+      std::printf(" %8s %.2f", record.is_wide() ? "" : record.label(*choice).c_str(),
+                  record.score(choice));
     } else {
-      std::printf(" %8d %.2f", choice, record.score(choice));
+      std::printf(" %13s", "-");
     }
   }
   std::printf("\n");
@@ -91,12 +112,10 @@ void print_case(const recorded_case& record) {
 }
 
 void print_summary(const recording& cases) {
-  std::printf("\nGeometric mean (worst) over %zu cases:\n", cases.size());
-  print_heading();
-  print_scores(cases, "kernels in the model's fit", true, false);
-  print_scores(cases, "kernels held out", false, true);
-  print_scores(cases, "all kernels", true, true);
-  print_tuner_costs(cases);
+  std::printf("\n");
+  print_rule_names("geometric mean (worst)");
+  for (const group& part : groups) print_scores(cases, part);
+  for (const group& part : groups) print_tuner_costs(cases, part);
 }
 
 }  // namespace bench

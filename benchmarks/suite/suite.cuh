@@ -18,6 +18,7 @@ struct benchmark {
   std::string name;
   void (*set_up)(problem&, size);
   std::vector<size> sizes;
+  bool held_out = false;
 };
 
 using benchmarks = std::vector<benchmark>;

@@ -6,7 +6,7 @@
 #include <blockfit/devices.hpp>
 #include <random>
 
-#include "../../benchmarks/suite/recording.hpp"
+#include "../../benchmarks/suite/replay.hpp"
 
 using namespace blockfit::detail;
 
@@ -23,9 +23,9 @@ struct disturbances {
   double size_spread;  ///< sizes vary by this factor, and time with them
 };
 
-/// Returns the winner's block size.
-int run_race(const bench::recorded_case& recorded, const disturbances& world, std::mt19937& random,
-             int& timings) {
+/// Returns the winner's index.
+std::size_t run_race(const bench::recorded_case& recorded, const disturbances& world,
+                     std::mt19937& random, int& timings) {
   const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
   std::vector<entrant> ranked;
   std::string why;
@@ -43,7 +43,7 @@ int run_race(const bench::recorded_case& recorded, const disturbances& world, st
                    1e6 * size);
   }
   REQUIRE(contest.is_over());
-  return recorded.candidates[contest.leader()].block_size;
+  return contest.leader();
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ TEST_CASE("best_fit holds its score on the kernels that were left out of its fit
     for (const bench::recorded_case& recorded : sweep_of(gpu)) {
       if (!recorded.held_out) continue;
       ours.add(recorded.score(bench::replay{recorded, blockfit::known_device(gpu)}.best_fit()));
-      always_256.add(recorded.score(256));
+      always_256.add(recorded.score(recorded.with_block_size(256)));
     }
     INFO(std::string{gpu});
     CHECK(ours.count() > 70);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "problem.cuh"
+#include "recording.hpp"
+
+namespace bench {
+
+/// What `tune` found at one size. It outlives the problem's buffers.
+struct tuned_size {
+  blockfit::kernel_handle<> kernel;
+  blockfit::work work;
+  std::string results;
+};
+
+/// Notes what `tune` chooses with its default options, and how long it takes.
+tuned_size run_tune(problem& subject, recorded_case& record);
+
+/// Notes what learning has chosen after 500 launches, and what its first 2,000 cost.
+void run_learning(problem& subject, recorded_case& record);
+
+/// The choice at `sizes[place]` of a frozen tuner that knows only the other sizes.
+pick choice_from_other_sizes(const std::vector<tuned_size>& sizes, std::size_t place);
+
+}  // namespace bench
