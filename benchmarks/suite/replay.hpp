@@ -17,8 +17,9 @@ class replay {
  public:
   replay(const recorded_case& recorded, const blockfit::device_limits& device)
       : bare_{bare_table_of(recorded)},
-        named_{std::make_unique<table>(*bare_, labels_of(recorded), "")},
-        profile_{std::make_unique<blockfit::detail::table_profile>(*named_)},
+        named_{recorded.is_wide() ? std::make_unique<table>(*bare_, labels_of(recorded), "")
+                                  : nullptr},
+        profile_{std::make_unique<blockfit::detail::table_profile>(named_ ? *named_ : *bare_)},
         work_{work_of(recorded)} {
     profile_->device = device;
     for (blockfit::detail::candidate_profile& candidate : profile_->candidates) {
@@ -105,7 +106,7 @@ class replay {
   }
 
   std::unique_ptr<table> bare_;
-  std::unique_ptr<table> named_;  ///< points into `bare_`
+  std::unique_ptr<table> named_;  ///< points into `bare_`; null with no `values` axis
   std::unique_ptr<blockfit::detail::table_profile> profile_;
   blockfit::work work_;
 };
