@@ -40,6 +40,8 @@ blockfit_add_program(versus_cub versus_cub.cu)
 target_link_libraries(versus_cub PRIVATE bench_problem)
 
 set(blockfit_mode compiled)
+blockfit_add_program(learning_hazards learning_hazards.cu)
+target_link_libraries(learning_hazards PRIVATE Threads::Threads)
 blockfit_add_program(launch_cost_compiled launch_cost.cu)
 target_link_libraries(launch_cost_compiled PRIVATE Threads::Threads)
 
@@ -47,7 +49,7 @@ set(blockfit_mode blockfit)
 blockfit_add_program(launch_cost launch_cost.cu)
 target_link_libraries(launch_cost PRIVATE Threads::Threads)
 
-foreach(program fit_model planning_scale)
+foreach(program fit_model planning_scale replay_search)
   blockfit_add_program(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE bench_recording)
 endforeach()

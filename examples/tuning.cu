@@ -1,4 +1,5 @@
-// Learning from real launches, measuring at once, and keeping the results: tuning RESULTS_FILE
+// Learning from real launches, measuring at once, keeping the results, and tuning for a graph.
+// usage: tuning RESULTS_FILE
 #include <blockfit/tune.hpp>
 #include <iostream>
 
@@ -30,10 +31,44 @@ void learn_and_tune(const std::string& path) {
   std::cout << "\nEvery launch ran once, and " << winner.block_size() << " won the smaller size.\n";
 }
 
+void tune_then_capture() {
+  constexpr std::size_t n = 4'000'000;
+  const example::device_array<float> data{n};
+  cudaStream_t stream = cudaStreamPerThread;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+
+  // [graph]
+  const blockfit::tuner tuner{kernel};
+  const auto step = [&] {
+    for (const std::size_t part : {n, n / 100})
+      tuner.launch(blockfit::elements(part), stream, data.data(), part);
+  };
+  tuner.warm_up(stream, step);
+  example::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  step();
+  example::check(cudaStreamEndCapture(stream, &graph));
+  // [end]
+  if (!tuner.is_settled(blockfit::elements(n / 100)))
+    throw std::runtime_error{"it has not settled"};
+
+  data.fill_bytes(0);
+  example::check(cudaGraphInstantiate(&ready, graph));
+  example::check(cudaGraphLaunch(ready, stream));
+  std::vector<float> expected(n, 1);
+  std::fill_n(expected.begin(), n / 100, 2);
+  example::expect_near(data.read(), expected, 0);
+  example::check(cudaGraphExecDestroy(ready));
+  example::check(cudaGraphDestroy(graph));
+}
+
 int main(int count, char** words) {
   if (count != 2) {
     std::fputs("usage: tuning RESULTS_FILE\n", stderr);
     return 2;
   }
-  return example::run_on_gpu([&] { learn_and_tune(words[1]); });
+  return example::run_on_gpu([&] {
+    learn_and_tune(words[1]);
+    tune_then_capture();
+  });
 }

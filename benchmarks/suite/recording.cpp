@@ -197,6 +197,12 @@ double recorded_case::score(pick index) const {
   return index && candidates.at(*index).fits() ? best_ns() / candidates[*index].ns : 0;
 }
 
+double recorded_case::tune_allowance_ns() const {
+  double one_of_each_ns = 0;
+  for (const recorded_candidate& each : candidates) one_of_each_ns += each.ns;
+  return 3 * (one_of_each_ns + 1e7);
+}
+
 std::size_t recorded_case::winner() const { return fastest_by(*this, &recorded_candidate::ns); }
 
 std::size_t recorded_case::repeat_winner() const {

@@ -80,6 +80,9 @@ struct recorded_case {
   /// The best time over this candidate's; 0 if there is none, or it did not run.
   double score(pick index) const;
 
+  /// 3 × (one launch of each candidate + 10 ms).
+  double tune_allowance_ns() const;
+
   std::size_t winner() const;
   /// What a second timing of every candidate would choose.
   std::size_t repeat_winner() const;

@@ -64,19 +64,13 @@ void print_scores(const recording& cases, const group& part) {
   std::printf("\n");
 }
 
-double tune_allowance_ns(const recorded_case& record) {
-  double one_of_each_ns = 0;
-  for (const recorded_candidate& each : record.candidates) one_of_each_ns += each.ns;
-  return 3 * (one_of_each_ns + 1e7);
-}
-
 void print_tuner_costs(const recording& cases, const group& part) {
   std::vector<double> tune_costs;
   score_summary learning_speeds;
   double worst_learning_ratio = 0;
   for (const recorded_case& record : cases) {
     if (!part.holds(record)) continue;
-    if (record.tune_ns > 0) tune_costs.push_back(record.tune_ns / tune_allowance_ns(record));
+    if (record.tune_ns > 0) tune_costs.push_back(record.tune_ns / record.tune_allowance_ns());
     if (record.learning_ratio > 0) learning_speeds.add(1 / record.learning_ratio);
     worst_learning_ratio = std::max(worst_learning_ratio, record.learning_ratio);
   }

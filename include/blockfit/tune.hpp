@@ -5,6 +5,7 @@
 #include <blockfit/blockfit.hpp>
 #include <blockfit/detail/declare/parts.hpp>
 #include <blockfit/detail/tune.hpp>
+#include <blockfit/learning_options.hpp>
 #include <blockfit/load_report.hpp>
 #include <blockfit/tune_options.hpp>
 #include <blockfit/tuned_plan.hpp>
@@ -33,8 +34,9 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
  public:
   using plan_type = tuned_plan<Parameters...>;
 
-  BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& tuned)
-      : tuner{detail::access{}, tuned, nullptr} {}
+  BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& tuned,
+                                 const learning_options& options = {})
+      : tuner{detail::access{}, tuned, nullptr, options} {}
 
   // Copied and never moved, so that no tuner is left without its state.
   tuner(const tuner&) = default;
@@ -95,7 +97,7 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
                                                   const tune_options& options = {}) const {
     const detail::trial_runner trial = [&](const detail::stored_plan& stored) {
       const auto trial_plan = detail::access::make<launch_plan<Parameters...>>(stored);
-      run(trial_plan);
+      detail::run_trial(stored, [&] { run(trial_plan); });
     };
     detail::or_raise(state(), [&](std::string& why) {
       return detail::tune_now(data_, detail::access::data(problem), stream.get(), trial, reset,
@@ -109,6 +111,20 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   BLOCKFIT_RAISES launch_plan<Parameters...> tune(const work& problem, stream_view stream,
                                                   Run&& run, const Options& options) const {
     return tune(problem, stream, run, std::function<void()>{}, options);
+  }
+
+  /// For programs that will only replay graphs. It calls `step()`, which enqueues one round of the
+  /// program's launches through this tuner, and waits for `stream`, until all that a round launches
+  /// has settled; `exploring_share` does not limit these trials. It returns false if `budget` ends
+  /// first.
+  BLOCKFIT_RAISES bool warm_up(stream_view stream, const std::function<void()>& step,
+                               std::chrono::duration<double> budget = std::chrono::seconds{
+                                   60}) const {
+    bool has_settled = false;
+    detail::or_raise(state(), [&](std::string& why) {
+      return detail::warm_up_tuner(data_, stream.get(), step, budget, has_settled, why);
+    });
+    return has_settled;
   }
 
   /// Whether launches of this work have stopped trying candidates.
@@ -131,16 +147,17 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     return explained;
   }
 
-  /// Ends learning. From now on only results and `best_fit` decide, so runs repeat exactly.
+  /// Ends learning, and keeps each problem's best so far. From now on only results and `best_fit`
+  /// decide, so runs repeat exactly.
   void freeze() const { detail::freeze_tuner(data_); }
   bool is_frozen() const { return detail::tuner_is_frozen(data_); }
 
-  /// The candidates that have failed `tune_options::check`.
+  /// The candidates that have failed `tune_options::check`, here or in results that it was given.
   std::vector<candidate_view> wrong_candidates() const {
     return detail::wrong_candidates_of(data_);
   }
 
-  /// Every result, in the file's format.
+  /// Every result, and the best so far of unsettled problems, in the file's format.
   std::string export_results() const { return detail::export_tuner(data_); }
 
   /// These results replace the tuner's own for the same problems.
@@ -185,10 +202,11 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   friend detail::access;
 
   BLOCKFIT_RAISES tuner(detail::access, const kernel_handle<Parameters...>& tuned,
-                        const detail::timing_api* timing) {
+                        const detail::timing_api* timing, const learning_options& options) {
     data_.kernel = detail::access::kernel_of(tuned);
-    detail::or_raise(state(),
-                     [&](std::string& why) { return detail::start_tuner(data_, timing, why); });
+    detail::or_raise(state(), [&](std::string& why) {
+      return detail::start_tuner(data_, timing, options, why);
+    });
   }
 
   tuner(detail::access, const detail::keyed_tuner& shared) : data_{shared} {}
@@ -231,8 +249,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
 template <class Members>
 class tuner<family<Members>> : private tuner<> {
  public:
-  BLOCKFIT_RAISES explicit tuner(const family<Members>& tuned)
-      : tuner{detail::access{}, tuned, nullptr} {}
+  BLOCKFIT_RAISES explicit tuner(const family<Members>& tuned, const learning_options& options = {})
+      : tuner{detail::access{}, tuned, nullptr, options} {}
 
   template <class... Given>
   BLOCKFIT_RAISES auto select(const Given&... given) const {
@@ -278,16 +296,17 @@ class tuner<family<Members>> : private tuner<> {
   using tuner<>::save;
   using tuner<>::try_load;
   using tuner<>::try_save;
+  using tuner<>::warm_up;
 
  private:
   friend detail::access;
 
   BLOCKFIT_RAISES tuner(detail::access, const family<Members>& tuned,
-                        const detail::timing_api* timing)
+                        const detail::timing_api* timing, const learning_options& options)
       : tuner<>{detail::access::make<tuner<>>(
             detail::access::make<kernel_handle<>>(
                 detail::kernel_reference{detail::access::data(tuned).any_member()}),
-            timing)},
+            timing, options)},
         family_{tuned} {}
 
   template <class... Parameters>
@@ -313,7 +332,7 @@ class tuner<family<Members>> : private tuner<> {
 };
 
 template <class Members>
-tuner(const family<Members>&) -> tuner<family<Members>>;
+tuner(const family<Members>&, learning_options = {}) -> tuner<family<Members>>;
 
 }  // namespace blockfit
 

@@ -6,15 +6,18 @@
 #include <blockfit/plan_summary.hpp>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 namespace blockfit {
 
 /// One timing, as `tune_options::progress` gets it.
 struct tune_progress {
-  plan_summary plan;      ///< the candidate that has just run
-  double ns = 0;          ///< its time per trial
-  bool is_wrong = false;  ///< it failed the check, and is excluded
+  plan_summary plan;           ///< the candidate that has just run
+  double ns = 0;               ///< its time per trial
+  bool is_wrong = false;       ///< it failed the check, and is excluded
+  std::size_t timed = 0;       ///< the candidates that have run so far
+  std::size_t candidates = 0;  ///< and those that are to run
 };
 
 /// How `tuner::tune` measures.
@@ -22,24 +25,27 @@ struct tune_progress {
 ///     blockfit::tune_options options;
 ///     options.budget = std::chrono::seconds{5};
 struct tune_options {
-  /// After this long no further trial starts. The best so far wins if the timings suffice to name
-  /// one, and otherwise the tuner stays as it was.
+  /// After this long no further trial starts, and the best so far is returned. `explain` says how
+  /// many were timed. A search that was cut short never replaces a finished one.
   std::chrono::duration<double> budget = std::chrono::seconds{60};
 
   /// Evicts the L2 cache before each trial, with a temporary buffer of twice its size.
   bool cold_l2 = false;
 
   /// Only this many of `best_fit`'s favourites are timed.
-  std::size_t max_candidates = 24;
+  std::size_t max_candidates = SIZE_MAX;
 
   /// How much faster than `best_fit`'s choice another candidate must be to replace it.
   double margin = detail::default_margin;
 
   /// Called after each candidate's first trial has finished. One that gets false is never used
-  /// by this tuner again.
+  /// again, by this tuner or by any that is given its results.
   std::function<bool(const plan_summary&)> check;
 
   std::function<void(const tune_progress&)> progress;
+
+  /// Keeps a line on stderr up to date, if that is a terminal and the run passes two seconds.
+  bool shows_progress = false;
 };
 
 }  // namespace blockfit

@@ -1,6 +1,6 @@
 // A libFuzzer target for every reader of files. Each must accept or refuse, and nothing worse.
 #include <blockfit/detail/store/device_file.hpp>
-#include <blockfit/detail/store/results.hpp>
+#include <blockfit/detail/store/results_text.hpp>
 #include <cstdlib>
 
 #include "../../tools/inspect/baseline.hpp"
@@ -31,7 +31,11 @@ void read_as_results(std::string_view text) {
   if (read_results(text, first, report, why) != cudaSuccess) return;
   report = {};
   if (read_results(write_results(first), second, report, why) != cudaSuccess) std::abort();
-  if (!report.damaged.empty() || second.results.size() != first.results.size()) std::abort();
+  if (!report.damaged.empty() || second.results.size() != first.results.size() ||
+      second.marks.size() != first.marks.size())
+    std::abort();
+  second.merge(first);
+  if (second.results.size() > first.results.size()) std::abort();
 }
 
 void read_as_device(std::string_view text) {

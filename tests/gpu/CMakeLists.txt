@@ -1,5 +1,5 @@
 blockfit_add_program(gpu_test launch_test.cu resources_test.cu advice_test.cu options_test.cu tuner_test.cu
-  residency_test.cu shapes_test.cu)
+  residency_test.cu shapes_test.cu another_file.cu)
 add_library(other_architecture OBJECT other_architecture.cu)
 blockfit_configure(other_architecture)
 set_target_properties(other_architecture PROPERTIES CUDA_ARCHITECTURES 87-real)

@@ -7,6 +7,12 @@
 using namespace blockfit;
 using namespace test;
 
+// another_file.cu has another of this name, with the same resources.
+template <int BLOCK_SIZE>
+static __global__ void namesake(int* out, std::int64_t) {
+  *out = BLOCK_SIZE;
+}
+
 TEST_CASE("10,000 learning launches of an in-place kernel, on four threads, each run once") {
   constexpr int most = 300'000;
   const tuner learner{visitor()};
@@ -88,6 +94,56 @@ TEST_CASE("tune checks outputs, resets, and copes with a run that waits") {
   CHECK(learner.explain(elements(n)).chosen()->measured_ns > 0);
 }
 
+/// 16 KB of stack at 32 threads, and 512 bytes at 1024.
+template <int BLOCK_SIZE>
+__global__ void __launch_bounds__(BLOCK_SIZE) stack_heavy(int* out, int step) {
+  constexpr int length = (1 << 17) / BLOCK_SIZE;
+  int mine[length];
+  for (int k = 0; k < length; ++k) mine[k] = k + static_cast<int>(threadIdx.x);
+  out[threadIdx.x] = mine[step % length];
+}
+
+TEST_CASE("neither learning nor tune keeps the stack of a candidate that lost" *
+          doctest::test_suite("long")) {
+  const auto stack_bytes = [] {
+    std::size_t bytes = 0;
+    check(cudaDeviceSynchronize());
+    check(cudaDeviceGetLimit(&bytes, cudaLimitStackSize));
+    return bytes;
+  };
+  const tuner learner{
+      make_kernel(block_sizes<32, 1024>, [](auto block) { return stack_heavy<block>; })};
+  const device_array<int> out{1024};
+  const work problem = rows(1, 1 << 17);
+  const std::size_t before = stack_bytes();
+  REQUIRE(learner.plan(problem, pinned(32)).resources().local_bytes > before);
+  for (int launch = 0; launch < 50; ++launch) learner.launch(problem, nullptr, out.data(), 3);
+  CHECK(stack_bytes() == before);
+  tune_options options;
+  options.check = [](const plan_summary& plan) { return plan.block_size() != 32; };
+  learner.tune(
+      problem, nullptr, [&](const auto& plan) { plan.launch(nullptr, out.data(), 3); }, options);
+  CHECK(learner.wrong_candidates().size() == 1);
+  CHECK(stack_bytes() == before);
+}
+
+TEST_CASE("another file's result serves a public kernel, but not a private namesake") {
+  const device_array<int> counts{1024};
+  const auto is_served = [&](const kernel_handle<int*, std::int64_t>& tuned,
+                             const kernel_handle<int*, std::int64_t>& other) {
+    const tuner first{tuned};
+    first.tune(elements(1024), nullptr,
+               [&](const auto& plan) { plan.launch(nullptr, counts.data(), 1024); });
+    const tuner second{other};
+    second.import_results(first.export_results());
+    return second.is_settled(elements(1024));
+  };
+  const auto own = make_kernel(block_sizes<32, 64>, [](auto block) { return namesake<block>; });
+  CHECK(is_served(own, own));
+  CHECK_FALSE(is_served(own, private_kernel_of_another_file()));
+  CHECK(is_served(visitor<7>(), public_kernel_of_another_file()));
+}
+
 struct large_tile {
   int values[16 * 1024];
 };
@@ -110,5 +166,5 @@ TEST_CASE("a dynamic shared<T>() with no room traps, and tune names the candidat
   const auto run = [&](const auto& plan) { plan.launch(nullptr, out.data()); };
   expect_refusal([&] { learner.tune(elements(1), nullptr, run); }, cudaErrorLaunchFailure,
                  {"candidate 64 was running"});
-  CHECK(learner.export_results() == "blockfit-tuning 1\n");
+  CHECK(learner.export_results() == "blockfit-tuning 2\n");
 }

@@ -32,7 +32,11 @@ namespace {
 result_set results_of(int writer, int count = 1, const char* best = "256", bool is_fresh = true) {
   result_set set;
   for (int i = 0; i < count; ++i) {
-    set.results[key_for({"kernel", "gpu", 1}, {}, format("{}-{}", {writer, i}))] = {best, is_fresh};
+    const build_fields build{R"("kernel")", R"("gpu")",       hash_field(1),
+                             R"("block")",  R"("kernel<_>")", R"("a.cu")"};
+    const result_details details{"4x5",  "settled",  "2/7",       "256@1500,64@1600",
+                                 "none", build.axes, build.table, "2026-01-01T00:00:00.000Z"};
+    set.results[key_for(build, {}, format("{}-{}", {writer, i}))] = {best, is_fresh, details};
   }
   return set;
 }
@@ -113,6 +117,30 @@ TEST_CASE("a line cut anywhere is reported by number, and the others load") {
   }
 }
 
+TEST_CASE("a mark reads back, and is reported if it is cut anywhere") {
+  const std::string line =
+      R"(kernel="k" failed=64:2 axes="block:" table="k<_, _>" source="a.cu" code=0000000000000001)";
+  CHECK(write_results(parse("blockfit-tuning 2\n# why\n" + line + " # note").set) ==
+        "blockfit-tuning 2\n# why\n" + line + " # note\n");
+  for (std::size_t cut = 1; cut < line.size(); ++cut)
+    REQUIRE(parse("blockfit-tuning 2\n" + line.substr(0, cut)).report.damaged.size() == 1);
+}
+
+TEST_CASE("a damaged field of version 2 is named") {
+  const std::string clean = write_results(results_of(0));
+  for (const auto& [from, to] : {std::pair{"size=4x5", "size=4x"},
+                                 {"size=4x5", "size=99999999999999999999"},
+                                 {"state=settled", "state=Settled"},
+                                 {"ns=256@1500", "ns=256@0"},
+                                 {"ns=256@1500", "ns=@"},
+                                 {"timed=2/7", "timed=many"}}) {
+    const reading read = parse(replaced(clean, from, to));
+    REQUIRE(read.report.damaged.size() == 1);
+    expect_words(read.report.damaged[0],
+                 {std::string{from}.substr(0, std::string{from}.find('=') + 1)});
+  }
+}
+
 TEST_CASE("size limits refuse") {
   expect_words(parse(std::string(most_results_bytes + 1, '\n')).why, {"over the limit"});
   std::string junk = "blockfit-tuning 1\n";
@@ -131,7 +159,7 @@ TEST_CASE_FIXTURE(results_folder,
   result_set mine = results_of(0, 3, "128", false);
   mine.results.begin()->second.is_fresh = true;
   REQUIRE(save_results(*this / "link", mine, why) == cudaSuccess);
-  expect_words(read_file(file), {"# ours\nblockfit-tuning 1\n# why\n", "\"0-0\" best=128",
+  expect_words(read_file(file), {"# ours\nblockfit-tuning 2\n# why\n", "\"0-0\" best=128",
                                  "\"0-1\" best=64", "\"0-2\" best=128", "# damaged: <<<<<<< HEAD"});
   CHECK(static_cast<int>(std::filesystem::status(file).permissions()) == 0640);
   CHECK(std::distance(std::filesystem::directory_iterator{path()}, {}) == 2);
@@ -139,7 +167,7 @@ TEST_CASE_FIXTURE(results_folder,
 
 TEST_CASE_FIXTURE(results_folder, "a newer or foreign file is never overwritten") {
   for (const auto& [text, words] :
-       {std::pair{"blockfit-tuning 2\n", "version 2"},
+       {std::pair{"blockfit-tuning 3\n", "version 3"},
         {"shopping list\n", "not a file of this kind"},
         {"\xFF\xFE"
          "b",
@@ -152,6 +180,28 @@ TEST_CASE_FIXTURE(results_folder, "a newer or foreign file is never overwritten"
     CHECK(read_file(file) == text);
   }
   CHECK(save_results(path(), results_of(0), why) == cudaErrorInvalidValue);
+}
+
+TEST_CASE_FIXTURE(
+    results_folder,
+    "an unfinished search never replaces a settled one, and a full file refuses aloud") {
+  REQUIRE(save(results_of(0, 1, "64")) == cudaSuccess);
+  result_set unfinished = results_of(0, 2, "128");
+  for (auto& each : unfinished.results)
+    each.second.details = parse(replaced(write_results(results_of(0)), "settled", "unfinished"))
+                              .set.results.begin()
+                              ->second.details;
+  REQUIRE(save(unfinished) == cudaSuccess);
+  expect_words(read_file(file), {R"("0-0" best=64)", R"("0-1" best=128)"});
+  REQUIRE(save(results_of(0, 2, "32", false)) == cudaSuccess);
+  expect_words(read_file(file), {R"("0-0" best=64)", R"("0-1" best=32)"});
+
+  const std::string full = read_file(file) + "#" +
+                           std::string(most_results_bytes - read_file(file).size() - 9, '-') + "\n";
+  write_file(file, full);
+  CHECK(save(results_of(1)) == cudaErrorInvalidValue);
+  expect_words(why, {"over the limit"});
+  CHECK(std::filesystem::file_size(file) == full.size());
 }
 
 TEST_CASE_FIXTURE(results_folder, "32 processes saving at once lose nothing") {
@@ -225,15 +275,15 @@ TEST_CASE_FIXTURE(results_folder, "a lock that goes stale is opened again, but n
 }
 
 TEST_CASE_FIXTURE(results_folder, "a comment on the first line survives, and a conflict is named") {
-  const std::string line = replaced(write_results(results_of(0)), "blockfit-tuning 1\n", "");
+  const std::string line = replaced(write_results(results_of(0)), "blockfit-tuning 2\n", "");
   write_file(file,
-             "blockfit-tuning 1  # ours\n<<<<<<< HEAD\n" + line + "=======\n>>>>>>> theirs\n");
+             "blockfit-tuning 2  # ours\n<<<<<<< HEAD\n" + line + "=======\n>>>>>>> theirs\n");
   const reading read = parse(read_file(file));
   REQUIRE(read.report.damaged.size() == 3);
   for (const std::string& message : read.report.damaged)
     expect_words(message, {"Git conflict marker"});
   REQUIRE(save(results_of(1)) == cudaSuccess);
-  CHECK(starts_with(read_file(file), "blockfit-tuning 1 # ours\n"));
+  CHECK(starts_with(read_file(file), "blockfit-tuning 2 # ours\n"));
 }
 
 TEST_CASE_FIXTURE(results_folder, "every kind of save changes only the contents") {

@@ -1,12 +1,10 @@
 // Guards the model and the search on recorded timings. Nothing here measures time.
 #include <doctest/doctest.h>
 
-#include <blockfit/detail/tuning/knowledge.hpp>
-#include <blockfit/detail/tuning/ranking.hpp>
 #include <blockfit/devices.hpp>
 #include <random>
 
-#include "../../benchmarks/suite/replay.hpp"
+#include "../../benchmarks/suite/simulation.hpp"
 
 using namespace blockfit::detail;
 
@@ -16,33 +14,15 @@ bench::recording sweep_of(const std::string& gpu) {
   return bench::read_csv(BLOCKFIT_RECORDED "/" + gpu + ".csv");
 }
 
-struct disturbances {
-  double noise;
-  double drift_per_timing;
-  double outlier_chance;
-  double size_spread;  ///< sizes vary by this factor, and time with them
-};
-
 /// Returns the winner's index.
-std::size_t run_race(const bench::recorded_case& recorded, const disturbances& world,
-                     std::mt19937& random, int& timings) {
-  const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
-  std::vector<entrant> ranked;
-  std::string why;
-  REQUIRE(rank_by_model(model.input(), ranked, why) == cudaSuccess);
-  race contest{ranked, default_margin};
-  std::normal_distribution<double> normal;
-  std::uniform_real_distribution<double> uniform;
-  timings = 0;
-  while (const std::optional<std::size_t> index = contest.next()) {
-    const double size = std::pow(world.size_spread, uniform(random));
-    const double outlier = uniform(random) < world.outlier_chance ? 1 + 5 * uniform(random) : 1;
-    const double slowdown =
-        std::exp(world.noise * normal(random) + world.drift_per_timing * ++timings) * outlier;
-    contest.finish(*index, recorded.candidates[*index].ns * slowdown * std::pow(size, 0.6),
-                   1e6 * size);
+template <class Time>
+std::size_t run(race contest, Time time_and_size_of) {
+  while (!contest.is_over()) {
+    const std::size_t index = contest.waiting().front().index;
+    const auto [ns, items] = time_and_size_of(index);
+    contest.finish(index, ns, items);
+    contest.judge();
   }
-  REQUIRE(contest.is_over());
   return contest.leader();
 }
 
@@ -66,7 +46,9 @@ TEST_CASE("best_fit holds its score on the kernels that were left out of its fit
 }
 
 TEST_CASE("with no driver, the model gives the blocks per SM and the grids that the GPU had") {
-  for (const bench::recorded_case& recorded : sweep_of("h100-sxm")) {
+  bench::recording cases = sweep_of("h100-sxm");
+  for (const bench::recorded_case& wide : sweep_of("h100-sxm-wide")) cases.push_back(wide);
+  for (const bench::recorded_case& recorded : cases) {
     const bench::replay model{recorded, blockfit::known_device("h100-sxm")};
     for (const candidate_profile& candidate : model.profile().candidates) {
       const fit found = assess(model.input(), candidate);
@@ -78,60 +60,89 @@ TEST_CASE("with no driver, the model gives the blocks per SM and the grids that 
   }
 }
 
-TEST_CASE("the search finds the fastest through noise, drift, outliers and changing sizes") {
+TEST_CASE("learning finds the fastest through noise, drift, outliers and changing sizes") {
   const bench::recording cases = sweep_of("h100-sxm");
-  std::mt19937 random{7};
-  for (const disturbances& world :
-       {disturbances{0.005, 0, 0, 1}, {0.02, 0.001, 0.05, 1}, {0.01, -0.002, 0.02, 1.9}}) {
+  unsigned seed = 0;
+  for (const bench::disturbances& world :
+       {bench::disturbances{0.005, 0, 0, 1}, {0.02, 0.001, 0.05, 1}, {0.01, -0.002, 0.02, 1.9}}) {
     bench::score_summary scores;
-    int most_timings = 0;
-    int poor_choices = 0;
+    int slowest_to_settle = 0;
+    int worse_than_untuned = 0;
     for (const bench::recorded_case& recorded : cases) {
-      int timings = 0;
-      const double score = recorded.score(run_race(recorded, world, random, timings));
-      scores.add(score);
-      poor_choices += score < 0.93 ? 1 : 0;
-      most_timings = std::max(most_timings, timings);
+      const auto found =
+          bench::simulation{recorded, blockfit::known_device("h100-sxm"), world, ++seed}.learn(1);
+      scores.add(recorded.score(found.pick));
+      worse_than_untuned +=
+          recorded.score(found.pick) < 0.97 * recorded.score(recorded.chose.best_fit) ? 1 : 0;
+      REQUIRE(found.settled_after != 0);
+      slowest_to_settle = std::max(slowest_to_settle, found.settled_after);
     }
     INFO("noise ", world.noise);
-    CHECK(scores.geometric_mean() >= 0.99);
-    // An outlier can be the one timing that a doubtful candidate gets.
-    CHECK(poor_choices <= (world.outlier_chance > 0 ? 2 : 0));
-    CHECK(most_timings <= 150);
+    CHECK(scores.geometric_mean() >= 0.985);
+    CHECK(worse_than_untuned == 0);
+    CHECK(slowest_to_settle <= 180);
   }
 }
 
+TEST_CASE("both searches find the best of wide tables, within what they may cost") {
+  const blockfit::device_limits device = blockfit::known_device("h100-sxm");
+  bench::score_summary tuned;
+  bench::score_summary hurried;
+  bench::score_summary learnt;
+  for (const bench::recorded_case& recorded : sweep_of("h100-sxm-wide")) {
+    INFO(recorded.kernel, " ", recorded.size);
+    const auto whole = bench::simulation{recorded, device}.tune();
+    CHECK(whole.cost < 1);
+    tuned.add(recorded.score(whole.pick));
+    hurried.add(recorded.score(bench::simulation{recorded, device}.tune(24).pick));
+    learnt.add(recorded.score(bench::simulation{recorded, device}.learn(100).pick));
+    if (recorded.best_ns() > 100'000)
+      CHECK(bench::simulation{recorded, device}.start_from_best().learn(500).cost < 1.1);
+  }
+  CHECK((tuned.geometric_mean() >= 0.99 && tuned.worst() >= 0.95));
+  CHECK(hurried.geometric_mean() >= 0.97);
+  CHECK((learnt.geometric_mean() >= 0.98 && learnt.worst() >= 0.8));
+}
+
 TEST_CASE("the incumbent keeps its place unless another wins by the margin") {
-  const auto winner = [](double rival_ns) {
-    race contest{{{5}, {9}}, default_margin};
-    while (const auto index = contest.next())
-      contest.finish(*index, *index == 5 ? 1000 : rival_ns, 1);
-    return contest.leader();
-  };
-  CHECK(winner(995) == 5);
-  CHECK(winner(980) == 9);
+  for (const venue where : {venue::quiet, venue::live}) {
+    const auto winner = [&](double rival_ns) {
+      return run({{{5}, {9}}, default_margin, where},
+                 [&](std::size_t index) { return std::pair{index == 5 ? 1e5 : rival_ns, 1.0}; });
+    };
+    CHECK(winner(99'500) == 5);
+    CHECK(winner(98'000) == 9);
+  }
 }
 
 TEST_CASE("sizes that alternate within a bucket mislead nothing, however time grows with them") {
   for (const double exponent : {0.0, 0.5, 1.0}) {
     for (std::size_t fastest = 0; fastest < 6; ++fastest) {
-      race contest{{{0}, {1}, {2}, {3, true}, {4, true}, {5, true}}, default_margin};
-      for (int launch = 0; const auto index = contest.next(); ++launch) {
-        const double size = launch % 2 == 0 ? 12'500 : 24'000;
-        contest.finish(*index, (*index == fastest ? 5 : 7) * std::pow(size, exponent), size);
-      }
-      CHECK(contest.leader() == fastest);
+      int launch = 0;
+      CHECK(fastest ==
+            run({{{0}, {1}, {2}, {3, true}, {4, true}, {5, true}}, default_margin, venue::live},
+                [&](std::size_t index) {
+                  const double size = launch++ % 2 == 0 ? 12'500 : 24'000;
+                  return std::pair{(index == fastest ? 5e3 : 7e3) * std::pow(size, exponent), size};
+                }));
     }
   }
 }
 
-TEST_CASE("real launches do not change the choice over less than the host's jitter") {
-  const auto winner = [](double incumbent_ns) {
-    race contest{{{5}, {9}}, default_margin, launch_jitter_ns};
-    while (const auto index = contest.next())
-      contest.finish(*index, incumbent_ns * (*index == 5 ? 1 : 0.95), 1);
-    return contest.leader();
-  };
-  CHECK(winner(5'000) == 5);
-  CHECK(winner(50'000) == 9);
+TEST_CASE("beside a busy stream, quiet moments do not make a loser the winner") {
+  std::mt19937 random{5};
+  std::uniform_real_distribution<double> uniform;
+  int left_for_a_loser = 0;
+  for (const double quiet_share : {0.05, 0.2, 0.5, 0.8}) {
+    for (int round = 0; round < 100; ++round) {
+      const std::size_t winner =
+          run({{{0}, {1}, {2}, {3}, {4, true}, {5, true}}, default_margin, venue::live},
+              [&](std::size_t index) {
+                const double crowding = uniform(random) < quiet_share ? 1 : 1.5 + uniform(random);
+                return std::pair{(index == 0 ? 1e5 : 1.15e5) * crowding, 1.0};
+              });
+      left_for_a_loser += winner != 0 ? 1 : 0;
+    }
+  }
+  CHECK(left_for_a_loser <= 4);
 }

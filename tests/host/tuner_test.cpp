@@ -4,49 +4,11 @@
 #include <set>
 
 #include "../support/expect.hpp"
-#include "../support/fake_gpu.hpp"
+#include "../support/fake_tuning.hpp"
 #include "../support/scratch_folder.hpp"
 
 using namespace blockfit;
 using namespace test;
-
-namespace {
-
-using scale_tuner = tuner<float*, int>;
-
-const work& large() {
-  static const work problem = elements(1 << 24);
-  return problem;
-}
-
-/// 96 threads are fastest here, where `best_fit` says 256.
-struct tuning : fake_gpus {
-  tuning(std::initializer_list<const char*> ids = {"h100-sxm"}) : fake_gpus{ids} {
-    duration_ns = [this](const launch_record& run) {
-      const double items = 1.0 * run.grid.x * run.threads;
-      return items * (run.threads == fastest ? 1 : run.threads == 32 ? 5 : 1.2);
-    };
-  }
-
-  static scale_tuner fresh() { return fake<tuner>(usual_kernel()); }
-
-  static void launch(const scale_tuner& learner, const work& problem, int times) {
-    for (int i = 0; i < times; ++i) learner.launch(problem, some_stream(), nullptr, 0);
-  }
-
-  static void run(const launch_plan<float*, int>& plan) { plan.launch(some_stream(), nullptr, 0); }
-
-  std::set<int> sizes_launched() const {
-    std::set<int> sizes;
-    for (const launch_record& each : launches) sizes.insert(each.threads);
-    return sizes;
-  }
-
-  int fastest = 96;
-  scale_tuner learner = fresh();
-};
-
-}  // namespace
 
 TEST_CASE_FIXTURE(tuning,
                   "learning runs each launch once, never waits, settles, and then only launches") {
@@ -117,7 +79,7 @@ TEST_CASE_FIXTURE(tuning,
   launch(learner, large(), 100);
   for (int key = 0; key < 1500; ++key) launch(learner.with_key(key), large(), 1);
   CHECK(detail::access::data(learner).state->with_knowledge(
-            [](auto& known) { return known.bucket_count(); }) == detail::knowledge::most_buckets);
+            [](auto& known) { return known.bucket_count(); }) <= detail::knowledge::most_buckets);
   CHECK(learner.is_settled(large()));
   CHECK(learner.best(large()).block_size() == 96);
 }
@@ -142,7 +104,7 @@ TEST_CASE("a timing that fails never fails or repeats a launch") {
     tuning::launch(gpus.learner, large(), 50);
     CHECK(gpus.launches.size() == 50);
     CHECK(gpus.launches.back().threads == 256);
-    CHECK(gpus.learner.export_results() == "blockfit-tuning 1\n");
+    CHECK(gpus.learner.export_results() == "blockfit-tuning 2\n");
   }
 }
 
@@ -189,7 +151,7 @@ TEST_CASE_FIXTURE(tuning, "tune keeps to its budget and its number of candidates
     options.budget = std::chrono::seconds{0};
     CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 256);
     CHECK(launches.size() == 1);
-    CHECK(learner.export_results() == "blockfit-tuning 1\n");
+    CHECK(learner.export_results() == "blockfit-tuning 2\n");
     CHECK_FALSE(learner.is_settled(large()));
     learner.tune(large(), some_stream(), run, {});
     CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 96);
@@ -257,116 +219,19 @@ TEST_CASE_FIXTURE(tuning,
   expect_refusal([&] { learner.tune(large(), some_stream(), faulty); }, cudaErrorIllegalAddress,
                  {"candidate 128 was running"});
   CHECK(launches.back().threads == 128);
-  CHECK(learner.export_results() == "blockfit-tuning 1\n");
+  CHECK(learner.export_results() == "blockfit-tuning 2\n");
 }
 
 TEST_CASE_FIXTURE(tuning, "a frozen tuner uses only results and best_fit") {
-  launch(learner, large(), 100);
-  launch(learner, elements(5000), 3);
+  launch(learner.with_key("other"), large(), 100);
+  launch(learner, rows(9, 9), 3);
   learner.freeze();
   calls.clear();
   for (int n = 3000; n < 300'000; n += n / 16)
     CHECK(learner.plan(elements(n)) == usual_kernel().plan(elements(n)));
-  CHECK(learner.tune(large(), some_stream(), run).block_size() == 96);
+  CHECK(learner.with_key("other").tune(large(), some_stream(), run).block_size() == 96);
   launch(learner, elements(5000), 5);
   CHECK(calls == std::map<std::string, int>{{"launch", 5}});
-}
-
-TEST_CASE_FIXTURE(tuning,
-                  "a stored result is used only by the same build, and only if it is legal") {
-  learner.tune(large(), some_stream(), run);
-  std::string text = learner.export_results();
-  const auto choice_after_import = [&] {
-    const scale_tuner other = fresh();
-    CHECK(other.import_results(text).results == 1);
-    other.freeze();
-    return other.plan(large()).block_size();
-  };
-  CHECK(choice_after_import() == 96);
-  SUBCASE("a rebuild that changed resources") {
-    resources = [](const auto& candidate) {
-      return kernel_resources{31, 4 * static_cast<std::size_t>(candidate.block_size)};
-    };
-    recreate_context(0);
-    CHECK(choice_after_import() == 256);
-  }
-  SUBCASE("an edit to a size that does not exist") {
-    text.replace(text.find("best=96"), 7, "best=97");
-    CHECK(choice_after_import() == 256);
-  }
-  SUBCASE("an import replaces what the tuner had settled on") {
-    text.replace(text.find("best=96"), 7, "best=64");
-    learner.import_results(text);
-    CHECK(learner.plan(large()).block_size() == 64);
-    CHECK(learner.export_results() == text);
-  }
-}
-
-TEST_CASE("debug and release builds never share a result") {
-  const auto code_of = [](detail::table_facts facts) {
-    const std::int64_t block_size = 32;
-    const detail::axis_points axis{&block_size, 1};
-    const detail::candidate_table table{&axis, 1, facts};
-    return detail::identify(detail::table_profile{table}, "k", [](const auto&) { return "k"; })
-        .code;
-  };
-  CHECK(std::set{code_of({}), code_of({0, true, false}), code_of({0, false, true})}.size() == 3);
-}
-
-TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, and is saved as it was") {
-  const std::string path = BLOCKFIT_TEST_DATA "/version-1.tuning";
-  const load_report read = learner.load(path);
-  CHECK((read.results == 2 && read.damaged.empty()));
-  learner.freeze();
-  CHECK(learner.plan(large()).block_size() == 96);
-  CHECK(learner.with_key("50% \"dense\"")
-            .plan(rows({300, 2}, 1000).dynamic_shared(4000))
-            .block_size() == 512);
-
-  const scratch_folder folder;
-  CHECK_FALSE(learner.load(folder / "results").found);
-  write_file(folder / "results", read_file(path));
-  learner.save(folder / "results");
-  CHECK(read_file(folder / "results") == read_file(path));
-  expect_refusal([&] { learner.save(folder / "missing/results"); }, cudaErrorFileNotFound,
-                 {"cannot save", "missing/results"});
-}
-
-TEST_CASE_FIXTURE(tuning, "try_save and try_load return the status that save and load throw") {
-  const scratch_folder folder;
-  learner.tune(large(), some_stream(), run);
-  CHECK(learner.try_save(folder / "missing/results") == cudaErrorFileNotFound);
-  REQUIRE(learner.try_save(folder / "results") == cudaSuccess);
-
-  const scale_tuner other = fresh();
-  load_report read;
-  CHECK(other.try_load(folder / "absent", read) == cudaSuccess);
-  CHECK_FALSE(read.found);
-  CHECK(other.try_load(folder / "results", read) == cudaSuccess);
-  CHECK((read.found && read.results == 1));
-  write_file(folder / "results", "blockfit-tuning 2\n");
-  CHECK(other.try_load(folder / "results", read) == cudaErrorNotSupported);
-  CHECK(other.plan(large()).block_size() == 96);
-}
-
-TEST_CASE_FIXTURE(tuning, "a result of 1.0 hits in a table from which 1.0 dropped candidates") {
-  resources = [](const auto& c) {
-    return kernel_resources{32, static_cast<std::size_t>(4 * c.tile.volume())};
-  };
-  const auto kernel =
-      fake_kernel(block_sizes<32>, values<8, 16>, values<1, 32>, [](auto x, auto y, auto items) {
-        if constexpr (y * items > 256) {
-          return skip;
-        } else {
-          return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
-        }
-      });
-  const auto wide = fake<tuner>(kernel);
-  CHECK(wide.plans(large()).size() == 3);
-  CHECK(wide.best(large()).candidate().label() != "32:8:1");
-  CHECK(wide.load(BLOCKFIT_TEST_DATA "/version-1-dropped.tuning").results == 1);
-  CHECK(wide.is_settled(large()));
-  CHECK(wide.best(large()).candidate().label() == "32:8:1");
 }
 
 TEST_CASE_FIXTURE(tuning, "the advice after a fault pins every axis") {

@@ -87,3 +87,36 @@ TEST_CASE("a warm launch takes no lock and allocates nothing") {
   CHECK(counted == 0);
   CHECK(launches == 601);
 }
+
+TEST_CASE("a settled tuner takes no lock when keys, devices and dynamic sizes alternate") {
+  fake_gpus gpus{"h100-sxm", "a100"};
+  static detail::runtime_api quiet = fake_gpus::api();
+  const auto learner =
+      fake<tuner>(kernel_on(quiet, block_sizes<64, 256>, [](auto block) { return scale<block>; }));
+  const auto round = [&](int bytes) {
+    for (int key = 0; key < 400; ++key) {
+      fake_gpus::set_device(key % 2);
+      const work problem = elements(1 << 20).dynamic_shared(bytes + key);
+      learner.with_key(key).launch(
+          key % 3 == 0 ? problem.where([](auto) { return true; }, "all") : problem, nullptr,
+          nullptr, 0);
+    }
+  };
+  for (int launch = 0; launch < 200; ++launch) round(3100);
+  quiet.launch = [](const detail::launch_request&) { return cudaSuccess; };
+  CHECK(counted_in([&] { round(3150); }) == 0);
+}
+
+TEST_CASE("tuners that load one file share one copy of it") {
+  const fake_gpus gpus;
+  const std::string line =
+      R"(kernel="k" gpu="g" work=elements(2^9) dynamic=0 tag="TAG" best=64 code=0123456789abcdef fits=0123456789abcdef)";
+  std::string text = "blockfit-tuning 1\n";
+  for (int key = 0; key < 2000; ++key)
+    text += std::string{line}.replace(line.find("TAG"), 3, std::to_string(key)) + '\n';
+  const auto first = fake<tuner>(usual_kernel());
+  const auto second = fake<tuner>(usual_kernel());
+  CHECK(counted_in([&] { first.import_results(text); }) > 2000);
+  CHECK(counted_in([&] { second.import_results(text); }) < 20);
+  CHECK(second.export_results().size() == text.size());
+}

@@ -65,6 +65,7 @@ std::size_t use_everything(view out, int bytes, cudaGraph_t graph) {
   tuner.with_key(1).launch(work, nullptr, out, out, 1);
   tuner.tune(work, nullptr, [&](const auto& trial) { trial.launch(nullptr, out, out, 1); });
   tuner.plan(work).launch(nullptr, out, out, 1);
+  tuner.warm_up(nullptr, [] {});
   tuner.save("results");
   blockfit::save_device("device", blockfit::load_device("device"));
   const auto twin = blockfit::offline(constant_table, "t4");

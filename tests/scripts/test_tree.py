@@ -34,7 +34,7 @@ VALUES = {
     "planner": "cost_terms plan_summary",
     "explain": "report",
     "store": "load_report",
-    "tuning": "tune_options",
+    "tuning": "learning_options tune_options",
 }
 
 

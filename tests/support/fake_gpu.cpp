@@ -95,7 +95,8 @@ struct fake_calls {
                           loaded_function& result) {
     return call("load", [&] {
       result.resources = active->resources(declared_as(function));
-      const fake_gpus::loaded_function fresh{context().functions_id, result.resources};
+      const fake_gpus::loaded_function fresh{context().functions_id, result.resources,
+                                             declared_as(function).index};
       result.has_block_size = active->has_block_size;
       result.handle =
           &active->loaded_.try_emplace({context().functions_id, function}, fresh).first->second;
@@ -133,6 +134,8 @@ struct fake_calls {
           resident_blocks(function.resources, threads, request.dynamic_bytes) == 0) {
         return cudaErrorLaunchOutOfResources;
       }
+      if (active->starves && active->starves(threads)) return cudaErrorMemoryAllocation;
+      active->stack_bytes = std::max(active->stack_bytes, function.resources.local_bytes);
       work_shape options;
       std::for_each_n(request.attributes, request.attribute_count,
                       [&](const auto& each) { note_attribute(options, each); });
@@ -151,7 +154,8 @@ struct fake_calls {
            threads,
            request.dynamic_bytes,
            request.stream,
-           {request.attributes, request.attributes + request.attribute_count}});
+           {request.attributes, request.attributes + request.attribute_count},
+           function.index});
       active->clock_ns_ += active->duration_ns(active->launches.back());
       return cudaSuccess;
     });
@@ -210,6 +214,11 @@ cudaStream_t fake_gpus::stream_of_new_context(int ordinal, int sm_count) {
   return reinterpret_cast<cudaStream_t>(&contexts_.back());
 }
 
+double fake_gpus::elapsed_ns() {
+  const std::lock_guard lock{mutex_};
+  return clock_ns_;
+}
+
 void fake_gpus::finish() {
   const std::lock_guard lock{mutex_};
   for (event& each : events_) each.passed = true;
@@ -243,7 +252,17 @@ const timing_api& fake_gpus::timing() {
       fake_calls::create_event,
       fake_calls::record,
       fake_calls::elapsed_ns,
-      [](cudaStream_t, cudaHostFn_t, void*) { return cudaErrorNotSupported; },
+      [](cudaStream_t, double) { return fake_calls::call("hold", [] {}); },
+      [] { return active->elapsed_ns(); },
+      [] { return active->is_under_tool; },
+      [](std::size_t& thread_bytes, std::size_t& free_bytes) {
+        return fake_calls::call("read_stack", [&] {
+          thread_bytes = active->stack_bytes, free_bytes = active->free_bytes;
+        });
+      },
+      [](std::size_t thread_bytes) {
+        return fake_calls::call("shrink_stack", [&] { active->stack_bytes = thread_bytes; });
+      },
       [](cudaStream_t) { return fake_calls::call("synchronize", [] { active->finish(); }); },
       [](int, void*& scratch, std::size_t&) {
         return fake_calls::call("allocate", [&] { scratch = active; });

@@ -6,6 +6,7 @@
 #include <blockfit/detail/backend/timing.hpp>
 #include <blockfit/devices.hpp>
 #include <blockfit/family.hpp>
+#include <blockfit/learning_options.hpp>
 #include <deque>
 #include <functional>
 #include <map>
@@ -27,6 +28,7 @@ struct launch_record {
   unsigned dynamic_bytes;
   cudaStream_t stream;
   std::vector<cudaLaunchAttribute> attributes;
+  std::size_t index;  ///< of the candidate
 };
 
 /// GPUs behind the runtime seam, for as long as this object lives. Like a driver, it refuses a
@@ -68,9 +70,17 @@ class fake_gpus {
 
   /// The call of this name fails with this status, until erased.
   std::map<std::string, cudaError_t> faults;
+  /// Whether a launch of this many threads per block runs out of memory.
+  std::function<bool(int)> starves;
+  std::size_t stack_bytes = 1024;  ///< per thread; a launch raises it
+  std::size_t free_bytes = std::size_t{4} << 30;
+  bool is_under_tool = false;
   bool capturing = false;
   bool finishes_at_once = true;  ///< otherwise events pass only on `finish()`
   void finish();
+
+  /// The time that all launches have taken, which is also the host's clock.
+  double elapsed_ns();
 
   std::vector<launch_record> launches;
   std::map<std::string, int> calls;
@@ -81,6 +91,7 @@ class fake_gpus {
   struct loaded_function {
     std::uint64_t functions_id;
     blockfit::kernel_resources resources;
+    std::size_t index;
     bool large_clusters = false;
   };
   struct context {
@@ -139,14 +150,16 @@ blockfit::family<Members> fake_family(
 
 template <template <class...> class Tuner, class Members>
 Tuner<blockfit::family<Members>> fake(const blockfit::family<Members>& members) {
-  return blockfit::detail::access::make<Tuner<blockfit::family<Members>>>(members,
-                                                                          &fake_gpus::timing());
+  return blockfit::detail::access::make<Tuner<blockfit::family<Members>>>(
+      members, &fake_gpus::timing(), blockfit::learning_options{});
 }
 
 /// `tuner{kernel}`, timed by the fake GPUs. Its user includes <blockfit/tune.hpp>.
 template <template <class...> class Tuner, class... Parameters>
-Tuner<Parameters...> fake(const blockfit::kernel_handle<Parameters...>& kernel) {
-  return blockfit::detail::access::make<Tuner<Parameters...>>(kernel, &fake_gpus::timing());
+Tuner<Parameters...> fake(const blockfit::kernel_handle<Parameters...>& kernel,
+                          const blockfit::learning_options& options = {}) {
+  return blockfit::detail::access::make<Tuner<Parameters...>>(kernel, &fake_gpus::timing(),
+                                                              options);
 }
 
 template <class Kernel>

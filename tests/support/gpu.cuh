@@ -24,6 +24,9 @@ auto visitor() {
                                [](auto block) { return visit<block, VARIANT>; });
 }
 
+blockfit::kernel_handle<int*, std::int64_t> private_kernel_of_another_file();
+blockfit::kernel_handle<int*, std::int64_t> public_kernel_of_another_file();
+
 template <class T>
 bool all_equal(const device_array<T>& array, T value) {
   const std::vector<T> values = array.read();

@@ -70,8 +70,11 @@ BLOCKFIT_BODY cudaError_t make_plan(const kernel_state* kernel, const work_data&
         return is_default(rule) ? decide_by_default(each, work, afresh, chosen, why)
                                 : decide(each, work, rule, chosen, why);
       });
-  if (status == cudaSuccess) plan = store_plan(*loaded, chosen, work);
-  return status;
+  if (status != cudaSuccess) return status;
+  std::atomic<bool>& was_pinned = loaded->functions[chosen.index].was_pinned;
+  if (!rule.pinned.empty() && !was_pinned.load(std::memory_order_relaxed)) was_pinned = true;
+  plan = store_plan(*loaded, chosen, work);
+  return cudaSuccess;
 }
 
 BLOCKFIT_BODY cudaError_t make_plans(const kernel_state* kernel, const work_data& work,

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/kernel.hpp>
 #include <blockfit/detail/tuning/tuner_data.hpp>
+#include <blockfit/learning_options.hpp>
 #include <blockfit/load_report.hpp>
 #include <blockfit/tune_options.hpp>
 #include <string>
@@ -15,7 +16,7 @@ struct timing_api;
 
 /// Gives `tuner.kernel` a new state. A null `timing` is CUDA's.
 BLOCKFIT_PER_LIBRARY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
-                                             std::string& why);
+                                             const learning_options& options, std::string& why);
 BLOCKFIT_PER_LIBRARY cudaError_t set_key(keyed_tuner& tuner, const std::string& key,
                                          std::string& why);
 
@@ -36,6 +37,28 @@ BLOCKFIT_PER_LIBRARY cudaError_t tune_now(const keyed_tuner& tuner, const work_d
                                           cudaStream_t stream, const trial_runner& run,
                                           const std::function<void()>& reset,
                                           const tune_options& options, std::string& why);
+
+/// Whether the trial's own launch has just failed for lack of memory or registers.
+BLOCKFIT_PER_LIBRARY bool was_starved(const stored_plan& trial);
+
+/// Such a failure only rules the candidate out.
+template <class Run>
+BLOCKFIT_RAISES void run_trial([[maybe_unused]] const stored_plan& trial, Run run) {
+#if BLOCKFIT_HAS_EXCEPTIONS
+  try {
+    run();
+  } catch (...) {
+    if (!was_starved(trial)) throw;
+  }
+#else
+  run();
+#endif
+}
+
+BLOCKFIT_PER_LIBRARY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t stream,
+                                               const std::function<void()>& step,
+                                               std::chrono::duration<double> budget,
+                                               bool& has_settled, std::string& why);
 
 BLOCKFIT_PER_LIBRARY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
                                                report& explained, std::string& why);

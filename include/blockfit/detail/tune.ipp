@@ -10,10 +10,13 @@
 namespace blockfit::detail {
 
 BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
-                                      std::string& why) {
+                                      const learning_options& options, std::string& why) {
   if (tuner.kernel == nullptr) return refuse_empty_handle(why);
-  tuner.state =
-      share(new tuner_state{*tuner.kernel->cuda, timing != nullptr ? *timing : cuda_timing::api()});
+  if (!(options.exploring_share >= 0 && options.exploring_share <= 1))
+    return detail::fail(why, cudaErrorInvalidValue,
+                        "learning_options needs an exploring_share from 0 to 1.");
+  tuner.state = share(new tuner_state{*tuner.kernel->cuda,
+                                      timing != nullptr ? *timing : cuda_timing::api(), options});
   return cudaSuccess;
 }
 
@@ -24,7 +27,7 @@ BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, st
                         {key.size(), most_tag_bytes});
   }
   tuner.tag = key;
-  tuner.tag_hash = stable_hash{}.add_text(key).value();
+  tuner.tag_hash = hash_of_tag(key);
   return cudaSuccess;
 }
 
@@ -36,24 +39,30 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
   const snapshot* current = nullptr;
   if (const cudaError_t status = current_snapshot(tuner.kernel, current, why)) return status;
   const auto may_explore = [&] { return detail::can_time(*state.timing, stream); };
-  return detail::launch_in_context(
-      current, stream, depends_on_sms(work.shape), why, [&](const snapshot* loaded) {
-        choice chosen;
-        timing_target target;
-        stream_scope scope;
-        // A timing belongs to the stream's context, so while learning that is always asked for.
-        for (const snapshot* decided_on = nullptr; decided_on != loaded;) {
-          if (const cudaError_t status =
-                  detail::decide_tuned(tuner, loaded, work, may_explore, chosen, target, why))
-            return status;
-          decided_on = loaded;
-          if (target.teaches == nullptr) break;
-          if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
-        }
-        return detail::launch_and_time(state, *loaded, chosen, target, stream, [&] {
-          return detail::launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
-        });
-      });
+  const bool must_look = depends_on_sms(work.shape);
+  return detail::launch_in_context(current, stream, must_look, why, [&](const snapshot* loaded) {
+    choice chosen;
+    timing_target target;
+    stream_scope scope;
+    for (bool has_looked = must_look;;) {
+      if (const cudaError_t status =
+              detail::decide_tuned(tuner, loaded, work, may_explore, chosen, target, why))
+        return status;
+      // A timing belongs to the stream's context, so while learning that is always asked for.
+      if (target.teaches != nullptr && !std::exchange(has_looked, true)) {
+        const snapshot* decided_on = loaded;
+        if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
+        if (loaded != decided_on) continue;
+      }
+      const cudaError_t status =
+          detail::launch_and_time(state, *loaded, chosen, target, stream, [&] {
+            return detail::launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
+          });
+      if (!detail::is_starvation(status) || !ban_starved(tuner, *loaded, work, chosen.index))
+        return status;
+      why.clear();
+    }
+  });
 }
 
 BLOCKFIT_BODY cudaError_t launch_teaching(const stored_plan& plan, const plan_teaching& teaching,
@@ -106,6 +115,32 @@ BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& wo
   return measurement{tuner, *loaded, work, stream, run, reset, options}.perform(why);
 }
 
+BLOCKFIT_BODY bool was_starved(const stored_plan& trial) {
+  return last_starved_function() == trial.summary.spec->function;
+}
+
+BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t stream,
+                                        const std::function<void()>& step,
+                                        std::chrono::duration<double> budget, bool& has_settled,
+                                        std::string& why) {
+  tuner_state& state = *tuner.state;
+  const timing_api& cuda = *state.timing;
+  const snapshot* loaded = nullptr;
+  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = check_can_wait(cuda, stream, "warm_up", why)) return status;
+  const double began_ns = cuda.now_ns();
+  const auto end_hurry = [](tuner_state* hurried) { hurried->hurry(-1); };
+  std::uint64_t unsettled = state.hurry(1);
+  const std::unique_ptr<tuner_state, decltype(end_hurry)> hurrying{&state, end_hurry};
+  while (!has_settled && cuda.now_ns() - began_ns < budget.count() * 1e9) {
+    step();
+    if (const cudaError_t status = cuda.synchronize(stream)) return status;
+    const std::uint64_t before = std::exchange(unsettled, state.hurry(0));
+    has_settled = unsettled == before;
+  }
+  return cudaSuccess;
+}
+
 BLOCKFIT_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
                                         report& explained, std::string& why) {
   const snapshot* loaded = nullptr;
@@ -125,44 +160,46 @@ BLOCKFIT_BODY bool tuner_is_frozen(const keyed_tuner& tuner) {
 }
 
 BLOCKFIT_BODY std::vector<candidate_view> wrong_candidates_of(const keyed_tuner& tuner) {
+  const snapshot* loaded = nullptr;
+  std::string ignored;  // with no GPU, it knows of no build
+  if (current_snapshot(tuner.kernel, loaded, ignored) == cudaSuccess)
+    tuner.state->build_for(*loaded);
   std::vector<candidate_view> views;
-  tuner.state->with_knowledge([&](knowledge& known) {
-    for (const std::size_t index : known.wrong(tuner.kernel->table)) {
-      views.push_back(access::make<candidate_view>(&tuner.kernel->table->candidates()[index]));
-    }
-  });
+  for (const std::size_t index : tuner.state->failed_candidates(*tuner.kernel->table))
+    views.push_back(access::make<candidate_view>(&tuner.kernel->table->candidates()[index]));
   return views;
 }
 
-inline result_set results_of(const keyed_tuner& tuner) {
-  tuner.state->collect();
-  return tuner.state->with_knowledge([](knowledge& known) { return known.results(); });
+inline cudaError_t adopt_text(const keyed_tuner& tuner, std::string_view text, bool is_fresh,
+                              load_report& read, std::string& why) {
+  std::shared_ptr<const read_text> given;
+  if (const cudaError_t status = read_shared(text, given, why)) return status;
+  read.results = given->report.results;
+  read.damaged = given->report.damaged;
+  tuner.state->adopt(given, is_fresh);
+  return cudaSuccess;
 }
 
 BLOCKFIT_BODY std::string export_tuner(const keyed_tuner& tuner) {
-  return write_results(results_of(tuner));
+  return write_results(tuner.state->results());
 }
 
 BLOCKFIT_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_view text,
                                        load_report& read, std::string& why) {
-  result_set given;
-  if (const cudaError_t status = read_results(text, given, read, why)) return status;
-  tuner.state->revise([&](knowledge& known) { known.adopt(given, true); });
-  return cudaSuccess;
+  return adopt_text(tuner, text, true, read, why);
 }
 
 BLOCKFIT_BODY cudaError_t load_tuner(const keyed_tuner& tuner, const std::string& path,
                                      load_report& read, std::string& why) {
-  result_set given;
+  std::string text;
   read = {};
-  if (const cudaError_t status = load_results(path, given, read, why)) return status;
-  tuner.state->revise([&](knowledge& known) { known.adopt(given, false); });
-  return cudaSuccess;
+  if (const cudaError_t status = read_results_file(path, text, read.found, why)) return status;
+  return adopt_text(tuner, text, false, read, why);
 }
 
 BLOCKFIT_BODY cudaError_t save_tuner(const keyed_tuner& tuner, const std::string& path,
                                      std::string& why) {
-  return save_results(path, results_of(tuner), why);
+  return save_results(path, tuner.state->results(), why);
 }
 
 }  // namespace blockfit::detail

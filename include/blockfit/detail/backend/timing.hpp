@@ -4,13 +4,16 @@
 
 #include <blockfit/detail/backend/driver.hpp>
 #include <blockfit/detail/support/compiler.hpp>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 namespace blockfit::detail {
 
-/// The tuner's part of the seam, under the same contract as `runtime_api`. Only `synchronize` and
-/// the two scratch calls can block. The others are safe during another thread's capture.
+/// The tuner's part of the seam, under the same contract as `runtime_api`. Only `synchronize`,
+/// `shrink_stack` and the scratch calls can block. The others are safe during another thread's
+/// capture.
 struct timing_api {
   cudaError_t (*is_capturing)(cudaStream_t stream, bool& capturing);
   cudaError_t (*create_event)(cudaEvent_t& event);
@@ -19,8 +22,19 @@ struct timing_api {
   /// `cudaErrorNotReady` until both events have passed.
   cudaError_t (*elapsed_ns)(cudaEvent_t start, cudaEvent_t stop, double& ns);
 
-  /// Holds the stream until `callback`, on another thread, returns.
-  cudaError_t (*hold)(cudaStream_t stream, cudaHostFn_t callback, void* data);
+  /// Keeps the stream busy for about this long, so that what follows is queued before it may start.
+  cudaError_t (*hold)(cudaStream_t stream, double ns);
+
+  /// The host's steady clock.
+  double (*now_ns)();
+
+  /// Whether a sanitizer or a profiler is attached, whose timings say little of other runs.
+  bool (*is_under_tool)();
+
+  /// The stack that the context has reserved for each thread, and the memory that is left.
+  cudaError_t (*read_stack)(std::size_t& thread_bytes, std::size_t& free_bytes);
+  cudaError_t (*shrink_stack)(std::size_t thread_bytes);
+
   cudaError_t (*synchronize)(cudaStream_t stream);
 
   /// Device memory whose filling evicts all else from the L2 cache.
@@ -32,9 +46,10 @@ struct timing_api {
 /// Through the driver, so that not even "not ready" reaches the runtime's last-error slot.
 struct BLOCKFIT_PER_LIBRARY cuda_timing {
   static const timing_api& api() {
-    static constexpr timing_api functions{is_capturing,     create_event, record,
-                                          elapsed_ns,       hold,         synchronize,
-                                          allocate_scratch, fill_scratch, free_scratch};
+    static constexpr timing_api functions{
+        is_capturing,     create_event,  record,      elapsed_ns,   hold,
+        now_ns,           is_under_tool, read_stack,  shrink_stack, synchronize,
+        allocate_scratch, fill_scratch,  free_scratch};
     return functions;
   }
 
@@ -47,7 +62,12 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
   BLOCKFIT_DRIVER_FUNCTION(event_query, cuEventQuery, 2000);
 
   BLOCKFIT_DRIVER_FUNCTION(event_elapsed, cuEventElapsedTime, 2000);
-  BLOCKFIT_DRIVER_FUNCTION(launch_host_function, cuLaunchHostFunc, 10000);
+  BLOCKFIT_DRIVER_FUNCTION(load_library, cuLibraryLoadData, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(get_kernel, cuLibraryGetKernel, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(launch_kernel, cuLaunchKernel, 4000);
+  BLOCKFIT_DRIVER_FUNCTION(get_limit, cuCtxGetLimit, 3010);
+  BLOCKFIT_DRIVER_FUNCTION(set_limit, cuCtxSetLimit, 3010);
+  BLOCKFIT_DRIVER_FUNCTION(get_memory, cuMemGetInfo, 3020);
 
   /// During any thread's global capture, the driver takes some calls of other threads as a
   /// violation and ends that capture, unless the calling thread is in relaxed mode.
@@ -86,8 +106,64 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
     return status;
   }
 
-  static cudaError_t hold(cudaStream_t stream, cudaHostFn_t callback, void* data) {
-    return launch_host_function(stream, callback, data);
+  /// One thread that counts clock cycles. It is PTX, since a header cannot add a kernel to its
+  /// users' files. A host function would do, but stalls a busy stream for 60 µs, and waits for the
+  /// user's own.
+  static CUkernel load_holder() {
+    const char* code =
+        ".version 7.0\n.target sm_50\n.address_size 64\n"
+        ".visible .entry blockfit_hold(.param .u64 cycles) {\n"
+        ".reg .u64 now, end;\n.reg .pred early;\n"
+        "ld.param.u64 end, [cycles];\nmov.u64 now, %clock64;\nadd.u64 end, end, now;\n"
+        "again:\nmov.u64 now, %clock64;\nsetp.lt.u64 early, now, end;\n@early bra "
+        "again;\nret;\n}\n";
+    CUlibrary library = nullptr;
+    CUkernel kernel = nullptr;
+    if (!is_under_tool() &&
+        load_library(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0) == cudaSuccess)
+      get_kernel(&kernel, library, "blockfit_hold");
+    return kernel;
+  }
+
+  static cudaError_t hold(cudaStream_t stream, double ns) {
+    constexpr double most_cycles_per_ns = 2;
+    return relaxed([&] {
+      static auto* const holder = load_holder();
+      auto cycles = static_cast<unsigned long long>(ns * most_cycles_per_ns);
+      void* arguments[] = {&cycles};
+      return holder == nullptr ? cudaErrorNotSupported
+                               : launch_kernel(reinterpret_cast<CUfunction>(holder), 1, 1, 1, 1, 1,
+                                               1, 0, stream, arguments, nullptr);
+    });
+  }
+
+  static double now_ns() {
+    return std::chrono::duration<double, std::nano>{
+        std::chrono::steady_clock::now().time_since_epoch()}
+        .count();
+  }
+
+  /// By the variables with which compute-sanitizer, Nsight Compute, Nsight Systems and CUPTI's
+  /// clients enter a process.
+  static bool is_under_tool() {
+    for (const char* name : {"NV_SANITIZER_INJECTION_PORT_BASE", "NV_NSIGHT_INJECTION_PORT_BASE",
+                             "NSYS_PROFILING_SESSION_ID", "CUDA_INJECTION64_PATH"}) {
+      const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): only ever read
+      if (value != nullptr && *value != '\0') return true;
+    }
+    return false;
+  }
+
+  static cudaError_t read_stack(std::size_t& thread_bytes, std::size_t& free_bytes) {
+    std::size_t all_bytes = 0;
+    return relaxed([&] {
+      const cudaError_t status = get_limit(&thread_bytes, CU_LIMIT_STACK_SIZE);
+      return status != cudaSuccess ? status : get_memory(&free_bytes, &all_bytes);
+    });
+  }
+
+  static cudaError_t shrink_stack(std::size_t thread_bytes) {
+    return relaxed([&] { return set_limit(CU_LIMIT_STACK_SIZE, thread_bytes); });
   }
 
   static cudaError_t synchronize(cudaStream_t stream) {

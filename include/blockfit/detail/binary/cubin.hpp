@@ -18,7 +18,8 @@ namespace blockfit::detail {
 struct compiled_kernel {
   std::string symbol;
   int architecture = 0;
-  bool is_linked = true;  ///< before the device link of -rdc, what it calls is not counted
+  bool is_linked = true;    ///< before the device link of -rdc, what it calls is not counted
+  bool is_private = false;  ///< `static`, or in an unnamed namespace
   int registers = 0;
   std::uint32_t shared_bytes = 0;    ///< as `sharedSizeBytes` gives them
   std::uint32_t reserved_bytes = 0;  ///< what the cubin, and so cuobjdump, adds to those
@@ -137,7 +138,9 @@ class cubin_reader {
       const std::string_view name = names.text(symbol.st_name);
       if (!by_name_.emplace(name, kernels_.size()).second) continue;
       by_symbol_.emplace(index, kernels_.size());
-      kernels_.push_back({std::string{name}, architecture_, file_.is_linked});
+      kernels_.push_back(
+          {std::string{name}, architecture_, file_.is_linked,
+           ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || starts_with(name, "__nv_static_")});
     }
     return !names.overran();
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -76,24 +77,42 @@ class own_code {
   cudaError_t find(const std::string& signature, const compiled_kernel*& found,
                    std::string& why) const {
     found = nullptr;
-    for (auto at = by_signature_.lower_bound(signature);
-         at != by_signature_.end() && starts_with(at->first, signature); ++at) {
-      if (at->first.size() != signature.size() && at->first[signature.size()] != '(') continue;
-      const compiled_kernel& kernel = at->second;
-      if (found != nullptr &&
-          (resources_of(*found) != resources_of(kernel) || found->barriers != kernel.barriers)) {
-        return detail::fail(
-            why, cudaErrorInvalidDeviceFunction,
-            "{} is ambiguous: the program has two kernels of that name, with different "
-            "resources. Rename one, or build both files with the same flags.",
-            {signature});
-      }
+    bool is_ambiguous = false;
+    for_each_named(signature, [&](const compiled_kernel& kernel) {
+      is_ambiguous =
+          is_ambiguous || (found != nullptr && (resources_of(*found) != resources_of(kernel) ||
+                                                found->barriers != kernel.barriers));
       found = &kernel;
+    });
+    if (is_ambiguous) {
+      return detail::fail(
+          why, cudaErrorInvalidDeviceFunction,
+          "{} is ambiguous: the program has two kernels of that name, with different "
+          "resources. Rename one, or build both files with the same flags.",
+          {signature});
     }
     return found != nullptr ? cudaSuccess : refuse_missing(signature, why);
   }
 
+  /// Whether a kernel of this signature is private to its file; nothing if there is none to read.
+  std::optional<bool> is_private(const std::string& signature) const {
+    std::optional<bool> found;
+    for_each_named(signature, [&](const compiled_kernel& kernel) {
+      found = found.value_or(false) || kernel.is_private;
+    });
+    return found;
+  }
+
  private:
+  template <class Visit>
+  void for_each_named(const std::string& signature, Visit visit) const {
+    for (auto at = by_signature_.lower_bound(signature);
+         at != by_signature_.end() && starts_with(at->first, signature); ++at) {
+      if (at->first.size() == signature.size() || at->first[signature.size()] == '(')
+        visit(at->second);
+    }
+  }
+
   cudaError_t refuse_missing(const std::string& signature, std::string& why) const {
     append(why, "the program has no readable machine code of {} for sm_{}.",
            {signature, architecture_});

@@ -32,6 +32,12 @@ constexpr int built_architectures[] = {__CUDA_ARCH_LIST__, 0};
 constexpr int built_architectures[] = {0};
 #endif
 
+#ifdef __BASE_FILE__
+constexpr char built_source[] = __BASE_FILE__;
+#else
+constexpr char built_source[] = "";
+#endif
+
 template <class... Parameters>
 struct signature {};
 
@@ -186,7 +192,7 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
     static constexpr axis_points axes[] = {{Axes::numbers, Axes::count}...};
     static constexpr table_facts facts{detail::parameter_bytes(typename type::signature{}),
                                        built_for_debugging, built_with_assertions,
-                                       built_architectures};
+                                       built_architectures, built_source};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
     // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});

@@ -24,6 +24,7 @@ struct loaded_candidate {
   dim3 threads;
   bool has_block_size = false;  ///< so its grid counts clusters
   standing_answers answers;
+  mutable std::atomic<bool> was_pinned{false};  ///< by the program, so a smaller table must keep it
   /// For BLOCKFIT_LOG: for each kind of work, a bit for each power of two of its size.
   mutable std::atomic<std::uint64_t> logged[work_kind_count] = {};
 };

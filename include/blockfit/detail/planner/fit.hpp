@@ -116,11 +116,10 @@ BLOCKFIT_COLD inline bool round_to_clusters(const work_shape& shape, const candi
                round_up(grid.z, cluster.z)};
   const bool covers = shape.kind == work_kind::elements;
   const bool strides = shape.kind == work_kind::grid_stride;
-  if ((whole.x != grid.x && !covers && !strides && spec.rows_per_block == 0) ||
-      (whole.y != grid.y && !(covers && shape.count.y > 1)) ||
-      (whole.z != grid.z && !(covers && shape.count.z > 1))) {
-    return false;
-  }
+  const bool may_grow = (whole.x == grid.x || covers || strides || spec.rows_per_block != 0) &&
+                        (whole.y == grid.y || (covers && shape.count.y > 1)) &&
+                        (whole.z == grid.z || (covers && shape.count.z > 1));
+  if (!may_grow) return false;
   // Rounding each batch up may have overfilled the wave.
   if (strides && whole.x > cluster.x && whole.volume() > found.resident.blocks)
     whole.x -= cluster.x;

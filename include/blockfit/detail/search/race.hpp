@@ -11,40 +11,48 @@
 
 namespace blockfit::detail {
 
+/// Whose launches are timed: `tune`'s, on a quiet stream, or the program's, beside whatever it
+/// runs.
+enum class venue { quiet, live };
+
 /// Finds the fastest of some candidates from timings that come in late, noisy and for differing
 /// problem sizes. It works on logarithms, so a gap of 0.01 is 1%. The first entrant is the
 /// incumbent, and keeps its place unless another wins by a margin.
 class race {
  public:
-  /// Runners that this many timings cannot tell apart are too close for the choice to matter.
-  static constexpr std::size_t most_timings = 15;
+  static constexpr std::size_t most_timings = race_statistics::most_timings;
 
-  /// No timing is trusted to better than `jitter_ns`, however well they agree.
-  race(const std::vector<entrant>& entrants, double margin, double jitter_ns = 0)
-      : margin_{margin}, statistics_{jitter_ns} {
+  race(const std::vector<entrant>& entrants, double margin, venue where)
+      : margin_{margin}, is_live_{where == venue::live} {
     for (const entrant& entered : entrants) runners_.push_back({entered});
     over_ = runners_.size() <= 1;
-    if (!entrants.empty()) winner_ = entrants.front().index;
+    winner_ = entrants.front().index;
   }
 
   bool is_over() const { return over_; }
 
+  /// The first entrant is no choice of the user's, so any lead is enough to replace it.
+  void open_up() { is_open_ = true; }
+
   /// Makes the present leader the winner.
   void end() {
-    if (!over_) winner_ = leader();
+    winner_ = leader();
     over_ = true;
   }
 
-  /// The candidate to time next; none while the race waits for timings, or is over.
-  std::optional<std::size_t> next() const {
-    const runner* neediest = nullptr;
+  /// The candidates that want a timing, the neediest first.
+  std::vector<entrant> waiting() const {
+    std::vector<const runner*> order;
     for (const runner& each : runners_) {
-      if (has_room(each) && (neediest == nullptr || turn_of(each) < turn_of(*neediest))) {
-        neediest = &each;
-      }
+      if (has_room(each)) order.push_back(&each);
     }
-    if (neediest == nullptr) return std::nullopt;
-    return neediest->entered.index;
+    std::sort(order.begin(), order.end(), [](const runner* a, const runner* b) {
+      return std::pair{turn_of(*a), a} < std::pair{turn_of(*b), b};
+    });
+    std::vector<entrant> entrants;
+    entrants.reserve(order.size());
+    for (const runner* each : order) entrants.push_back(each->entered);
+    return entrants;
   }
 
   /// Whether a timing of this candidate is wanted. If so, `finish` or `cancel` must follow.
@@ -59,43 +67,78 @@ class race {
     if (runner* found = find(index); found != nullptr && found->in_flight > 0) --found->in_flight;
   }
 
+  /// `judge` must follow, after one timing or after a round of them.
   void finish(std::size_t index, double ns, double items) {
     cancel(index);
     runner* found = find(index);
-    if (found == nullptr || over_ || !(ns > 0)) return;
+    if (found == nullptr || found->timings.size() == most_timings) return;
     found->timings.push_back({std::log(ns), std::log(std::max(items, 1.0))});
     statistics_.note(found->timings.back());
-    statistics_.fit_size_exponent(runners_);
-    judge();
   }
 
-  /// Gives the sole entrant of a race its time, so that it counts as measured.
-  void note_only_timing(double ns) { runners_.front().timings.push_back({std::log(ns), 0}); }
+  /// Drops those that have lost, and ends the race once more timings would change nothing.
+  void judge() {
+    constexpr std::size_t enough_for_a_tie = 4;  // fewer can agree by chance
+    if (over_) return;
+    statistics_.fit_size_exponent(runners_);
+    const runner& best = fastest();
+    statistics_.fit_noise(runners_, best);
+    std::size_t left = 0;
+    for (runner& each : runners_) {
+      each.dropped = each.dropped || has_lost(each, best);
+      left += each.dropped ? 0 : 1;
+    }
+    const std::size_t rounds = fewest_timings(true);
+    if (left == 1 || rounds >= most_timings ||
+        (rounds >= enough_for_a_tie &&
+         errors_to_lead * statistics_.uncertainty(rounds) < margin_ / 2))
+      end();
+  }
 
-  /// Whether every runner has been timed often enough for `leader` to be worth keeping.
-  bool has_evidence() const { return over_ || fewest_timings() >= fewest_trusted_timings; }
+  /// Keeps the incumbent and the fastest others, `count` in all.
+  void thin_to(std::size_t count) {
+    std::vector<std::pair<double, runner*>> others;
+    for (runner& each : runners_) {
+      if (!each.dropped && &each != &runners_.front())
+        others.emplace_back(statistics_.typical(each, each.timings.size()), &each);
+    }
+    std::sort(others.begin(), others.end());
+    for (std::size_t place = count - (runners_.front().dropped ? 0 : 1); place < others.size();
+         ++place)
+      others[place].second->dropped = true;
+  }
+
+  /// Whether all that were expected to do well have been timed often enough to judge them.
+  bool has_evidence() const { return fewest_timings(false) >= fewest_trusted_timings; }
 
   /// The candidate to use on what is known so far.
   std::size_t leader() const {
     if (over_) return winner_;
     const runner& incumbent = runners_.front();
     const runner& best = fastest();
-    const std::size_t count = common_count(incumbent, best);
-    if (incumbent.dropped) return best.entered.index;
-    const bool beaten = count >= 1 && incumbent.timings.size() >= fewest_trusted_timings &&
-                        statistics_.gap(incumbent, best) - statistics_.size_doubt(incumbent, best) >
-                            std::max(margin_, errors_to_lead * statistics_.uncertainty(count));
-    return (beaten ? best : incumbent).entered.index;
+    return (incumbent.dropped || beats_incumbent(best) ? best : incumbent).entered.index;
   }
 
   /// A candidate's typical time at the size first timed; 0 if it was never timed.
   double typical_ns(std::size_t index) const {
     for (const runner& each : runners_) {
-      if (each.entered.index == index && !each.timings.empty()) {
+      if (each.entered.index == index && !each.timings.empty())
         return std::exp(statistics_.typical(each, each.timings.size()));
-      }
     }
     return 0;
+  }
+
+  /// Puts its own times in place of those for the same candidates.
+  void update(std::vector<timed_candidate>& times) const {
+    for (const runner& each : runners_) {
+      if (each.timings.empty()) continue;
+      const std::size_t index = each.entered.index;
+      const auto known = std::find_if(times.begin(), times.end(), [&](const timed_candidate& old) {
+        return old.index == index;
+      });
+      (known != times.end() ? *known : times.emplace_back()) = {
+          index, std::exp(statistics_.typical(each, each.timings.size()))};
+    }
   }
 
  private:
@@ -104,7 +147,7 @@ class race {
   static constexpr double errors_to_lead = 2;
   static constexpr double errors_to_drop = 3;
 
-  /// The first timing of each runner may have met cold caches, so one alone is no evidence.
+  /// The first timing of each runner may have met cold caches, so one alone is little evidence.
   static constexpr std::size_t fewest_trusted_timings = 2;
 
   /// Rounds after the first are shuffled, so that no pattern in the user's launches falls on one
@@ -129,18 +172,18 @@ class race {
     return nullptr;
   }
 
-  std::size_t fewest_timings() const {
+  std::size_t fewest_timings(bool counts_doubtful) const {
     std::size_t fewest = most_timings;
     for (const runner& each : runners_) {
-      if (!each.dropped) fewest = std::min(fewest, each.timings.size());
+      if (!each.dropped && (counts_doubtful || !each.entered.doubtful))
+        fewest = std::min(fewest, each.timings.size());
     }
     return fewest;
   }
 
   /// A host that runs far ahead of the GPU must not queue a loser many times unseen.
   bool has_room(const runner& each) const {
-    constexpr std::size_t enough_to_judge = 3;
-    const std::size_t unseen = each.entered.doubtful ? 1 : enough_to_judge;
+    const std::size_t unseen = !each.timings.empty() ? 5 : each.entered.doubtful ? 1 : 3;
     return !over_ && !each.dropped && each.in_flight < unseen && each.started() < most_timings;
   }
 
@@ -148,10 +191,39 @@ class race {
     const runner* best = nullptr;
     for (const runner& each : runners_) {
       if (each.dropped) continue;
-      if (best == nullptr || best->timings.empty() || statistics_.gap(*best, each) > 0)
+      if (best == nullptr || best->timings.empty() ||
+          statistics_.lead(each, *best, is_live_) > statistics_.lead(*best, each, is_live_))
         best = &each;
     }
-    return best != nullptr ? *best : runners_.front();
+    return *best;
+  }
+
+  /// Where timings scatter widely, as beside a busy stream, a few of them can all be unlucky. The
+  /// incumbent then needs more, and even its quickest must have been beaten.
+  bool may_leave_incumbent(const runner& challenger) const {
+    constexpr double wide_scatter = 0.04;
+    constexpr std::size_t enough_in_scatter = 8;
+    const runner& incumbent = runners_.front();
+    if (statistics_.noise() < wide_scatter)
+      return incumbent.timings.size() > fewest_trusted_timings;
+    return common_count(incumbent, challenger) >= enough_in_scatter &&
+           statistics_.usual(challenger, challenger.timings.size()) <
+               statistics_.ranked(incumbent, incumbent.timings.size(), 0);
+  }
+
+  bool beats_incumbent(const runner& challenger) const {
+    constexpr double clear_at_once = 0.05;
+    const runner& incumbent = runners_.front();
+    const std::size_t count = common_count(incumbent, challenger);
+    if (count == 0 || (is_live_ && !is_open_ && !may_leave_incumbent(challenger))) return false;
+    if (is_open_) return count > fewest_trusted_timings;
+    const double doubt =
+        statistics_.knows_noise() || is_live_ ? errors_to_lead * statistics_.uncertainty(count) : 0;
+    // On a quiet stream a narrow lead is more likely right than wrong, and nothing later depends on
+    // it.
+    const double needed = is_live_ ? doubt : std::min(doubt, clear_at_once / 4);
+    return statistics_.lead(challenger, incumbent, is_live_) >
+           std::max(margin_, needed + (count == 1 ? clear_at_once : 0));
   }
 
   bool has_lost(const runner& each, const runner& best) const {
@@ -160,37 +232,23 @@ class race {
     constexpr double clear_after_one = 0.4;
     constexpr double clear_after_two = 0.08;
     const std::size_t count = common_count(each, best);
-    if (count == 0) return false;
-    const double behind = statistics_.gap(each, best) - statistics_.size_doubt(each, best);
-    if (count == 1) return each.entered.doubtful && behind > clear_after_one;
-    // By their best timings too, so that a few disturbed ones cannot drop the true winner.
-    double quickest = HUGE_VAL;
-    for (const race_timing& taken : each.timings)
-      quickest = std::min(quickest, statistics_.at_reference_size(taken));
-    return behind > (count == 2 ? clear_after_two : margin_) +
-                        errors_to_drop * statistics_.uncertainty(count) &&
-           quickest > statistics_.typical(best, count);
-  }
-
-  void judge() {
-    constexpr std::size_t enough_for_a_tie = 4;  // fewer can agree by chance
-    const runner& best = fastest();
-    statistics_.fit_noise(runners_, best);
-    std::size_t left = 0;
-    for (runner& each : runners_) {
-      each.dropped = each.dropped || has_lost(each, best);
-      left += each.dropped ? 0 : 1;
-    }
-    const std::size_t rounds = fewest_timings();
-    if (left == 1 || rounds >= most_timings ||
-        (rounds >= enough_for_a_tie &&
-         errors_to_lead * statistics_.uncertainty(rounds) < margin_)) {
-      end();
-    }
+    const bool is_incumbent = &each == &runners_.front();
+    if (count == 0 || (is_incumbent && is_live_ && !may_leave_incumbent(best))) return false;
+    const double behind = statistics_.lead(best, each, is_live_);
+    if (count == 1)
+      return each.entered.doubtful && behind > clear_after_one + statistics_.uncertainty(1);
+    // By its best timing too, so that a few disturbed ones cannot drop the true winner.
+    const double needed = count == 2     ? std::max(clear_after_two, margin_)
+                          : is_incumbent ? margin_
+                                         : 0;
+    return behind > needed + errors_to_drop * statistics_.uncertainty(count) &&
+           statistics_.ranked(each, each.timings.size(), 0) > statistics_.typical(best, count);
   }
 
   std::vector<runner> runners_;
   double margin_;
+  bool is_live_;
+  bool is_open_ = false;
   race_statistics statistics_;
   bool over_ = false;
   std::size_t winner_ = 0;

@@ -12,6 +12,13 @@ namespace blockfit::detail {
 struct entrant {
   std::size_t index = 0;  ///< in the kernel's table
   bool doubtful = false;  ///< expected to lose clearly, so one bad timing is enough to drop it
+  double model_ns = 1;
+  bool is_favourite = false;  ///< it has done well on a like problem
+};
+
+struct timed_candidate {
+  std::size_t index;
+  double ns;
 };
 
 struct race_timing {
@@ -35,7 +42,11 @@ inline std::size_t common_count(const runner& a, const runner& b) {
 /// Says how far apart runners are and how sure that is, from noisy timings of differing sizes.
 class race_statistics {
  public:
-  explicit race_statistics(double jitter_ns) : jitter_ns_{jitter_ns} {}
+  /// No runner gets more. Those that this many cannot tell apart are too close for it to matter.
+  static constexpr std::size_t most_timings = 15;
+
+  /// No timing is trusted to better than this, however well they agree.
+  static constexpr double jitter_ns = 32;
 
   /// The first timing gives the size that all others are scaled to.
   void note(const race_timing& taken) {
@@ -46,20 +57,34 @@ class race_statistics {
     return taken.log_ns - size_exponent_ * (taken.log_items - reference_.value_or(taken).log_items);
   }
 
-  /// Disturbances only ever add time, so the lower quartile is steadier than the median.
-  double typical(const runner& each, std::size_t count) const {
-    std::vector<double> values(count);
+  /// The logarithm of the time that has `rank` of the first `count` below it.
+  double ranked(const runner& each, std::size_t count, std::size_t rank) const {
+    double values[most_timings];
     for (std::size_t i = 0; i < count; ++i) values[i] = at_reference_size(each.timings[i]);
-    return quartile(values, 1);
+    std::nth_element(values, values + rank, values + count);
+    return values[rank];
   }
 
-  /// Over the rounds that both have run, so that a drifting clock favours neither. The first round
-  /// alone will not do, as it may have met cold caches.
-  double gap(const runner& slower, const runner& faster) const {
+  /// Disturbances mostly add time, so the lower quartile is steadier than the median.
+  double typical(const runner& each, std::size_t count) const {
+    return ranked(each, count, (count - 1) / 4);
+  }
+
+  /// The median, which a few lucky timings cannot lower: beside a busy stream, a quiet moment is
+  /// one.
+  double usual(const runner& each, std::size_t count) const {
+    return ranked(each, count, count / 2);
+  }
+
+  /// How much faster `faster` is, less what differing sizes could explain. It is over the rounds
+  /// that both have run, so that a drifting clock favours neither; but the first round alone will
+  /// not do, as it may have met cold caches. With `is_wary`, most of its timings must show it.
+  double lead(const runner& faster, const runner& slower, bool is_wary) const {
     const std::size_t count = common_count(slower, faster);
     if (count == 0) return 0;
-    if (count > 1) return typical(slower, count) - typical(faster, count);
-    return typical(slower, slower.timings.size()) - typical(faster, faster.timings.size());
+    const std::size_t own = count > 1 ? count : faster.timings.size();
+    return typical(slower, count > 1 ? count : slower.timings.size()) -
+           (is_wary ? usual(faster, own) : typical(faster, own)) - size_doubt(faster, slower);
   }
 
   /// Time goes as size to this power: 0 where the launch dominates, 1 where the work does. It is
@@ -103,10 +128,14 @@ class race_statistics {
             std::abs(at_reference_size(each.timings[i]) - at_reference_size(each.timings[i - 1])));
       }
     }
-    if (steps.size() >= fewest_steps) noise_ = deviation_per_step * quartile(steps, 3);
+    knows_noise_ = steps.size() >= fewest_steps;
+    if (knows_noise_) noise_ = deviation_per_step * quartile(steps, 3);
     if (!best.timings.empty())
-      noise_ = std::max(noise_, jitter_ns_ / std::exp(typical(best, best.timings.size())));
+      noise_ = std::max(noise_, jitter_ns / std::exp(typical(best, best.timings.size())));
   }
+
+  double noise() const { return noise_; }
+  bool knows_noise() const { return knows_noise_; }
 
   /// The standard error of a gap between two typical times, each of `count` timings.
   double uncertainty(std::size_t count) const {
@@ -125,10 +154,10 @@ class race_statistics {
     return *place;
   }
 
-  double jitter_ns_;
   std::optional<race_timing> reference_;
   double size_exponent_ = 1;
   bool knows_exponent_ = false;
+  bool knows_noise_ = false;
   double noise_ = assumed_noise;
 };
 

@@ -112,6 +112,7 @@ class candidate_table {
   const fixed_array<candidate_spec>& candidates() const { return candidates_; }
   /// "[float, true]" for a member of a family, and otherwise empty.
   const char* name_suffix() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
+  const fixed_array<std::int64_t>& axis_sizes() const { return axis_sizes_; }
   std::size_t sibling_stride() const { return sibling_stride_; }
   const table_facts& facts() const { return facts_; }
 

@@ -32,6 +32,7 @@ struct table_facts {
   bool device_debug = false;           ///< built with -G
   bool assertions = false;             ///< built without NDEBUG
   const int* architectures = nullptr;  ///< as in `__CUDA_ARCH_LIST__`, up to a 0; null if unknown
+  const char* source = "";             ///< the file that was compiled
 };
 
 class candidate_table;

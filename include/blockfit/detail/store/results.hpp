@@ -1,122 +1,109 @@
 #pragma once
 
 #include <blockfit/detail/store/result_line.hpp>
-#include <blockfit/detail/support/failure.hpp>
-#include <blockfit/detail/support/lines.hpp>
 #include <blockfit/detail/support/unloadable.hpp>
-#include <blockfit/load_report.hpp>
-#include <cstddef>
+#include <iterator>
 #include <map>
 #include <set>
 #include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace blockfit::detail {
 
-constexpr char results_format[] = "blockfit-tuning";
-constexpr int results_version = 1;
-constexpr std::size_t most_results_bytes = std::size_t{32} << 20;
-constexpr std::size_t most_results = 100'000;
-
-struct stored_result {
-  std::string best;
-  bool is_fresh = false;       ///< measured or imported here, so it replaces a file's older answer
-  std::string lines_before{};  ///< comments and damaged lines, which a save keeps
-  std::string comment{};
+struct stored_mark {
+  std::set<std::string> labels;
+  remarks kept;
 };
 
-/// The contents of a results file.
+/// The contents of a tuning file.
 struct result_set {
-  std::string lines_before;
-  std::string header_comment;
+  remarks header;
+  std::map<mark_key, stored_mark> marks;
   std::map<result_key, stored_result> results;
   std::string lines_after;
 
-  /// The code hash and label of each candidate whose output was found wrong. Not written.
-  std::set<std::pair<std::string, std::string>> retracted;
+  using place = std::map<result_key, stored_result>::iterator;
 
-  void drop_retracted() {
-    for (auto at = results.begin(); at != results.end();) {
-      const bool is_wrong = retracted.count({at->first[first_hash_field], at->second.best}) != 0;
-      if (is_wrong) lines_after += at->second.lines_before;
-      at = is_wrong ? results.erase(at) : std::next(at);
+  /// The results that answer the same question as `key`: itself, and its twins of the other
+  /// version.
+  std::vector<place> rivals_of(const result_key& key) {
+    result_key first = key;
+    first.source.clear();
+    std::vector<place> rivals;
+    for (auto at = results.lower_bound(first);
+         at != results.end() && at->first.problem() == key.problem(); ++at) {
+      if (key.source.empty() || at->first.source.empty() || key.source == at->first.source)
+        rivals.push_back(at);
     }
+    return rivals;
+  }
+
+  /// A settled result replaces an unfinished one, and never the other way. Otherwise it replaces
+  /// its rivals if it `prevails`, or if both are unfinished and it is the later. Their comments
+  /// stay.
+  void offer(const result_key& key, stored_result result, bool prevails) {
+    if (names_failure(key, result)) return;
+    const std::vector<place> rivals = rivals_of(key);
+    for (const place& rival : rivals) {
+      const stored_result& held = rival->second;
+      const bool is_later =
+          !held.is_settled() && !result.is_settled() && result.details->date > held.details->date;
+      if (result.is_settled() != held.is_settled() ? held.is_settled() : !prevails && !is_later)
+        return;
+    }
+    result.kept = {};
+    for (const place& rival : rivals) {
+      take_remarks(result.kept, rival->second.kept);
+      results.erase(rival);
+    }
+    results.emplace(key, std::move(result));
   }
 
   /// Adds what `other` has that this lacks, and takes its fresh answers.
   void merge(const result_set& other) {
-    retracted.insert(other.retracted.begin(), other.retracted.end());
-    drop_retracted();
+    merge_marks(other);
+    for (const auto& [key, result] : other.results) offer(key, result, result.is_fresh);
+  }
+
+  /// Takes all its answers. With `is_fresh` they will replace a file's too.
+  void cover_with(const result_set& other, bool is_fresh) {
+    merge_marks(other);
     for (const auto& [key, result] : other.results) {
-      stored_result& held = entry(results, key);
-      if (held.best.empty() || result.is_fresh) held.best = result.best;
+      stored_result offered = result;
+      offered.is_fresh = offered.is_fresh || is_fresh;
+      offer(key, std::move(offered), true);
     }
+  }
+
+  /// Marks only ever add up. A result whose winner has failed a check goes.
+  void merge_marks(const result_set& other) {
+    for (const auto& [key, mark] : other.marks)
+      entry(marks, key).labels.insert(mark.labels.begin(), mark.labels.end());
+    for (auto at = results.begin(); at != results.end() && !marks.empty();) {
+      const bool has_failed = names_failure(at->first, at->second);
+      if (has_failed) lines_after += at->second.kept.lines_before;
+      at = has_failed ? results.erase(at) : std::next(at);
+    }
+  }
+
+  static void take_remarks(remarks& into, const remarks& from) {
+    into.lines_before += from.lines_before;
+    if (from.comment.empty()) return;
+    if (!into.comment.empty()) into.lines_before += into.comment + '\n';
+    into.comment = from.comment;
+  }
+
+ private:
+  bool names_failure(const result_key& key, const stored_result& result) const {
+    for (auto at = marks.lower_bound({key.kernel, {}, {}, {}, {}, {}});
+         at != marks.end() && at->first.kernel == key.kernel; ++at) {
+      const mark_key& marked = at->first;
+      if (marked.verdict == failed_mark && marked.code == key.code &&
+          (key.source.empty() || marked.source == key.source) &&
+          at->second.labels.count(result.best) != 0)
+        return true;
+    }
+    return false;
   }
 };
-
-inline cudaError_t check_results_size(std::size_t bytes, std::size_t lines, std::string& why) {
-  if (bytes <= most_results_bytes && lines <= most_results) return cudaSuccess;
-  return detail::fail(
-      why, cudaErrorInvalidValue,
-      "it is over the limit of {} bytes or {} results. Split it, or delete stale lines.",
-      {most_results_bytes, most_results});
-}
-
-/// Blank text is an empty set. Of two lines with one key, the later counts.
-inline cudaError_t read_results(std::string_view text, result_set& set, load_report& report,
-                                std::string& why) {
-  if (const cudaError_t status = check_results_size(text.size(), 0, why)) return status;
-  bool has_header = false;
-  std::string kept;
-  line_reader lines{text};
-  for (std::string_view line; lines.next(line);) {
-    if (line.empty()) continue;
-    if (line.front() == '#') {
-      kept.append(line) += '\n';
-    } else if (!has_header) {
-      if (const cudaError_t status =
-              check_format_line(line, results_format, results_version, why)) {
-        return status;
-      }
-      has_header = true;
-      set.lines_before.swap(kept);
-      set.header_comment = line.substr(smaller(line.find('#'), line.size()));
-    } else {
-      result_key key;
-      stored_result read;
-      const std::string flaw = read_result(line, key, read.best, read.comment);
-      if (flaw.empty()) {
-        stored_result& held = entry(set.results, key);
-        read.lines_before = held.lines_before + kept;
-        // Of two lines with one key the later counts, but no comment is lost.
-        if (!held.comment.empty()) read.lines_before += held.comment + '\n';
-        held = read;
-        kept.clear();
-        ++report.results;
-      } else {
-        report.damaged.push_back(format("line {}: {}", {lines.number(), flaw}));
-        kept.append("# damaged: ").append(line) += '\n';
-      }
-      const std::size_t seen = report.results + report.damaged.size();
-      if (const cudaError_t status = check_results_size(0, seen, why)) return status;
-    }
-  }
-  if (!has_header && !kept.empty())
-    return check_format_line({}, results_format, results_version, why);
-  set.lines_after = kept;
-  return cudaSuccess;
-}
-
-inline std::string write_results(const result_set& set) {
-  std::string text = set.lines_before + format("{} {}", {results_format, results_version});
-  text += set.header_comment.empty() ? "\n" : " " + set.header_comment + "\n";
-  for (const auto& [key, result] : set.results) {
-    text += result.lines_before + write_result(key, result.best);
-    text += result.comment.empty() ? "\n" : " " + result.comment + "\n";
-  }
-  return text + set.lines_after;
-}
 
 }  // namespace blockfit::detail

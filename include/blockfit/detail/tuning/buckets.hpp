@@ -1,40 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <blockfit/detail/planner/choose.hpp>
 #include <blockfit/detail/store/key.hpp>
 #include <blockfit/detail/support/stable_hash.hpp>
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-// When two problems count as the same. Results files hold these hashes and classes, so a change
-// here is a change of their format: see docs/tuning-file.md.
+// When two problems count as the same. Tuning files hold these hashes and classes, so a change here
+// is a change of their format: see docs/tuning-file.md. Each `planning_input` here is
+// `for_any_count`'s.
 namespace blockfit::detail {
-
-/// `signature_of(spec)` gives an instantiation's name with its types.
-template <class SignatureOf>
-build_identity identify(const table_profile& profile, const std::string& kernel_name,
-                        SignatureOf signature_of) {
-  const table_facts& facts = profile.table->facts();
-  stable_hash code;
-  code.add(std::int64_t{facts.device_debug}).add(std::int64_t{facts.assertions});
-  for (const candidate_profile& candidate : profile.candidates) {
-    const candidate_spec& spec = *candidate.spec;
-    if (!spec.is_compiled()) continue;
-    const kernel_resources& used = candidate.resources;
-    code.add_text(label(spec)).add_text(signature_of(spec)).add(spec.threads).add(spec.tile);
-    code.add(candidate.dynamic_bytes).add(candidate.static_bytes()).add(used.cluster);
-    // Only what 1.0 lacked is added on condition, so that its hashes stay.
-    if (spec.rows_per_block != 0) code.add(spec.rows_per_block);
-    for (std::size_t axis = 0; spec.names != nullptr && axis < spec.value_count; ++axis)
-      code.add_text(spec.names[axis]);
-    code.add(extent{used.registers, used.local_bytes, used.max_threads});
-  }
-  const device_limits& device = profile.device;
-  return {kernel_name,
-          format("{}, sm_{}, {} SMs", {device.name, device.architecture, device.sm_count}),
-          code.value(), profile.table};
-}
 
 /// One shape for all those of a bucket that differ only in size, where size cannot change what
 /// fits; otherwise the shape itself. For work without callables.
@@ -50,53 +27,94 @@ inline work_shape representative(const table_profile& profile, const work_shape&
   return fits_within(shape.count, max_grid_shape) && flaw_of(shape) == nullptr ? shape : given;
 }
 
-/// Fails as `choose` does when nothing fits.
-inline cudaError_t find_bucket(const planning_input& input, bool with_preference, bucket_key& key,
-                               std::string& why) {
-  const work_shape& shape = input.work.shape;
+/// What the candidates that fit a work have in common.
+struct fit_summary {
   stable_hash fits;
-  fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent}).add(shape.cluster);
-  std::int64_t dynamic_bytes = -1;
-  const cudaError_t status =
-      for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
-        fits.add(static_cast<std::int64_t>(candidate.spec->index) << 16 |
-                 found.resident.blocks_per_sm);
-        if (dynamic_bytes < 0) dynamic_bytes = found.request.dynamic_bytes;
-      });
-  if (status != cudaSuccess) return status;
-  if (shape.has(has_size)) fits.add_text("size");
-  if (with_preference) {
-    for (const std::int64_t point : input.work.preferred) fits.add(point);
-  }
-  // No result is ever kept for empty work, so a count of 0 can stand for any count.
-  const extent count = input.ignores_count ? extent{0}
-                       : shape.kind == work_kind::custom && !shape.has(has_size)
-                           ? extent{size_of(input).items}
-                           : shape.count;
-  key = {
-      shape.kind,
-      {size_class(count.x), size_class(count.y), size_class(count.z), size_class(shape.row_length)},
-      size_class(dynamic_bytes),
-      fits.value()};
-  return cudaSuccess;
+  std::int64_t dynamic_bytes = -1;  ///< of the first
+  extent covered{count_limit, count_limit,
+                 count_limit};  ///< the least that any grid covers, on each side
+  const candidate_spec* largest_tile = nullptr;
+};
+
+/// Fails as `choose` does when nothing fits.
+inline cudaError_t summarise_fits(const planning_input& input, fit_summary& summary,
+                                  std::string& why) {
+  const work_shape& shape = input.work.shape;
+  summary.fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent})
+      .add(shape.cluster);
+  return for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
+    const extent& tile = candidate.spec->tile;
+    extent& covered = summary.covered;
+    summary.fits.add(static_cast<std::int64_t>(candidate.spec->index) << 16 |
+                     found.resident.blocks_per_sm);
+    if (summary.dynamic_bytes < 0) summary.dynamic_bytes = found.request.dynamic_bytes;
+    if (summary.largest_tile == nullptr ||
+        std::pair{tile.x, tile.volume()} >
+            std::pair{summary.largest_tile->tile.x, summary.largest_tile->tile.volume()})
+      summary.largest_tile = candidate.spec;
+    if (shape.kind != work_kind::custom) return;
+    covered = {smaller(covered.x, saturating_product(found.grid.x, tile.x)),
+               smaller(covered.y, saturating_product(found.grid.y, tile.y)),
+               smaller(covered.z, saturating_product(found.grid.z, tile.z))};
+  });
 }
 
-/// Other keys whose results also hold for the work: that without its preference, which a tuned
-/// result outranks, and that of release 1.0, which stopped some candidates that have only plain
-/// arrays.
-inline std::vector<bucket_key> other_buckets(planning_input input) {
+inline problem_size size_for(const work_shape& shape, const fit_summary& summary) {
+  const extent count = shape.has(is_batch_invariant)                             ? extent{0}
+                       : shape.kind == work_kind::custom && !shape.has(has_size) ? summary.covered
+                                                                                 : shape.count;
+  return {count.x, count.y, count.z, shape.row_length};
+}
+
+inline bucket_key key_of(work_kind kind, const problem_size& size, const fit_summary& summary) {
+  return {kind,
+          {size_class(size[0]), size_class(size[1]), size_class(size[2]), size_class(size[3])},
+          size_class(summary.dynamic_bytes),
+          summary.fits.value()};
+}
+
+/// What version 1 lacked is hashed only where it is present, so that plain work keeps its key.
+inline bucket_key key_of(const work_shape& shape, fit_summary summary, std::uint64_t preference) {
+  if (shape.kind == work_kind::custom)
+    summary.fits.add_text(shape.has(has_size) ? "size" : "sides");
+  if (preference != 0) summary.fits.add(static_cast<std::int64_t>(preference));
+  return key_of(shape.kind, size_for(shape, summary), summary);
+}
+
+/// A key as one number, for this process's own tables.
+inline std::uint64_t digest_of(const bucket_key& key) {
+  stable_hash hash;
+  for (const int size : key.sizes) hash.add(size);
+  return hash.add(static_cast<std::int64_t>(key.kind))
+      .add(key.dynamic_bytes)
+      .add(static_cast<std::int64_t>(key.fits))
+      .value();
+}
+
+inline std::uint64_t hash_of_tag(const std::string& tag) {
+  return tag.empty() ? 0 : stable_hash{}.add_text(tag).value();
+}
+
+/// The keys under which release 1.0 kept the work's result. It took a custom grid by its area
+/// alone, and stopped some candidates that have only plain arrays.
+inline std::vector<bucket_key> keys_in_1_0(planning_input input) {
+  const work_shape& shape = input.work.shape;
+  const auto& all = input.profile.candidates;
+  const bool stopped_some = std::any_of(all.begin(), all.end(), [](const candidate_profile& each) {
+    return each.lost_static_memory && each.standing_obstacle == obstacle::none;
+  });
   std::vector<bucket_key> keys;
-  bucket_key key;
-  std::string why;
-  if (!input.work.preferred.empty() && find_bucket(input, false, key, why) == cudaSuccess)
-    keys.push_back(key);
-  for (const candidate_profile& candidate : input.profile.candidates) {
-    input.as_in_release_1_0 =
-        input.as_in_release_1_0 ||
-        (candidate.lost_static_memory && candidate.standing_obstacle == obstacle::none);
+  for (const bool as_it_was : {false, true}) {
+    fit_summary summary;
+    std::string why;
+    input.as_in_release_1_0 = as_it_was;
+    if (shape.has(is_batch_invariant) || shape.has(has_size) || (as_it_was && !stopped_some) ||
+        summarise_fits(input, summary, why) != cudaSuccess)
+      continue;
+    const extent count =
+        shape.kind == work_kind::custom ? extent{size_of(input).items} : shape.count;
+    keys.push_back(key_of(shape.kind, {count.x, count.y, count.z, shape.row_length}, summary));
   }
-  if (input.as_in_release_1_0 && find_bucket(input, false, key, why) == cudaSuccess)
-    keys.push_back(key);
   return keys;
 }
 

@@ -1,267 +1,268 @@
 #pragma once
 
 #include <algorithm>
-#include <blockfit/detail/search/race.hpp>
-#include <blockfit/detail/space/table.hpp>
-#include <blockfit/detail/store/results.hpp>
-#include <blockfit/detail/tuning/buckets.hpp>
-#include <blockfit/tune_options.hpp>
-#include <cmath>
-#include <cstdint>
+#include <blockfit/detail/store/shelf.hpp>
+#include <blockfit/detail/tuning/bucket.hpp>
 #include <map>
 #include <memory>
-#include <set>
-#include <string>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 namespace blockfit::detail {
 
-/// On an idle GPU, the timing of a real launch includes the host's own, which wanders by this much.
-constexpr double launch_jitter_ns = 500;
+/// A bucket's build, the digest of its key, and the hash of its tag.
+using bucket_address = std::tuple<const tuned_build*, std::uint64_t, std::uint64_t>;
 
-/// Where a problem stands in what a tuner knows. `build` lives as long as the tuner.
-struct bucket_address {
-  const build_identity* build;
-  bucket_key key;
-  std::string tag;
-
-  // These do not order.
-  std::vector<bucket_key> other_keys{};  ///< whose results serve where `key` has none
-  bool has_preference = false;           ///< so the first entrant stays the incumbent
-  bool is_invariant = false;             ///< so launches never try candidates
-
-  friend bool operator<(const bucket_address& a, const bucket_address& b) {
-    return std::tie(a.build, a.key, a.tag) < std::tie(b.build, b.key, b.tag);
-  }
-};
-
-struct bucket {
-  race contest;
-  bool from_store = false;     ///< a stored result, as a race of one
-  bool follows_model = false;  ///< frozen with no result, so `best_fit` decides for each size
-  int failed_timings = 0;
-  std::uint64_t last_use = 0;
-
-  bool is_learning() const {
-    constexpr int most_failures = 8;
-    return !contest.is_over() && failed_timings < most_failures;
-  }
-};
-
-/// All that a tuner has measured or been given, for one kernel or for all of a family. Not
-/// thread-safe.
+/// All that a tuner has measured or been given, for one kernel or a family. Results are on the
+/// shelf, and buckets are the problems in recent use. Not thread-safe.
 class knowledge {
  public:
   static constexpr std::size_t most_buckets = 1024;
-  static constexpr std::size_t most_learning_entrants = 12;
 
   std::shared_ptr<bucket> find(const bucket_address& address) {
+    ++clock_;
     const auto found = buckets_.find(address);
-    if (found == buckets_.end()) return nullptr;
-    found->second->last_use = ++clock_;
+    if (found == buckets_.end() || found->second->has_shifted) return nullptr;
+    found->second->last_use = clock_;
     return found->second;
   }
 
-  /// A bucket for a problem whose legal candidates are `ranked`; null if all are known wrong. It
-  /// holds the stored result if that is legal, and otherwise a race.
-  std::shared_ptr<bucket> find_or_add(const bucket_address& address, std::vector<entrant> ranked) {
+  /// Null if all the `ranked` candidates are banned. With no room to keep it, it does not learn.
+  std::shared_ptr<bucket> find_or_add(const bucket_address& address, tuned_build& build,
+                                      const tuning_problem& problem,
+                                      const std::vector<entrant>& ranked) {
     if (std::shared_ptr<bucket> known = find(address)) return known;
-    drop_wrong(*address.build, ranked);
-    if (ranked.empty()) return nullptr;
-    for (const bucket_key& key : address.other_keys) {
-      const auto other = buckets_.find({address.build, key, address.tag});
-      if (other != buckets_.end()) store(other->first, *other->second);
+    const std::vector<entrant> usable = without_bans(build, ranked);
+    if (usable.empty()) return nullptr;
+    const auto shifted = buckets_.find(address);
+    const bool has_room = shifted != buckets_.end() || make_room();
+    const bool may_learn = has_room && !frozen_ && !problem.is_invariant;
+    recollection stored = recaller{build, problem, usable}.recall(shelf_);
+
+    const std::shared_ptr<bucket> fresh = share(new bucket);
+    fresh->build = &build;
+    fresh->problem = problem;
+    fresh->passed_over = stored.passed_over;
+    fresh->found = {usable.front().index, {}, usable.size()};
+    if (stored.best && can_start_from(*stored.best, *fresh,
+                                      usable.front().index == ranked.front().index, may_learn))
+      take(*fresh, *stored.best);
+    fresh->follows_model = !may_learn && !fresh->recalled && usable.size() == ranked.size();
+    if (may_learn &&
+        (shifted != buckets_.end() || !fresh->recalled || fresh->recalled->kin != kinship::exact))
+      begin_search(*fresh, usable, stored.favourites);
+    if (shifted != buckets_.end() && fresh->search != nullptr)
+      fresh->search->earn(allowance{build.budget.share}.advance);
+
+    if (problem.backstop) mark(build, needed_mark, *problem.backstop);
+    if (problem.is_invariant && !(fresh->recalled && fresh->recalled->kin == kinship::exact))
+      mark(build, needed_mark, fresh->found.winner);
+    fresh->is_forgotten = !has_room;
+    return has_room ? keep(address, fresh) : fresh;
+  }
+
+  /// Keeps what its search has found.
+  void settle(bucket& learnt) {
+    learnt.found = learnt.so_far();
+    learnt.is_measured = true;
+    if (!learnt.is_forgotten) store(*learnt.build, learnt.problem, learnt.found);
+    last_winner_ = {learnt.build, learnt.found.winner};
+  }
+
+  /// The winners and close finishers of like problems.
+  std::vector<std::size_t> favourites(tuned_build& build, const tuning_problem& problem,
+                                      const std::vector<entrant>& usable) const {
+    return recaller{build, problem, usable}.recall(shelf_).favourites;
+  }
+
+  /// Keeps what `tune` has found. Batch-invariant work is judged over all the counts that were
+  /// tuned.
+  void conclude(const bucket_address& address, tuned_build& build, const tuning_problem& problem,
+                finding found, std::size_t incumbent, double margin) {
+    if (problem.is_invariant && found.is_settled) {
+      std::map<int, finding>& by_count = entry(findings_by_count_, address);
+      entry(by_count, size_class(static_cast<std::int64_t>(problem.items))) = found;
+      found = across_counts(by_count, found, incumbent, margin);
     }
-    const auto stored = find_stored(address, ranked);
-    if (stored != ranked.end()) return put(address, {race{{*stored}, default_margin}, true});
-    if (frozen_ || address.is_invariant)
-      return put(address, {race{{ranked.front()}, default_margin}, false,
-                           wrong(address.build->table).empty()});
-    start_from_neighbours(address, ranked);
-    if (ranked.size() > most_learning_entrants) ranked.resize(most_learning_entrants);
-    return put(address, {race{ranked, default_margin, launch_jitter_ns}});
-  }
-
-  /// Keeps the outcome of a race that was run elsewhere.
-  void conclude(const bucket_address& address, race contest) {
-    contest.end();
-    store(address, *put(address, {std::move(contest)}));
-    forget_if([&](const bucket_address& other, const bucket&) {
-      const auto is_this = [&](const bucket_key& key) {
-        return !(key < address.key) && !(address.key < key);
+    store(build, problem, found);
+    forget_if([&](const bucket& known) {
+      const auto is_tuned = [&](const bucket_key& key) {
+        return digest_of(key) == digest_of(problem.key);
       };
-      return other.build == address.build && other.tag == address.tag &&
-             std::any_of(other.other_keys.begin(), other.other_keys.end(), is_this);
+      return known.build == &build && known.problem.tag == problem.tag &&
+             (is_tuned(known.problem.key) || is_tuned(known.problem.key_without_preference) ||
+              !known.has_own_timings());
+    });
+    if (!found.is_settled || !make_room()) return;
+    const std::shared_ptr<bucket> fresh = share(new bucket);
+    fresh->build = &build;
+    fresh->problem = problem;
+    fresh->found = std::move(found);
+    fresh->is_measured = true;
+    keep(address, fresh);
+  }
+
+  /// Takes in results. They replace what is known of their problems.
+  void adopt(const std::shared_ptr<const read_text>& given, bool is_fresh) {
+    shelf_.adopt(given, is_fresh);
+    shelf alone;
+    alone.adopt(given, is_fresh);
+    forget_if([&](const bucket& known) {
+      return !known.has_own_timings() ||
+             recaller{*known.build, known.problem, {}}.has_settled(alone);
     });
   }
 
-  /// For `batch_invariant` work: adds a race at one class of count to those before it, and keeps
-  /// the entrant that is fastest over them all. The first entrant is the incumbent.
-  void conclude_for_count(const bucket_address& address, int count_class, const race& contest,
-                          const std::vector<entrant>& entrants, double margin) {
-    std::map<int, race>& races = entry(races_by_count_, address);
-    races.erase(count_class);
-    races.emplace(count_class, contest);
-    const auto mean_ns = [&](const entrant& each) {
-      double log_sum = 0;
-      for (const auto& [unused, earlier] : races)
-        log_sum += earlier.typical_ns(each.index) > 0 ? std::log(earlier.typical_ns(each.index))
-                                                      : HUGE_VAL;
-      return std::exp(log_sum / static_cast<double>(races.size()));
-    };
-    const auto best = std::min_element(
-        entrants.begin(), entrants.end(),
-        [&](const entrant& a, const entrant& b) { return mean_ns(a) < mean_ns(b); });
-    if (races.size() == 1 || mean_ns(*best) == HUGE_VAL) return conclude(address, contest);
-    const entrant& winner =
-        mean_ns(entrants.front()) > mean_ns(*best) * std::exp(margin) ? *best : entrants.front();
-    race overall{{winner}, margin};
-    overall.note_only_timing(mean_ns(winner));
-    conclude(address, overall);
+  /// Call it for a new build, and after `adopt`.
+  void read_marks(tuned_build& build) {
+    if (build.read_marks(shelf_)) forget_banned(build);
   }
 
-  /// Takes in results. They replace what is known of their buckets.
-  void adopt(const result_set& given, bool is_fresh) {
-    for (const auto& [key, result] : given.results)
-      entry(stored_.results, key) = {result.best, is_fresh};
-    forget_if([&](const bucket_address& address, const bucket&) {
-      return find_in(given, address) != nullptr;
-    });
+  void mark(const tuned_build& build, const char* verdict, std::size_t index) {
+    shelf_.mark(key_for(build.fields, verdict), label(build.spec(index)));
+  }
+
+  /// A check's verdict.
+  void note_check(tuned_build& build, std::size_t index, bool has_passed) {
+    mark(build, has_passed ? passed_mark : failed_mark, index);
+    if (has_passed && build.bans[index] != ban::failed_elsewhere) return;
+    build.bans[index] = has_passed ? ban::none : ban::failed;
+    forget_banned(build);
+  }
+
+  void note_starved(tuned_build& build, std::size_t index) {
+    build.bans[index] = std::max(build.bans[index], ban::starved);
+    forget_banned(build);
   }
 
   result_set results() const {
-    result_set all = stored_;
+    result_set all = shelf_.all();
     for (const auto& [address, known] : buckets_) {
-      if (is_result(*known)) entry(all.results, key_of(address)) = result_of(address, *known);
+      if (known->search == nullptr || known->search->is_over()) continue;
+      const finding found = known->so_far();
+      if (found.ns_of(found.winner) > 0)
+        all.offer(key_for(known->build->fields, known->problem.key, known->problem.tag),
+                  result_of(*known->build, known->problem, found), true);
     }
-    all.drop_retracted();
     return all;
   }
 
-  /// Races with enough timings become results; the rest are forgotten.
   void freeze() {
-    for (const auto& [address, known] : buckets_) {
-      if (known->contest.has_evidence()) known->contest.end();
-    }
-    forget_if([](const bucket_address&, const bucket& known) { return !known.contest.is_over(); });
+    forget_if([](const bucket& known) { return !known.is_measured; });
     frozen_ = true;
   }
+
   bool is_frozen() const { return frozen_; }
-
-  /// The candidate gave a wrong output, and is never used again.
-  void exclude(const build_identity& build, std::size_t index) {
-    stored_.retracted.emplace(hash_field(build.code), label(build.table->candidates()[index]));
-    entry(wrong_, build.table).insert(index);
-    forget_if([&](const bucket_address& address, const bucket& known) {
-      return address.build->table == build.table &&
-             (!known.contest.is_over() || known.follows_model || known.contest.leader() == index);
-    });
-  }
-  const std::set<std::size_t>& wrong(const candidate_table* table) { return entry(wrong_, table); }
-
-  void drop_wrong(const build_identity& build, std::vector<entrant>& ranked) {
-    const std::set<std::size_t>& excluded = wrong(build.table);
-    const auto is_wrong = [&](const entrant& each) { return excluded.count(each.index) != 0; };
-    ranked.erase(std::remove_if(ranked.begin(), ranked.end(), is_wrong), ranked.end());
-  }
-
   std::size_t bucket_count() const { return buckets_.size(); }
 
  private:
-  static result_key key_of(const bucket_address& address) {
-    return key_for(*address.build, address.key, address.tag);
+  /// Only a measurement of the problem itself outranks a preference. Another build's is a mere
+  /// guess, so it needs a search to confirm it.
+  static bool can_start_from(const recalled_result& stored, const bucket& fresh,
+                             bool has_first_choice, bool may_learn) {
+    if (stored.kin < kinship::nearest) return true;
+    return !(fresh.problem.follows_preference && has_first_choice) &&
+           (may_learn || stored.kin == kinship::nearest) &&
+           is_safe_to_try(*fresh.build, stored.index, fresh.found.winner);
   }
 
-  static const stored_result* find_in(const result_set& set, const bucket_address& address) {
-    auto found = set.results.find(key_of(address));
-    for (const bucket_key& key : address.other_keys) {
-      if (found == set.results.end())
-        found = set.results.find(key_for(*address.build, key, address.tag));
+  static void take(bucket& fresh, const recalled_result& stored) {
+    fresh.recalled = stored;
+    fresh.found.winner = stored.index;
+    if (stored.kin < kinship::nearest) fresh.found.times = stored.times;
+  }
+
+  /// The first choice leads, and the untuned one is always among the first to be timed.
+  void begin_search(bucket& fresh, std::vector<entrant> entrants,
+                    std::vector<std::size_t> favourites) {
+    const std::size_t untuned = entrants.front().index;
+    const std::size_t first = fresh.found.winner;
+    const finding* beside = neighbour_of(fresh);
+    const bool is_narrow = entrants.size() <= live_search::most_racers;
+    const auto is_left_out = [&](const entrant& each) {
+      constexpr double hopeless_ratio = 2;
+      return each.index != first && each.index != untuned &&
+             (!is_safe_to_try(*fresh.build, each.index, untuned) ||
+              (beside != nullptr && is_narrow &&
+               beside->ns_of(each.index) > hopeless_ratio * beside->ns_of(beside->winner)));
+    };
+    entrants.erase(std::remove_if(entrants.begin(), entrants.end(), is_left_out), entrants.end());
+    const auto leader = std::find_if(entrants.begin(), entrants.end(),
+                                     [&](const entrant& each) { return each.index == first; });
+    leader->doubtful = false;
+    std::rotate(entrants.begin(), leader, leader + 1);
+    favourites.insert(favourites.begin(), untuned);
+    if (last_winner_.first == fresh.build) favourites.push_back(last_winner_.second);
+    favour(entrants, favourites);
+    if (entrants.size() > 1)
+      fresh.search = std::make_unique<live_search>(
+          entrants, lengths_of(*fresh.build->profile->table), untuned, fresh.build->budget);
+  }
+
+  /// What was measured one size up or down.
+  const finding* neighbour_of(const bucket& fresh) const {
+    for (std::size_t side = 0; side < 2 * fresh.problem.key.sizes.size(); ++side) {
+      bucket_key beside = fresh.problem.key;
+      beside.sizes[side / 2] += side % 2 == 0 ? -1 : 1;
+      const auto known =
+          buckets_.find({fresh.build, digest_of(beside), hash_of_tag(fresh.problem.tag)});
+      if (known != buckets_.end() && known->second->is_measured) return &known->second->found;
     }
-    return found != set.results.end() ? &found->second : nullptr;
+    return nullptr;
   }
 
-  static bool is_result(const bucket& known) {
-    return known.contest.is_over() && known.contest.typical_ns(known.contest.leader()) > 0;
+  void store(const tuned_build& build, const tuning_problem& problem, const finding& found) {
+    if (found.ns_of(found.winner) > 0)
+      shelf_.put(key_for(build.fields, problem.key, problem.tag), result_of(build, problem, found));
   }
 
-  static stored_result result_of(const bucket_address& address, const bucket& known) {
-    return {label(address.build->table->candidates()[known.contest.leader()]), true};
+  std::shared_ptr<bucket> keep(const bucket_address& address,
+                               const std::shared_ptr<bucket>& fresh) {
+    std::shared_ptr<bucket>& held = entry(buckets_, address);
+    if (held != nullptr) held->is_forgotten = true;
+    fresh->last_use = clock_;
+    return held = fresh;
   }
 
-  void store(const bucket_address& address, const bucket& known) {
-    if (is_result(known) && stored_.results.size() < most_results - most_buckets) {
-      entry(stored_.results, key_of(address)) = result_of(address, known);
+  /// Buckets that have settled or fallen out of use leave. One that is still learning stays, or
+  /// problems that come in turn would each start again for ever.
+  bool make_room() {
+    constexpr std::uint64_t long_unused = 16 * most_buckets;
+    if (buckets_.size() >= most_buckets && clock_ >= next_clearing_) {
+      next_clearing_ = clock_ + most_buckets / 4;
+      forget_if([&](const bucket& known) {
+        return (!known.is_learning() && known.last_use + most_buckets / 4 < clock_) ||
+               known.last_use + long_unused < clock_;
+      });
     }
+    return buckets_.size() < most_buckets;
   }
 
-  std::vector<entrant>::iterator find_stored(const bucket_address& address,
-                                             std::vector<entrant>& ranked) const {
-    const stored_result* stored = find_in(stored_, address);
-    if (stored == nullptr) return ranked.end();
-    return std::find_if(ranked.begin(), ranked.end(), [&](const entrant& each) {
-      return label(address.build->table->candidates()[each.index]) == stored->best;
+  void forget_banned(const tuned_build& build) {
+    forget_if([&](const bucket& known) {
+      return known.build == &build &&
+             (!known.is_measured || build.bans[known.choice()] != ban::none);
     });
   }
 
-  /// The winner of the next size up or down goes first, and what lost badly there stays out.
-  void start_from_neighbours(const bucket_address& address, std::vector<entrant>& ranked) const {
-    for (std::size_t side = 0; side < 2 * address.key.sizes.size(); ++side) {
-      bucket_address beside = address;
-      beside.other_keys.clear();
-      beside.key.sizes[side / 2] += side % 2 == 0 ? -1 : 1;
-      const auto known = buckets_.find(beside);
-      auto winner = find_stored(beside, ranked);
-      if (known != buckets_.end() && is_result(*known->second)) {
-        winner = learn_from(known->second->contest, ranked);
-      }
-      if (winner == ranked.end()) continue;
-      winner->doubtful = false;
-      if (winner != ranked.begin())
-        std::rotate(ranked.begin() + (address.has_preference ? 1 : 0), winner, winner + 1);
-      return;
-    }
-  }
-
-  static std::vector<entrant>::iterator learn_from(const race& beside,
-                                                   std::vector<entrant>& ranked) {
-    constexpr double hopeless_ratio = 2;
-    const double best_ns = beside.typical_ns(beside.leader());
-    const auto is_hopeless = [&](const entrant& each) {
-      return beside.typical_ns(each.index) > hopeless_ratio * best_ns;
-    };
-    ranked.erase(std::remove_if(ranked.begin() + 1, ranked.end(), is_hopeless), ranked.end());
-    return std::find_if(ranked.begin(), ranked.end(),
-                        [&](const entrant& each) { return each.index == beside.leader(); });
-  }
-
-  /// When full, the bucket unused for longest leaves, and only its result stays.
-  std::shared_ptr<bucket> put(const bucket_address& address, bucket fresh) {
-    if (buckets_.size() >= most_buckets && buckets_.count(address) == 0) {
-      const auto oldest = std::min_element(
-          buckets_.begin(), buckets_.end(),
-          [](const auto& a, const auto& b) { return a.second->last_use < b.second->last_use; });
-      store(oldest->first, *oldest->second);
-      buckets_.erase(oldest);
-    }
-    fresh.last_use = ++clock_;
-    return entry(buckets_, address) = share(new bucket{std::move(fresh)});
-  }
-
+  /// An unsettled bucket leaves its best so far.
   template <class Condition>
   void forget_if(Condition condition) {
     for (auto at = buckets_.begin(); at != buckets_.end();) {
-      at = condition(at->first, *at->second) ? buckets_.erase(at) : std::next(at);
+      bucket& known = *at->second;
+      known.is_forgotten = condition(known);
+      if (known.is_forgotten && known.search != nullptr && !known.search->is_over())
+        store(*known.build, known.problem, known.so_far());
+      at = known.is_forgotten ? buckets_.erase(at) : std::next(at);
     }
   }
 
   std::map<bucket_address, std::shared_ptr<bucket>> buckets_;
-  result_set stored_;
-  std::map<const candidate_table*, std::set<std::size_t>> wrong_;
-  std::map<bucket_address, std::map<int, race>> races_by_count_;
+  shelf shelf_;
+  std::map<bucket_address, std::map<int, finding>> findings_by_count_;
+  std::pair<const tuned_build*, std::size_t> last_winner_{};
   std::uint64_t clock_ = 0;
+  std::uint64_t next_clearing_ = 0;
   bool frozen_ = false;
 };
 

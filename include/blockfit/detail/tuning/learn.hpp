@@ -5,10 +5,6 @@
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/tuning/state.hpp>
 #include <blockfit/detail/tuning/tuner_data.hpp>
-#include <cstdint>
-#include <memory>
-#include <string>
-#include <utility>
 
 // Learning from the user's own launches. Each runs once; timing it is only ever extra.
 namespace blockfit::detail {
@@ -18,69 +14,87 @@ inline bool can_time(const timing_api& timing, cudaStream_t stream) {
   return timing.is_capturing(stream, capturing) == cudaSuccess && !capturing;
 }
 
-/// In place of a candidate's index.
-constexpr std::size_t whatever_best_fit_says = SIZE_MAX;
-
-/// The candidate to run. While learning it sets `target`, and takes the best so far unless
-/// `may_explore()`.
-template <class MayExplore>
-BLOCKFIT_OUT_OF_LINE cudaError_t consult(const keyed_tuner& tuner, const snapshot& loaded,
-                                         const work_data& work, MayExplore may_explore,
-                                         std::size_t& index, timing_target& target,
-                                         std::string& why) {
+BLOCKFIT_OUT_OF_LINE inline cudaError_t work_out_digest(const snapshot& loaded,
+                                                        const work_data& work,
+                                                        std::uint64_t& digest, std::string& why) {
   answered_work answered{loaded, work};
+  fit_summary summary;
   if (const cudaError_t status = answered.ask_all(why)) return status;
-  std::shared_ptr<bucket> found;
-  if (const cudaError_t status =
-          tuner.state->bucket_for(loaded, for_any_count(answered.input()), tuner.tag, found, why)) {
+  if (const cudaError_t status = summarise_fits(for_any_count(answered.input()), summary, why))
     return status;
-  }
-  index = tuner.state->with_knowledge([&](knowledge&) {
-    if (found->follows_model) return whatever_best_fit_says;
-    if (!found->is_learning()) return found->contest.leader();
-    target.teaches = found;
-    const std::optional<std::size_t> trial = found->contest.next();
-    return trial && may_explore() ? *trial : found->contest.leader();
-  });
-  if (target.teaches != nullptr)
-    target.items = static_cast<double>(size_of(answered.input()).items);
+  digest = digest_of(key_of(work.shape, summary, work.shape.preference));
   return cudaSuccess;
 }
 
-struct settled_decider {
-  const snapshot* loaded = nullptr;
-  const tuner_state* state = nullptr;
-  std::uint64_t epoch = 0;
-  std::uint64_t tag_hash = 0;
-
-  friend bool operator==(const settled_decider& a, const settled_decider& b) {
-    return a.loaded == b.loaded && a.state == b.state && a.epoch == b.epoch &&
-           a.tag_hash == b.tag_hash;
+/// The digest of the work's bucket. It is pure, so each thread keeps its recent answers.
+BLOCKFIT_PER_LIBRARY inline cudaError_t find_digest(const snapshot& loaded, const work_data& work,
+                                                    std::uint64_t& digest, std::string& why) {
+  if (!work.rules.empty()) return work_out_digest(loaded, work, digest, why);
+  static thread_local recent_answers<const snapshot*, std::uint64_t> recent;
+  const work_shape shape = representative(loaded.profile, work.shape);
+  auto& slot = recent.slot_for(&loaded, shape);
+  if (slot.answers(&loaded, shape)) {
+    digest = slot.answer;
+    return cudaSuccess;
   }
-};
-
-BLOCKFIT_PER_LIBRARY inline recent_answers<settled_decider, std::size_t>& settled_candidates() {
-  static thread_local recent_answers<settled_decider, std::size_t> recent;
-  return recent;
+  const cudaError_t status = work_out_digest(loaded, work, digest, why);
+  if (status == cudaSuccess) slot = {&loaded, shape, digest};
+  return status;
 }
 
-/// A settled bucket that this thread has met before takes no lock.
+/// At random, so that no pattern in the launches escapes it.
+BLOCKFIT_PER_LIBRARY inline bool is_one_in(std::uint32_t count) {
+  static thread_local std::uint64_t state = 1;
+  state = state * 6364136223846793005 + 1442695040888963407;
+  return (state >> 32) * count >> 32 == 0;
+}
+
+/// The candidate to run. It sets `target` while learning or if `rechecks`, and takes the best so
+/// far unless `may_explore`.
+BLOCKFIT_OUT_OF_LINE inline cudaError_t consult(const keyed_tuner& tuner, const snapshot& loaded,
+                                                const work_data& work, std::uint64_t digest,
+                                                bool may_explore, bool rechecks, std::size_t& index,
+                                                timing_target& target, std::string& why) {
+  const auto use = [&](const std::shared_ptr<bucket>& found) {
+    index = found->is_learning() && may_explore ? found->search->pick() : found->answer();
+    if (found->is_learning() ||
+        (rechecks && may_explore && !found->follows_model && !found->problem.is_invariant))
+      target.teaches = found;
+  };
+  if (!tuner.state->with_bucket(loaded, digest, tuner.tag_hash, use)) {
+    answered_work answered{loaded, work};
+    tuning_problem problem;
+    std::vector<entrant> ranked;
+    if (const cudaError_t status = answered.ask_all(why)) return status;
+    if (const cudaError_t status = pose(answered.input(), tuner.tag, problem, ranked, why))
+      return status;
+    if (!tuner.state->with_new_bucket(loaded, problem, ranked, use))
+      return tuner_state::refuse_all_banned(why);
+  }
+  if (target.teaches != nullptr)
+    target.items = static_cast<double>(size_of({loaded.profile, work}).items);
+  return cudaSuccess;
+}
+
+/// A settled problem takes no lock.
 template <class MayExplore>
 cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
                             bool afresh, MayExplore may_explore, choice& chosen,
                             timing_target& target, std::string& why) {
-  if (!loaded.default_policy.pinned.empty() || is_empty(work.shape)) {
+  if (!loaded.default_policy.pinned.empty() || is_empty(work.shape))
     return decide_by_default(loaded, work, afresh, chosen, why);
-  }
-  const settled_decider decider{&loaded, tuner.state.get(), tuner.state->epoch(), tuner.tag_hash};
-  const work_shape shape = representative(loaded.profile, work.shape);
-  auto& slot = settled_candidates().slot_for(decider.state, shape);
-  std::size_t index = slot.answer;
-  if (!work.rules.empty() || !slot.answers(decider, shape)) {
-    if (const cudaError_t status = consult(tuner, loaded, work, may_explore, index, target, why)) {
+  std::uint64_t digest = 0;
+  if (const cudaError_t status = find_digest(loaded, work, digest, why)) return status;
+  const tuner_state& state = *tuner.state;
+  const std::optional<std::size_t> settled =
+      state.settled().find(settled_answers::hash_of(&loaded, digest, tuner.tag_hash));
+  const bool rechecks =
+      settled && state.options.recheck_every != 0 && is_one_in(state.options.recheck_every);
+  std::size_t index = settled.value_or(0);
+  if (!settled || rechecks) {
+    if (const cudaError_t status =
+            consult(tuner, loaded, work, digest, may_explore(), rechecks, index, target, why))
       return status;
-    }
-    if (target.teaches == nullptr && work.rules.empty()) slot = {decider, shape, index};
   }
   if (index == whatever_best_fit_says) return decide_by_default(loaded, work, afresh, chosen, why);
 
@@ -93,11 +107,9 @@ cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, co
     target.teaches = nullptr;
     return decide_by_default(loaded, work, afresh, chosen, why);
   }
-
-  if (loaded.logs) {
+  if (loaded.logs)
     log_decision(loaded, work.shape, chosen,
-                 target.teaches != nullptr ? "the tuner, learning" : "the tuner");
-  }
+                 !settled && target.teaches != nullptr ? "the tuner, learning" : "the tuner");
   return cudaSuccess;
 }
 
@@ -112,31 +124,40 @@ cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot*& loaded, cons
       });
 }
 
+/// After a launch has lacked memory or registers: rules its candidate out, unless it is the untuned
+/// choice, which would have failed too, or one that batch-invariant work depends on.
+BLOCKFIT_COLD inline bool ban_starved(const keyed_tuner& tuner, const snapshot& loaded,
+                                      const work_data& work, std::size_t index) {
+  choice untuned;
+  std::string why;
+  if (work.shape.has(is_batch_invariant) ||
+      decide(loaded, work, loaded.default_policy, untuned, why) != cudaSuccess ||
+      untuned.index == index)
+    return false;
+  tuned_build& build = tuner.state->build_for(loaded);
+  tuner.state->revise([&](knowledge& known) { known.note_starved(build, index); });
+  return true;
+}
+
 template <class Launch>
 BLOCKFIT_OUT_OF_LINE cudaError_t launch_while_learning(tuner_state& state, const snapshot& loaded,
                                                        const choice& chosen,
                                                        const timing_target& target,
                                                        cudaStream_t stream, Launch launch) {
-  if (chosen.is_empty() || !detail::can_time(*state.timing, stream)) {
+  std::optional<live_search::ticket> trial;
+  if (chosen.is_empty() || !detail::can_time(*state.timing, stream) ||
+      !state.begin_timing(*target.teaches, chosen.index, trial))
     return launch();
-  }
-  bucket& taught = *target.teaches;
-  const bool wanted = state.with_knowledge([&](knowledge& known) {
-    return !known.is_frozen() && taught.is_learning() && taught.contest.start(chosen.index);
-  });
-  if (!wanted) return launch();
 
   stopwatch watch{*state.timing, loaded.context};
+  if (!trial || trial->holds_stream)
+    state.timing->hold(stream, holding_ns);  // without it, the timing is only noisier
   const bool started = watch.start(stream) == cudaSuccess;
   const cudaError_t status = launch();
   if (started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
-    state.await(
-        {std::move(watch), loaded.device, stream, target.teaches, chosen.index, target.items});
+    state.await({std::move(watch), loaded.device, stream, target.teaches, trial, target.items});
   } else {
-    state.with_knowledge([&](knowledge&) {
-      taught.contest.cancel(chosen.index);
-      if (status == cudaSuccess) ++taught.failed_timings;
-    });
+    state.cancel(*target.teaches, trial, status == cudaSuccess);
   }
   return status;
 }

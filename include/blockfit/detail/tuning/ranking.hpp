@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <blockfit/detail/planner/choose.hpp>
-#include <blockfit/detail/search/race.hpp>
+#include <blockfit/detail/search/landscape.hpp>
 #include <cstddef>
 #include <string>
 #include <tuple>
@@ -28,7 +28,7 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
     return std::tie(a.ns, a.index) < std::tie(b.ns, b.index);
   });
   for (const costed& each : all) {
-    ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns});
+    ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns, each.ns});
   }
   const auto preferred = std::find_if(ranked.begin(), ranked.end(), [&](const entrant& each) {
     return is_preferred(input.profile, input.work, each.index);
@@ -38,6 +38,10 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
     std::rotate(ranked.begin(), preferred, preferred + 1);
   }
   return status;
+}
+
+inline axis_lengths lengths_of(const candidate_table& table) {
+  return {table.axis_sizes().begin(), table.axis_sizes().end()};
 }
 
 }  // namespace blockfit::detail

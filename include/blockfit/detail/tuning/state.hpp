@@ -1,19 +1,14 @@
 #pragma once
 
-#include <atomic>
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/tuning/knowledge.hpp>
-#include <blockfit/detail/tuning/ranking.hpp>
+#include <blockfit/detail/tuning/settled_answers.hpp>
 #include <blockfit/detail/tuning/stopwatch.hpp>
-#include <chrono>
-#include <cstdint>
+#include <blockfit/learning_options.hpp>
 #include <list>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <string>
-#include <utility>
-#include <vector>
+#include <optional>
 
 namespace blockfit::detail {
 
@@ -23,7 +18,7 @@ struct pending_timing {
   int device;
   cudaStream_t stream;
   std::shared_ptr<bucket> teaches;
-  std::size_t index;
+  std::optional<live_search::ticket> trial;  ///< none for the check of a settled choice
   double items;
 };
 
@@ -31,15 +26,15 @@ struct pending_timing {
 /// runs under its lock.
 class tuner_state {
  public:
-  tuner_state(const runtime_api& runtime, const timing_api& timing_calls)
-      : cuda{&runtime}, timing{&timing_calls} {}
+  tuner_state(const runtime_api& runtime, const timing_api& timing_calls,
+              const learning_options& given)
+      : cuda{&runtime}, timing{&timing_calls}, options{given} {}
 
   const runtime_api* const cuda;
   const timing_api* const timing;
+  const learning_options options;
 
-  /// Changes whenever a settled answer may have. It starts from the clock, so a later tuner at
-  /// the same address never repeats a value.
-  std::uint64_t epoch() const { return epoch_.load(std::memory_order_acquire); }
+  const settled_answers& settled() const { return settled_; }
 
   template <class Use>
   auto with_knowledge(Use use) {
@@ -52,109 +47,218 @@ class tuner_state {
   void revise(Use use) {
     const std::lock_guard lock{mutex_};
     use(known_);
-    epoch_.fetch_add(1, std::memory_order_release);
+
+    settled_.clear();
   }
 
-  cudaError_t locate(const snapshot& loaded, const planning_input& input, const std::string& tag,
-                     bucket_address& address, std::string& why) {
-    if (const cudaError_t status = find_bucket(input, true, address.key, why)) return status;
-    address.other_keys = other_buckets(input);
-    address.has_preference = !input.work.preferred.empty();
-    address.is_invariant = input.ignores_count;
-    address.tag = tag;
+  void adopt(const std::shared_ptr<const read_text>& given, bool is_fresh) {
+    revise([&](knowledge& known) {
+      known.adopt(given, is_fresh);
+      for (auto& build : builds_) known.read_marks(build.second);
+    });
+  }
+
+  /// A failure holds on every GPU.
+  void note_check(tuned_build& checked, std::size_t index, bool has_passed) {
+    revise([&](knowledge& known) {
+      known.note_check(checked, index, has_passed);
+      for (auto& build : builds_) {
+        if (!has_passed && &build.second != &checked) known.read_marks(build.second);
+      }
+    });
+  }
+
+  /// It lives as long as the tuner, and is used under the lock.
+  tuned_build& build_for(const snapshot& loaded) {
     const std::lock_guard lock{mutex_};
-    address.build = &identity_of(loaded);
-    return cudaSuccess;
+    return build_of(loaded);
   }
 
-  /// `input` is `for_any_count`'s, here and in `locate`. The work's bucket, with every timing that
-  /// has come in.
-  cudaError_t bucket_for(const snapshot& loaded, const planning_input& input,
-                         const std::string& tag, std::shared_ptr<bucket>& found, std::string& why) {
-    bucket_address address{};
-    if (const cudaError_t status = locate(loaded, input, tag, address, why)) return status;
-    collect(loaded.context);
-    found = with_knowledge([&](knowledge& known) { return known.find(address); });
-    if (found != nullptr) return cudaSuccess;
-    std::vector<entrant> ranked;
-    if (const cudaError_t status = rank_by_model(input, ranked, why)) return status;
-    found = with_knowledge([&](knowledge& known) { return known.find_or_add(address, ranked); });
-    return found != nullptr ? cudaSuccess : refuse_all_wrong(why);
+  /// Calls `use(bucket)` under the lock, with every timing that has come in; false if there is no
+  /// such bucket. A settled one's answer is published.
+  template <class Use>
+  bool with_bucket(const snapshot& loaded, std::uint64_t digest, std::uint64_t tag_hash, Use use) {
+    const std::lock_guard lock{mutex_};
+    const tuned_build& build = build_of(loaded);
+    read_timings(loaded.context);
+    return visit(known_.find({&build, digest, tag_hash}), loaded, digest, tag_hash, use);
   }
 
-  static cudaError_t refuse_all_wrong(std::string& why) {
-    return detail::fail(
-        why, cudaErrorInvalidConfiguration,
-        "every candidate that fits has failed tune()'s check of its output. Mend the "
-        "kernel or the check.");
+  /// The same, but it adds the bucket; false if every candidate is banned.
+  template <class Use>
+  bool with_new_bucket(const snapshot& loaded, const tuning_problem& problem,
+                       const std::vector<entrant>& ranked, Use use) {
+    const std::uint64_t digest = digest_of(problem.key);
+    const std::uint64_t tag_hash = hash_of_tag(problem.tag);
+    const std::lock_guard lock{mutex_};
+    tuned_build& build = build_of(loaded);
+    read_timings(loaded.context);
+    return visit(known_.find_or_add({&build, digest, tag_hash}, build, problem, ranked), loaded,
+                 digest, tag_hash, use);
   }
 
-  /// When too many wait, the oldest is given up: its context may never be current again.
+  /// Whether a launch is to be timed. If so, `await` or `cancel` must follow.
+  bool begin_timing(bucket& taught, std::size_t index, std::optional<live_search::ticket>& trial) {
+    constexpr std::size_t most_pending = 1024;
+    const std::lock_guard lock{mutex_};
+    if (known_.is_frozen() || taught.is_forgotten) return false;
+    if (!taught.is_learning())
+      return options.recheck_every != 0 && index == taught.choice() &&
+             pending_.size() < most_pending;
+    ++learning_launches_;
+    if (pending_.size() >= most_pending) return false;
+    trial = taught.search->start(index);
+    if (taught.search->is_over()) known_.settle(taught);
+    return trial.has_value();
+  }
+
   void await(pending_timing timing_to_read) {
-    constexpr std::size_t most_pending = 256;
     const std::lock_guard lock{mutex_};
     pending_.push_back(std::move(timing_to_read));
-    if (pending_.size() > most_pending) give_up(pending_.begin());
   }
 
-  /// Reads the timings of the current context that are ready, without waiting for any.
-  void collect(std::uint64_t context) {
+  void cancel(bucket& taught, const std::optional<live_search::ticket>& trial, bool timing_failed) {
     const std::lock_guard lock{mutex_};
-    cudaStream_t busy = nullptr;
-    for (auto at = pending_.begin(); at != pending_.end();) {
-      const auto each = at++;
-      if (each->watch.context() != context || each->stream == busy) continue;
-      double ns = 0;
-      const cudaError_t status = each->watch.read(ns);
-      if (status == cudaErrorNotReady) {
-        busy = each->stream;
-      } else if (status == cudaSuccess && ns > 0) {
-        each->teaches->contest.finish(each->index, ns, each->items);
-        pending_.erase(each);
-      } else {
-        ++each->teaches->failed_timings;
-        give_up(each);
-      }
-    }
+    give_up(taught, trial, timing_failed);
   }
 
-  /// The same, for callers that have no snapshot. It makes no CUDA call unless timings wait.
+  /// Reads the timings of the current context that are ready. It makes no CUDA call unless some
+  /// wait.
   void collect() {
     std::uint64_t context = 0;
-    const bool waiting = with_knowledge([&](knowledge&) { return !pending_.empty(); });
-    if (waiting && cuda->current_context(context) == cudaSuccess) collect(context);
+    const std::lock_guard lock{mutex_};
+    if (!pending_.empty() && cuda->current_context(context) == cudaSuccess)
+      read_timings(context, SIZE_MAX);
+  }
+
+  /// While any caller hurries, trials cost nothing. Returns how many launches have found their
+  /// problem unsettled so far.
+  std::uint64_t hurry(int change) {
+    const std::lock_guard lock{mutex_};
+    hurrying_ += change;
+    for (auto& build : builds_) build.second.budget.is_waived = hurrying_ > 0;
+    return learning_launches_;
+  }
+
+  result_set results() {
+    collect();
+    const std::lock_guard lock{mutex_};
+    for (const auto& [loaded, build] : snapshots_) {
+      for (std::size_t index = 0; index < loaded->functions.size(); ++index) {
+        if (loaded->functions[index].was_pinned) known_.mark(*build, needed_mark, index);
+      }
+    }
+    return known_.results();
+  }
+
+  std::set<std::size_t> failed_candidates(const candidate_table& table) {
+    const std::lock_guard lock{mutex_};
+    std::set<std::size_t> failed;
+    for (const auto& [unused, build] : builds_) {
+      for (std::size_t index = 0; build.profile->table == &table && index < build.bans.size();
+           ++index) {
+        if (build.bans[index] >= ban::failed_elsewhere) failed.insert(index);
+      }
+    }
+    return failed;
+  }
+
+  static cudaError_t refuse_all_banned(std::string& why) {
+    return detail::fail(why, cudaErrorInvalidConfiguration,
+                        "every candidate that fits has failed tune()'s check of its output, or "
+                        "could not launch. Mend the kernel or "
+                        "the check, and delete any failed= lines from the tuning file.");
   }
 
  private:
-  void give_up(std::list<pending_timing>::iterator lost) {
-    lost->teaches->contest.cancel(lost->index);
-    pending_.erase(lost);
+  template <class Use>
+  bool visit(const std::shared_ptr<bucket>& found, const snapshot& loaded, std::uint64_t digest,
+             std::uint64_t tag_hash, Use use) {
+    if (found == nullptr) return false;
+    const bool waits_for_room = found->is_forgotten && !known_.is_frozen() &&
+                                !found->problem.is_invariant &&
+                                !(found->recalled && found->recalled->kin == kinship::exact);
+    if (!found->is_learning() && !waits_for_room)
+      settled_.add(settled_answers::hash_of(&loaded, digest, tag_hash), found->answer());
+    use(found);
+    return true;
   }
 
-  /// GPUs of one model share an identity, and so what is learnt.
-  const build_identity& identity_of(const snapshot& loaded) {
-    const build_identity*& cached = entry(identities_, &loaded);
+  /// It never waits. A stream's timings end in order, so each is asked only until one is not ready.
+  void read_timings(std::uint64_t context, std::size_t most_busy_streams = 4) {
+    std::vector<cudaStream_t> busy;
+    for (auto at = pending_.begin(); at != pending_.end() && busy.size() < most_busy_streams;) {
+      const auto each = at++;
+      if (each->watch.context() != context ||
+          std::find(busy.begin(), busy.end(), each->stream) != busy.end())
+        continue;
+      double ns = 0;
+      const cudaError_t status = each->watch.read(ns);
+      if (status == cudaErrorNotReady) {
+        busy.push_back(each->stream);
+        continue;
+      }
+      status == cudaSuccess&& ns > 0 ? take(*each, ns) : give_up(*each->teaches, each->trial, true);
+      pending_.erase(each);
+    }
+  }
+
+  void take(const pending_timing& timed, double ns) {
+    bucket& taught = *timed.teaches;
+    if (taught.is_forgotten) return;
+    if (timed.trial) {
+      if (taught.search->is_over()) return;
+      taught.search->finish(*timed.trial, ns, timed.items);
+      if (taught.search->is_over()) known_.settle(taught);
+      return;
+    }
+    if (!taught.watch) taught.watch.emplace(taught.settled_ns(), taught.problem.items);
+    if (known_.is_frozen() || !taught.watch->has_shifted(ns, timed.items)) return;
+    taught.has_shifted = true;
+    settled_.clear();
+  }
+
+  void give_up(bucket& taught, const std::optional<live_search::ticket>& trial,
+               bool timing_failed) {
+    if (!trial || taught.search->is_over()) return;
+    taught.search->cancel(*trial);
+    taught.failed_timings += timing_failed ? 1 : 0;
+    if (taught.search->is_over()) known_.settle(taught);
+  }
+
+  /// GPUs of one model share a build, and so what is learnt.
+  tuned_build& build_of(const snapshot& loaded) {
+    tuned_build*& cached = entry(snapshots_, &loaded);
     if (cached != nullptr) return *cached;
     // A device's new context means that the old one is most likely gone, and its timings with it.
     for (auto at = pending_.begin(); at != pending_.end();) {
-      const auto each = at++;
-      if (each->device == loaded.device && each->watch.context() != loaded.context) give_up(each);
+      const bool is_lost = at->device == loaded.device && at->watch.context() != loaded.context;
+      if (is_lost) give_up(*at->teaches, at->trial, false);
+      at = is_lost ? pending_.erase(at) : std::next(at);
     }
-    const build_identity identity =
-        identify(loaded.profile, name_of(loaded.kernel),
-                 [&](const candidate_spec& spec) { return signature_of(*loaded.kernel, spec); });
-    cached =
-        &builds_.insert({{identity.table, identity.gpu, identity.code}, identity}).first->second;
+    const auto signature = [&](const candidate_spec& spec) {
+      return signature_of(*loaded.kernel, spec);
+    };
+    const build_fields fields =
+        identify(loaded.profile, name_of(loaded.kernel), timing->is_under_tool(), signature);
+    const auto [place, is_new] = builds_.emplace(
+        std::tuple{loaded.profile.table, fields.gpu, fields.code},
+        tuned_build{loaded.profile, fields, signature(loaded.profile.table->first()),
+                    options.exploring_share});
+    cached = &place->second;
+    cached->budget.is_waived = hurrying_ > 0;
+    if (is_new) known_.read_marks(*cached);
     return *cached;
   }
 
-  std::atomic<std::uint64_t> epoch_{
-      static_cast<std::uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count())};
+  settled_answers settled_;
   std::mutex mutex_;
+  std::map<std::tuple<const candidate_table*, std::string, std::string>, tuned_build> builds_;
+  std::map<const snapshot*, tuned_build*> snapshots_;
   knowledge known_;
   std::list<pending_timing> pending_;
-  std::map<std::tuple<const candidate_table*, std::string, std::uint64_t>, build_identity> builds_;
-  std::map<const snapshot*, const build_identity*> identities_;
+  std::uint64_t learning_launches_ = 0;
+  int hurrying_ = 0;
 };
 
 }  // namespace blockfit::detail

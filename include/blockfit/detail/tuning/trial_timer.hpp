@@ -1,51 +1,17 @@
 #pragma once
 
-#include <atomic>
+#include <algorithm>
 #include <blockfit/detail/dispatch/snapshot.hpp>
+#include <blockfit/detail/search/allowance.hpp>
+#include <blockfit/detail/search/full_search.hpp>
 #include <blockfit/detail/tuning/stopwatch.hpp>
-#include <chrono>
 #include <functional>
-#include <memory>
-#include <thread>
 
 namespace blockfit::detail {
 
-/// Holds a stream while trials are queued behind it, so that the GPU then runs them back to back
-/// and the host's launch gaps stay out of their time. It opens by itself after a while, since the
-/// user's `run` may wait for the stream.
-class stream_gate {
- public:
-  stream_gate(const timing_api& cuda, cudaStream_t stream) {
-    auto* shared = new std::shared_ptr<latch>{latch_};
-    if (cuda.hold(stream, wait, shared) != cudaSuccess) delete shared;
-  }
-  stream_gate(const stream_gate&) = delete;
-  stream_gate& operator=(const stream_gate&) = delete;
-  ~stream_gate() { latch_->is_open = true; }
-
-  bool timed_out() const { return latch_->timed_out; }
-
- private:
-  struct latch {
-    std::atomic<bool> is_open{false};
-    std::atomic<bool> timed_out{false};
-  };
-
-  static void CUDART_CB wait(void* data) {
-    const std::unique_ptr<std::shared_ptr<latch>> shared{
-        static_cast<std::shared_ptr<latch>*>(data)};
-    latch& held = **shared;
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds{2};
-    while (!held.is_open && !held.timed_out) {
-      held.timed_out = std::chrono::steady_clock::now() > deadline;
-      std::this_thread::yield();
-    }
-  }
-
-  std::shared_ptr<latch> latch_ = share(new latch);
-};
-
-/// Times trials on one stream, and waits for each, so that a fault is known to be that trial's.
+/// Times trials on one stream, and waits for each, so that a fault is known to be that trial's. The
+/// stream is held while a trial is queued, so the host's gaps stay out of its time. Short kernels
+/// then rank as in a replayed graph, which several launches in a row do not.
 class trial_timer {
  public:
   trial_timer(const timing_api& cuda, const snapshot& loaded, cudaStream_t stream)
@@ -56,39 +22,60 @@ class trial_timer {
     if (scratch_ != nullptr) cuda_->free_scratch(scratch_);
   }
 
+  /// Finds what the events take with nothing between them.
+  cudaError_t calibrate() {
+    constexpr double most_credible_ns = 2000;
+    double least_ns = most_credible_ns;
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      trial_time empty;
+      if (const cudaError_t status = enclose([] {}, empty)) return status;
+      least_ns = std::min(least_ns, empty.ns);
+    }
+    empty_ns_ = least_ns;
+    return cudaSuccess;
+  }
+
   /// From now on each timing starts with the L2 cache evicted.
   cudaError_t keep_cold() { return cuda_->allocate_scratch(device_, scratch_, scratch_bytes_); }
 
-  /// The mean time of `repeats` calls of `run`.
-  cudaError_t time(const std::function<void()>& run, int repeats, bool gated, double& ns) {
-    constexpr int most_timeouts = 2;
+  cudaError_t time(const std::function<void()>& run, trial_time& taken) {
+    constexpr double longest_hold_ns = 200'000;
     if (scratch_ != nullptr) {
-      if (const cudaError_t status = cuda_->fill_scratch(scratch_, scratch_bytes_, stream_)) {
+      if (const cudaError_t status = cuda_->fill_scratch(scratch_, scratch_bytes_, stream_))
         return status;
-      }
     }
-    std::unique_ptr<stream_gate> gate;
-    if (gated && timeouts_ < most_timeouts) gate = std::make_unique<stream_gate>(*cuda_, stream_);
-    if (const cudaError_t status = watch_.start(stream_)) return status;
-    for (int repeat = 0; repeat < repeats; ++repeat) run();
-    if (const cudaError_t status = watch_.stop(stream_)) return status;
-    if (gate != nullptr && gate->timed_out()) ++timeouts_;
-    gate.reset();
-
-    if (const cudaError_t status = cuda_->synchronize(stream_)) return status;
-    const cudaError_t status = watch_.read(ns);
-    ns = larger(ns / repeats, 1.0);
+    const cudaError_t status = enclose(run, taken);
+    taken.ns = std::max(taken.ns - empty_ns_, 1.0);
+    // By the quickest, since a `run` that waits for the stream takes as long as any hold.
+    quickest_host_ns_ = std::min(quickest_host_ns_, taken.host_ns);
+    hold_ns_ = std::clamp(1.5 * quickest_host_ns_, holding_ns, longest_hold_ns);
     return status;
   }
 
  private:
+  cudaError_t enclose(const std::function<void()>& run, trial_time& taken) {
+    const double began_ns = cuda_->now_ns();
+    cuda_->hold(stream_, hold_ns_);  // without it, the timing is only noisier
+    const double held_ns = cuda_->now_ns();
+    if (const cudaError_t status = watch_.start(stream_)) return status;
+    run();
+    if (const cudaError_t status = watch_.stop(stream_)) return status;
+    taken.host_ns = cuda_->now_ns() - held_ns;
+    if (const cudaError_t status = cuda_->synchronize(stream_)) return status;
+    const cudaError_t status = watch_.read(taken.ns);
+    taken.wall_ns = cuda_->now_ns() - began_ns;
+    return status;
+  }
+
   const timing_api* cuda_;
   int device_;
   cudaStream_t stream_;
   stopwatch watch_;
   void* scratch_ = nullptr;
   std::size_t scratch_bytes_ = 0;
-  int timeouts_ = 0;
+  double empty_ns_ = 0;
+  double hold_ns_ = 2 * holding_ns;
+  double quickest_host_ns_ = HUGE_VAL;
 };
 
 }  // namespace blockfit::detail

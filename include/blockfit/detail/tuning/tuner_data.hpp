@@ -20,7 +20,8 @@ struct keyed_tuner {
   std::uint64_t tag_hash = 0;
 };
 
-/// Where the timing of a launch would go. It has a bucket only while that is learning.
+/// Where the timing of a launch would go. It has a bucket only while that is learning, or is due to
+/// be checked.
 struct timing_target {
   std::shared_ptr<bucket> teaches;
   double items = 0;

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/detail/search/landscape.hpp>
+#include <blockfit/detail/search/race.hpp>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// What one of `tune`'s trials took.
+struct trial_time {
+  double ns = 0;       ///< between its events
+  double host_ns = 0;  ///< to enqueue it; an unusually long one shows in `ns`
+  double wall_ns = 0;  ///< in all
+};
+
+/// `tune`'s search. It times every entrant once, and then the close ones in rounds, each for fewer,
+/// until it has used about 2.5 × (one launch of each + 10 ms).
+class full_search {
+ public:
+  /// The first entrant is the incumbent, and any favourites come next.
+  full_search(std::vector<entrant> entrants, axis_lengths lengths, double margin)
+      : entrants_{std::move(entrants)},
+        lengths_{std::move(lengths)},
+        margin_{margin},
+        is_tried_(entrants_.size()) {}
+
+  /// There may not be time for all, so from now on the most promising come first.
+  void hurry() {
+    if (land_) return;
+    land_.emplace(entrants_, lengths_);
+    for (std::size_t place = 0; place < entrants_.size(); ++place) {
+      if (is_tried_[place]) land_->visit(place);
+    }
+    for (const first_timing& each : firsts_) land_->learn(each.place, std::log(each.time.ns));
+  }
+
+  /// The next to time for the first time. Then call `note_first`, unless it is wrong or cannot run.
+  std::optional<std::size_t> next_untried() {
+    place_ = static_cast<std::size_t>(std::find(is_tried_.begin(), is_tried_.end(), false) -
+                                      is_tried_.begin());
+    if (place_ == entrants_.size()) return {};
+    if (land_ && !firsts_.empty() && !entrants_[place_].is_favourite) {
+      if (const auto guess = land_->most_promising(fastest_first().place)) place_ = guess->place;
+    }
+    is_tried_[place_] = true;
+    if (land_) land_->visit(place_);
+    return entrants_[place_].index;
+  }
+
+  void note_first(const trial_time& time) {
+    firsts_.push_back({place_, time});
+    left_ns_ += allowed_factor * time.ns - time.wall_ns;
+    if (land_) land_->learn(place_, std::log(time.ns));
+  }
+
+  std::size_t timed_count() const { return firsts_.size(); }
+
+  /// The candidates to time again now; none when it is over. It needs a first timing.
+  std::vector<std::size_t> next_round() {
+    constexpr std::size_t fewest_racers = 3;
+    if (!race_) {
+      begin_race();
+    } else {
+      race_->judge();
+      // Half of what is left goes to each round.
+      if (left_ns_ < static_cast<double>(fewest_racers) * trial_wall_ns_) race_->end();
+      race_->thin_to(std::max(affordable(left_ns_ / 2), fewest_racers));
+    }
+    std::vector<std::size_t> round;
+    for (const entrant& each : race_->waiting()) round.push_back(each.index);
+    return round;
+  }
+
+  void note_again(std::size_t index, const trial_time& time) {
+    race_->finish(index, time.ns, 1);
+    left_ns_ -= time.wall_ns;
+  }
+
+  // These two come after `next_round`.
+
+  std::size_t leader() const { return race_->leader(); }
+
+  std::vector<timed_candidate> times() const {
+    std::vector<timed_candidate> all;
+    all.reserve(firsts_.size());
+    for (const first_timing& each : firsts_) all.push_back({index_of(each), each.time.ns});
+    race_->update(all);
+    return all;
+  }
+
+ private:
+  static constexpr double allowed_factor = 2.5;
+
+  struct first_timing {
+    std::size_t place;
+    trial_time time;
+  };
+
+  std::size_t index_of(const first_timing& each) const { return entrants_[each.place].index; }
+
+  const first_timing& fastest_first() const {
+    return *std::min_element(firsts_.begin(), firsts_.end(),
+                             [](const auto& a, const auto& b) { return a.time.ns < b.time.ns; });
+  }
+
+  std::size_t affordable(double ns) const {
+    return static_cast<std::size_t>(std::max(ns, 0.0) / trial_wall_ns_);
+  }
+
+  double median_of(double (*part)(const trial_time&)) const {
+    std::vector<double> values;
+    values.reserve(firsts_.size());
+    for (const first_timing& each : firsts_) values.push_back(part(each.time));
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+  }
+
+  /// One timing drops a candidate that is far behind. It may have been disturbed, so the fastest's
+  /// neighbours along the axes, and those that the host was slow to enqueue, get the benefit of the
+  /// doubt.
+  void begin_race() {
+    constexpr double far_behind = 1.3;
+    constexpr double cold_start_ns = 1000;
+    constexpr double neighbours_benefit = 2;
+    constexpr std::size_t fewest_racers = 6;
+    const first_timing& fastest = fastest_first();
+    const double usual_host_ns = median_of([](const trial_time& time) { return time.host_ns; });
+    trial_wall_ns_ =
+        fastest.time.ns +
+        std::max(median_of([](const trial_time& time) { return time.wall_ns - time.ns; }), 0.0);
+
+    const lattice table{entrants_, lengths_};
+    std::vector<std::pair<double, const first_timing*>> close;
+    for (const first_timing& each : firsts_) {
+      const bool is_neighbour = table.between(each.place, fastest.place).steps == 1;
+      const double at_best_ns =
+          std::max(each.time.ns - std::max(each.time.host_ns - usual_host_ns, 0.0),
+                   std::min(each.time.ns, fastest.time.ns * 1.01));
+      const double behind_ns =
+          (at_best_ns - fastest.time.ns) / (is_neighbour ? neighbours_benefit : 1);
+      if (&each != &firsts_.front() &&
+          behind_ns < (far_behind - 1) * fastest.time.ns + cold_start_ns)
+        close.emplace_back(behind_ns, &each);
+    }
+    std::sort(close.begin(), close.end());
+    close.resize(std::min(close.size(), std::max(affordable(left_ns_ / 2), fewest_racers)));
+    close.insert(close.begin(), {0, &firsts_.front()});
+
+    std::vector<entrant> racers;
+    racers.reserve(close.size());
+    for (const auto& each : close) racers.push_back({index_of(*each.second)});
+    race_.emplace(racers, margin_, venue::quiet);
+    for (const auto& each : close) race_->finish(index_of(*each.second), each.second->time.ns, 1);
+  }
+
+  std::vector<entrant> entrants_;
+  axis_lengths lengths_;
+  double margin_;
+  std::vector<bool> is_tried_;
+  std::size_t place_ = 0;
+  std::vector<first_timing> firsts_;
+  std::optional<landscape> land_;
+  std::optional<race> race_;
+  double left_ns_ = allowed_factor * 10e6;
+  double trial_wall_ns_ = 1;
+};
+
+}  // namespace blockfit::detail

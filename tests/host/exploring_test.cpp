@@ -1,0 +1,199 @@
+// Searching wide tables, and what exploring may cost.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "../support/expect.hpp"
+#include "../support/fake_tuning.hpp"
+
+using namespace blockfit;
+using namespace test;
+
+namespace {
+
+/// 120 candidates that the model cannot tell apart but by block size. Time grows with the steps
+/// from 64:4:5, which is the table's 29th.
+struct wide_tuning : tuning {
+  wide_tuning() {
+    duration_ns = [](const launch_record& each) {
+      const auto index = static_cast<int>(each.index);
+      return 1e5 * (1 + 0.1 * (index / 30 + std::abs(index / 6 % 5 - 4) + std::abs(index % 6 - 4)));
+    };
+  }
+
+  std::size_t candidates_launched() const {
+    std::set<std::size_t> indices;
+    for (const launch_record& each : launches) indices.insert(each.index);
+    return indices.size();
+  }
+
+  scale_tuner wide = fake<tuner>(
+      fake_kernel(block_sizes<64, 128, 256, 512>, values<0, 1, 2, 3, 4>, values<1, 2, 3, 4, 5, 6>,
+                  [](auto block, auto a, auto b) { return scale<block, 8 * a + b>; }));
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(wide_tuning, "tune times the whole table, and clear losers only once") {
+  CHECK(wide.tune(large(), some_stream(), run).candidate().label() == "64:4:5");
+  CHECK(candidates_launched() == 120);
+  CHECK(launches.size() < 200);
+  expect_words(wide.explain(large()).advice, {"120 of 120 candidates"});
+}
+
+TEST_CASE_FIXTURE(wide_tuning,
+                  "with a short budget tune returns the best so far, and says how much it saw") {
+  tune_options options;
+  tune_progress last;
+  options.budget = std::chrono::milliseconds{5};
+  options.progress = [&](const tune_progress& step) { last = step; };
+  CHECK(wide.tune(large(), some_stream(), run, options).candidate().label() == "64:4:5");
+  CHECK((last.timed == candidates_launched() && last.timed < 40 && last.candidates == 120));
+  CHECK_FALSE(wide.is_settled(large()));
+  expect_words(to_string(wide.explain(large())),
+               {"unfinished search", std::to_string(last.timed) + " of 120 candidates"});
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "learning moves along the axes, past the model's favourites") {
+  launch(wide, large(), 300);
+  CHECK(wide.is_settled(large()));
+  CHECK(wide.best(large()).candidate().label() == "64:4:5");
+  CHECK(candidates_launched() < 100);
+}
+
+TEST_CASE("however many keys come, and however late their timings, exploring costs a small share") {
+  for (const auto& [keys, burst] : {std::pair{64, 4}, {1100, 1}}) {
+    tuning gpus;
+    gpus.duration_ns = [](const launch_record& each) { return each.threads == 256 ? 3e4 : 1.2e5; };
+    gpus.finishes_at_once = false;
+    constexpr int launches = 12'000;
+    for (int launch = 0; launch < launches; ++launch) {
+      tuning::launch(gpus.learner.with_key(launch / burst % keys), large(), 1);
+      if (launch % 1000 == 999) gpus.finish();
+    }
+    CHECK(gpus.calls["record"] > 100);
+    CHECK(gpus.elapsed_ns() < 1.08 * launches * 3e4);
+  }
+}
+
+TEST_CASE_FIXTURE(tuning, "timings that never come in end the trials") {
+  finishes_at_once = false;
+  for (int key = 0; key < 300; ++key) launch(learner.with_key(key), large(), 10);
+  CHECK(std::count_if(launches.begin(), launches.end(),
+                      [](const auto& each) { return each.threads != 256; }) < 300);
+}
+
+TEST_CASE_FIXTURE(tuning, "with no share nothing is tried, and a share that is none is refused") {
+  launch(fake<tuner>(usual_kernel(), {0}), large(), 50);
+  CHECK(sizes_launched() == std::set{256});
+  for (const double share : {-0.1, 2.0, std::nan("")})
+    expect_refusal([&] { fake<tuner>(usual_kernel(), {share}); }, cudaErrorInvalidValue,
+                   {"exploring_share"});
+}
+
+TEST_CASE_FIXTURE(tuning, "only a short kernel's timings hold the stream") {
+  launch(learner, large(), 100);
+  CHECK(calls["hold"] == 0);
+  calls.clear();
+  launch(fresh(), elements(2000), 100);
+  CHECK(calls["hold"] > 0);
+  CHECK(2 * calls["hold"] == calls["record"]);
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a settled choice stays, unless the tuner rechecks and its time has shifted") {
+  learning_options options;
+  options.recheck_every = 50;
+  const scale_tuner watchful = fake<tuner>(usual_kernel(), options);
+  for (const scale_tuner& each : {learner, watchful}) launch(each, large(), 100);
+  calls.clear();
+  launches.clear();
+  launch(watchful, large(), 1000);
+  CHECK(sizes_launched() == std::set{96});
+  CHECK((calls["record"] > 0 && calls["record"] < 100));
+
+  duration_ns = [](const launch_record& each) { return each.threads == 512 ? 2e7 : 3e7; };
+  for (const scale_tuner& each : {learner, watchful}) launch(each, large(), 1000);
+  CHECK(learner.best(large()).block_size() == 96);
+  CHECK(watchful.best(large()).block_size() == 512);
+  expect_words(watchful.export_results(), {"best=512"});
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "learning leaves a large stack alone, and tune tries it only if there is room") {
+  resources = [](const auto& each) {
+    return kernel_resources{32, 0,
+                            each.block_size == 96   ? 8000U
+                            : each.block_size == 64 ? 40'000U
+                                                    : 0U};
+  };
+  launch(learner, large(), 200);
+  CHECK(stack_bytes == 1024);
+  CHECK(learner.is_settled(large()));
+
+  fastest = 128;
+  CHECK(learner.tune(large(), some_stream(), run).block_size() == 128);
+  CHECK((sizes_launched().count(96) == 1 && sizes_launched().count(64) == 0));
+  CHECK(stack_bytes == 1024);
+  expect_words(to_string(learner.explain(large())), {"lacked memory"});
+  fastest = 96;
+  CHECK(learner.tune(large(), some_stream(), run).block_size() == 96);
+  CHECK(stack_bytes == 8000);
+}
+
+TEST_CASE_FIXTURE(tuning, "a trial that cannot launch fails neither the launch nor tune") {
+  starves = [](int threads) { return threads == 96 || threads == 32; };
+  launch(learner, large(), 200);
+  CHECK(launches.size() == 200);
+  CHECK(learner.is_settled(large()));
+  CHECK(fresh().tune(large(), some_stream(), run).block_size() == 256);
+  const auto heedless = [](const auto& plan) {
+    static_cast<void>(plan.try_launch(some_stream(), nullptr, 0));
+  };
+  CHECK(fresh().tune(large(), some_stream(), heedless).block_size() == 256);
+  CHECK(learner.wrong_candidates().empty());
+
+  starves = [](int) { return true; };
+  expect_refusal([] { launch(fresh(), large(), 1); }, cudaErrorMemoryAllocation, {"out of memory"});
+  expect_refusal([] { fresh().tune(large(), some_stream(), run); }, cudaErrorInvalidConfiguration,
+                 {"could not launch"});
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "warm_up runs the program's step until all of it has settled") {
+  finishes_at_once = false;
+  const auto step = [&] {
+    for (int key = 0; key < 5; ++key) launch(wide.with_key(key), large(), 1);
+  };
+  CHECK_FALSE(wide.warm_up(some_stream(), step, std::chrono::milliseconds{1}));
+  CHECK(wide.warm_up(some_stream(), step));
+  capturing = true;
+  launches.clear();
+  step();
+  CHECK((candidates_launched() == 1 && launches.back().index == 28));
+  expect_refusal([&] { wide.warm_up(some_stream(), step); }, cudaErrorStreamCaptureUnsupported,
+                 {"warm_up()"});
+}
+
+TEST_CASE_FIXTURE(tuning, "a long tune shows its progress on a terminal, if asked") {
+  const auto shown = [&](bool asks, double trial_ns) {
+    duration_ns = [=](const launch_record&) { return trial_ns; };
+    const int terminal = ::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    REQUIRE((terminal >= 0 && ::unlockpt(terminal) == 0));
+    const int screen = ::open(::ptsname(terminal), O_WRONLY | O_NOCTTY);
+    const int kept = ::dup(STDERR_FILENO);
+    ::dup2(screen, STDERR_FILENO);
+    tune_options options;
+    options.shows_progress = asks;
+    fresh().tune(large(), some_stream(), run, options);
+    ::dup2(kept, STDERR_FILENO);
+    ::close(screen);
+    std::string text(4096, '\0');
+    text.resize(
+        static_cast<std::size_t>(std::max<ssize_t>(::read(terminal, text.data(), text.size()), 0)));
+    ::close(kept);
+    ::close(terminal);
+    return text;
+  };
+  expect_words(shown(true, 5e8), {"tuning test::scale, 4 of 7 timed"});
+  CHECK(shown(true, 5e6).empty());
+  CHECK(shown(false, 5e8).empty());
+}

@@ -1,0 +1,351 @@
+// What a tuner makes of stored results.
+#include <blockfit/detail/tuning/identity.hpp>
+
+#include "../support/expect.hpp"
+#include "../support/fake_tuning.hpp"
+#include "../support/scratch_folder.hpp"
+
+using namespace blockfit;
+using namespace test;
+
+namespace {
+
+std::string with(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+scale_tuner given(const std::string& results, const scale_kernel& kernel = usual_kernel()) {
+  const scale_tuner other = fake<tuner>(kernel);
+  CHECK(other.import_results(results).damaged.empty());
+  return other;
+}
+
+tune_options failing(int block_size) {
+  tune_options options;
+  options.check = [=](const plan_summary& plan) { return plan.block_size() != block_size; };
+  return options;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(tuning,
+                  "a stored result is used only by the same build, and only if it is legal") {
+  learner.tune(large(), some_stream(), run);
+  std::string text = learner.export_results();
+  const auto choice_after_import = [&] {
+    const scale_tuner other = fresh();
+    CHECK(other.import_results(text).results == 1);
+    other.freeze();
+    return other.plan(large()).block_size();
+  };
+  CHECK(choice_after_import() == 96);
+  SUBCASE("a rebuild that changed resources") {
+    resources = [](const auto& candidate) {
+      return kernel_resources{31, 4 * static_cast<std::size_t>(candidate.block_size)};
+    };
+    recreate_context(0);
+    CHECK(choice_after_import() == 256);
+  }
+  SUBCASE("an edit to a size that does not exist") {
+    text.replace(text.find("best=96"), 7, "best=97");
+    CHECK(choice_after_import() == 256);
+  }
+  SUBCASE("an import replaces what the tuner had settled on") {
+    text.replace(text.find("best=96"), 7, "best=64");
+    learner.import_results(text);
+    CHECK(learner.plan(large()).block_size() == 64);
+    CHECK(learner.export_results() == text);
+  }
+}
+
+TEST_CASE("debug and release builds never share a result") {
+  const auto code_of = [](detail::table_facts facts) {
+    const std::int64_t block_size = 32;
+    const detail::axis_points axis{&block_size, 1};
+    const detail::candidate_table table{&axis, 1, facts};
+    return detail::identify(detail::table_profile{table}, "k", false,
+                            [](const auto&) { return "k"; })
+        .code;
+  };
+  CHECK(std::set{code_of({}), code_of({0, true, false}), code_of({0, false, true})}.size() == 3);
+}
+
+TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, and is saved as it was") {
+  const std::string path = BLOCKFIT_TEST_DATA "/version-1.tuning";
+  const load_report read = learner.load(path);
+  CHECK((read.results == 2 && read.damaged.empty()));
+  learner.freeze();
+  CHECK(learner.plan(large()).block_size() == 96);
+  CHECK(learner.with_key("50% \"dense\"")
+            .plan(rows({300, 2}, 1000).dynamic_shared(4000))
+            .block_size() == 512);
+
+  const scratch_folder folder;
+  CHECK_FALSE(learner.load(folder / "results").found);
+  write_file(folder / "results", read_file(path));
+  learner.save(folder / "results");
+  CHECK(read_file(folder / "results") == read_file(path));
+  expect_refusal([&] { learner.save(folder / "missing/results"); }, cudaErrorFileNotFound,
+                 {"cannot save", "missing/results"});
+}
+
+TEST_CASE_FIXTURE(tuning, "try_save and try_load return the status that save and load throw") {
+  const scratch_folder folder;
+  learner.tune(large(), some_stream(), run);
+  CHECK(learner.try_save(folder / "missing/results") == cudaErrorFileNotFound);
+  REQUIRE(learner.try_save(folder / "results") == cudaSuccess);
+
+  const scale_tuner other = fresh();
+  load_report read;
+  CHECK(other.try_load(folder / "absent", read) == cudaSuccess);
+  CHECK_FALSE(read.found);
+  CHECK(other.try_load(folder / "results", read) == cudaSuccess);
+  CHECK((read.found && read.results == 1));
+  write_file(folder / "results", "blockfit-tuning 3\n");
+  CHECK(other.try_load(folder / "results", read) == cudaErrorNotSupported);
+  CHECK(other.plan(large()).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "a result of 1.0 hits in a table from which 1.0 dropped candidates") {
+  resources = [](const auto& c) {
+    return kernel_resources{32, static_cast<std::size_t>(4 * c.tile.volume())};
+  };
+  const auto kernel =
+      fake_kernel(block_sizes<32>, values<8, 16>, values<1, 32>, [](auto x, auto y, auto items) {
+        if constexpr (y * items > 256) {
+          return skip;
+        } else {
+          return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
+        }
+      });
+  const auto wide = fake<tuner>(kernel);
+  CHECK(wide.plans(large()).size() == 3);
+  CHECK(wide.best(large()).candidate().label() != "32:8:1");
+  CHECK(wide.load(BLOCKFIT_TEST_DATA "/version-1-dropped.tuning").results == 1);
+  CHECK(wide.is_settled(large()));
+  CHECK(wide.best(large()).candidate().label() == "32:8:1");
+}
+
+TEST_CASE_FIXTURE(tuning, "version 1 serves only its own sizes, and survives beside version 2") {
+  const scratch_folder folder;
+  const std::string old = read_file(BLOCKFIT_TEST_DATA "/version-1.tuning");
+  write_file(folder / "results", old);
+  learner.load(folder / "results");
+  CHECK(learner.best(elements(1 << 25)).block_size() == 256);
+  fastest = 128;
+  learner.tune(grid_stride(1 << 24), some_stream(), run);
+  learner.save(folder / "results");
+  const std::string saved = read_file(folder / "results");
+  expect_words(saved, {"blockfit-tuning 2\n", old.substr(old.rfind("kernel="))});
+  CHECK(given(saved).is_settled(large()));
+  CHECK(given(saved).best(large()).block_size() == 96);
+
+  CHECK(learner.tune(large(), some_stream(), run).block_size() == 128);
+  learner.save(folder / "results");
+  CHECK(given(read_file(folder / "results")).best(large()).block_size() == 128);
+  learner.import_results(old);
+  CHECK(given(learner.export_results()).best(large()).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "a custom grid's result of version 1 still hits") {
+  const work square{[](auto each) { return extent{4096 / each.block_size(), 4096}; }};
+  const std::string old =
+      with(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "elements(", "custom(");
+  CHECK(given(old).is_settled(square));
+  CHECK(given(old).best(square).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "a file of version 2 keeps what was learnt, and still opens") {
+  const auto kernel = fake_kernel(
+      block_sizes<64, 96, 256>, values<1, 2>.named("a:b"),
+      [](auto block, auto items) { return candidate(scale<block, items>, per_thread(items)); });
+  duration_ns = [](const launch_record& each) {
+    return 1e4 + 900.0 * static_cast<double>((each.index + 4) % 6);
+  };
+  const work problem = rows({300, 2}, 1000).where([](auto) { return true; }, "all");
+  const auto named = fake<tuner>(kernel);
+  named.tune(problem, some_stream(), run, failing(64));
+  named.plan(problem, pinned(96, 2));
+  const std::string text = named.export_results();
+  expect_words(
+      text,
+      {"best=96:1 size=300x2,1000 state=settled timed=4/6 ns=96:1@10000,96:2@10900,256:1@11800 "
+       "rules=where",
+       R"x(axes="block:a%3Ab" table="test::scale<_, _>(float*, int)" source="stored_test.cpp" date=2)x",
+       "failed=64:1 ", "failed=64:2 ", "passed=256:1,256:2,96:1,96:2 ", "needed=256:2,96:2 "});
+
+  const std::string sample = read_file(BLOCKFIT_TEST_DATA "/version-2.tuning");
+  const scale_tuner other = given(sample, kernel);
+  CHECK(other.is_settled(problem));
+  CHECK(other.best(problem).candidate().label() == "96:1");
+  CHECK(other.wrong_candidates().size() == 2);
+  CHECK(other.explain(problem).rows[3].measured_ns == 10'900);
+  expect_words(sample, {other.export_results().substr(sizeof "blockfit-tuning 2")});
+}
+
+TEST_CASE_FIXTURE(
+    tuning, "save and freeze keep an unsettled problem's best so far, and a later run carries on") {
+  duration_ns = [](const launch_record& each) {
+    return each.threads == 96 || each.threads == 128 ? 8e4 : 1e5;
+  };
+  while (learner.best(large()).block_size() == 256) launch(learner, large(), 1);
+  REQUIRE_FALSE(learner.is_settled(large()));
+  const int so_far = learner.best(large()).block_size();
+  const scale_tuner next_run = given(learner.export_results());
+  expect_words(next_run.export_results(), {"state=unfinished"});
+  CHECK(next_run.best(large()).block_size() == so_far);
+  CHECK_FALSE(next_run.is_settled(large()));
+  launch(next_run, large(), 180);
+  expect_words(next_run.export_results(), {"state=settled"});
+  learner.freeze();
+  CHECK(learner.best(large()).block_size() == so_far);
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a failed candidate stays out for all, at every size, whoever saves next") {
+  const scratch_folder folder;
+  fastest = 256;
+  const scale_tuner unaware = fresh();
+  unaware.tune(large(), some_stream(), run);
+  learner.tune(elements(1000), some_stream(), run, failing(256));
+  learner.save(folder / "results");
+  unaware.save(folder / "results");
+  const std::string text = read_file(folder / "results");
+  CHECK(text.find("best=256") == std::string::npos);
+
+  unaware.load(folder / "results");
+  const scale_tuner frozen = given(text);
+  frozen.freeze();
+  launches.clear();
+  for (const scale_tuner& each : {unaware, frozen, given(text).with_key(7)}) {
+    for (const work& problem : {large(), elements(1 << 28), grid_stride(1 << 22),
+                                rows(999, 999).batch_invariant(), large().prefer(256)})
+      launch(each, problem, 30);
+    CHECK(each.wrong_candidates().size() == 1);
+  }
+  CHECK(sizes_launched().count(256) == 0);
+}
+
+TEST_CASE_FIXTURE(tuning, "a failure outlives an edit of the table, until a check there passes") {
+  learner.tune(large(), some_stream(), run, failing(96));
+  const scale_kernel edited =
+      fake_kernel(block_sizes<96, 256>, [](auto block) { return scale<block>; });
+  const scale_tuner rebuilt = given(learner.export_results(), edited);
+  CHECK(rebuilt.tune(large(), some_stream(), run).block_size() == 256);
+  expect_words(to_string(rebuilt.explain(large())), {"in another build"});
+  CHECK(rebuilt.tune(large(), some_stream(), run, failing(0)).block_size() == 96);
+  CHECK(given(rebuilt.export_results(), edited).best(large()).block_size() == 96);
+  CHECK(given(rebuilt.export_results()).wrong_candidates().size() == 1);
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a size that was not tuned takes the nearest tuned size's winner that fits") {
+  for (const auto& [power, winner] : {std::pair{14, 64}, {20, 512}, {26, 96}}) {
+    fastest = winner;
+    learner.tune(elements(1 << power), some_stream(), run);
+  }
+  const scale_tuner frozen = given(learner.export_results());
+  frozen.freeze();
+  const auto choice = [&](const work& problem) { return frozen.best(problem).block_size(); };
+  CHECK(choice(elements(10)) == 64);
+  CHECK(choice(elements(1 << 17)) == 64);
+  CHECK(choice(elements(1 << 18)) == 512);
+  CHECK(choice(elements(1L << 33)) == 96);
+  CHECK(choice(elements(1 << 21).max_shared_bytes(1024)) == 96);
+  CHECK(choice(elements(1 << 18).prefer(32)) == 32);
+  CHECK(frozen.best(grid_stride(1 << 18)) == usual_kernel().plan(grid_stride(1 << 18)));
+  expect_words(to_string(frozen.explain(elements(1 << 18))),
+               {"from the nearest tuned size", "for size 1048576"});
+}
+
+TEST_CASE(
+    "after an edit of the axes, or on another GPU, an old result is where the search starts") {
+  tuning gpus{"h100-sxm", "t4"};
+  const auto by_items = [](auto block, auto items, auto...) { return scale<block, items>; };
+  const auto before =
+      fake<tuner>(fake_kernel(block_sizes<64, 96, 256>, values<1, 2>.named("items"), by_items));
+  gpus.duration_ns = [](const launch_record& each) { return each.index == 3 ? 5e4 : 1e5; };
+  before.tune(large(), some_stream(), tuning::run);
+
+  const scale_tuner edited = given(
+      before.export_results(),
+      fake_kernel(block_sizes<96, 256, 512>, values<7>.named("new"), values<1, 2, 3>.named("items"),
+                  [](auto block, auto, auto items) { return scale<block, items>; }));
+  CHECK(edited.best(large()).candidate().label() == "96:7:2");
+  CHECK_FALSE(edited.is_settled(large()));
+  expect_words(to_string(edited.explain(large())),
+               {"best=96:2 was passed over: it is for another build"});
+
+  fake_gpus::set_device(1);
+  CHECK(before.best(large()).candidate().label() == "96:2");
+  CHECK_FALSE(before.is_settled(large()));
+  expect_words(to_string(before.explain(large())), {"it is for \"NVIDIA H100"});
+}
+
+TEST_CASE_FIXTURE(tuning, "explain says why a stored result was passed over") {
+  learner.tune(large(), some_stream(), run);
+  const std::string text = learner.export_results();
+  const auto remarks = [](const std::string& results, const work& problem = large()) {
+    const scale_tuner frozen = given(results);
+    frozen.freeze();
+    return frozen.explain(problem).advice;
+  };
+  CHECK(remarks(text).find("passed over") == std::string::npos);
+  expect_words(remarks(with(text, "best=96", "best=69")),
+               {"best=69 was passed over: the table has no such candidate"});
+  expect_words(remarks(with(text, "best=96", "best=96:1")), {"no such candidate"});
+  expect_words(
+      remarks(with(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "best=96", "best=69")),
+      {"best=69 was passed over"});
+  expect_words(remarks(text, large().max_shared_bytes(300)), {"other candidates that fit"});
+  expect_words(remarks(with(text, "source=\"", "source=\"other_")),
+               {"it is for the kernel of \"other_"});
+}
+
+TEST_CASE_FIXTURE(tuning, "wide and tall custom grids are different problems") {
+  const auto grid = [](int width, int height) {
+    return work{[=](auto each) {
+      return extent{(width + each.block_size() - 1) / each.block_size(), height};
+    }};
+  };
+  learner.tune(grid(32'768, 1024), some_stream(), run);
+  CHECK(learner.is_settled(grid(33'000, 1000)));
+  CHECK_FALSE(learner.is_settled(grid(1024, 32'768)));
+}
+
+TEST_CASE_FIXTURE(tuning, "timings under a sanitizer or a profiler steer only such runs") {
+  is_under_tool = true;
+  learner.tune(large(), some_stream(), run);
+  const std::string by_tool = learner.export_results();
+  CHECK(given(by_tool).best(large()).block_size() == 96);
+
+  is_under_tool = false;
+  const scale_tuner ordinary = given(by_tool);
+  CHECK(ordinary.best(large()).block_size() == 256);
+  CHECK(ordinary.best(elements(1 << 25)).block_size() == 256);
+  expect_words(ordinary.explain(large()).advice, {"under a sanitizer or a profiler"});
+  fastest = 512;
+  ordinary.tune(large(), some_stream(), run);
+
+  is_under_tool = true;
+  CHECK(given(ordinary.export_results()).best(large()).block_size() == 512);
+}
+
+TEST_CASE("a table is known by what its instantiations have in common") {
+  CHECK(detail::common_signature({"f<64, a<1, 2>, (e)0, true>(b<3, 4>*, int)",
+                                  "f<32, a<1, 2>, (e)1, true>(b<3, 4>*, int)"}) ==
+        "f<_, a<1, 2>, _, true>(b<3, 4>*, int)");
+  CHECK(detail::common_signature({"plain(int, int)", "plain(int, int)"}) == "plain(int, int)");
+}
+
+TEST_CASE_FIXTURE(tuning, "many loads keep every result, and the latest counts") {
+  learner.tune(large(), some_stream(), run);
+  const std::string text = learner.export_results();
+  const scale_tuner other = fresh();
+  for (int key = 0; key < 9; ++key)
+    other.import_results(with(text, "tag=\"", "tag=\"" + std::to_string(key)));
+  other.import_results(with(with(text, "tag=\"", "tag=\"0"), "best=96", "best=64"));
+  CHECK(fresh().import_results(other.export_results()).results == 9);
+  CHECK(other.with_key(0).best(large()).block_size() == 64);
+  CHECK(other.with_key(1).best(large()).block_size() == 96);
+}
