@@ -15,13 +15,15 @@ namespace {
 
 constexpr char usage[] =
     "usage: sweep [--only blocks|wide] [--filter TEXT] [--size SIZE] [--csv FILE] [--tuner] "
-    "[--check]\n"
+    "[--results FILE] [--check]\n"
     "  --only    only the tables of block sizes, or only those with several axes\n"
     "  --filter  only kernels whose name contains TEXT\n"
     "  --size    only cases of this size, such as 1920x1080\n"
     "  --csv     also write every timing: for NAME.csv, those of wide tables go to NAME-wide.csv\n"
     "            and NAME-wide-held-out.csv\n"
     "  --tuner   also run tune(), learning, and a tuner that knows only the other sizes\n"
+    "  --results with --tuner, save what tune() finds in this tuning file, keyed by the kernel's "
+    "name\n"
     "  --check   only check the results, at each kernel's first size\n"
     "sweep has a thin slice of each wide table, and only checks it. sweep_whole has all of them.\n";
 
@@ -30,6 +32,7 @@ struct settings {
   std::string filter;
   std::string size;
   std::string csv;
+  std::string results;
   bool tuner = false;
   bool check_only = false;
 };
@@ -38,7 +41,8 @@ bool read_settings(const std::vector<std::string>& words, settings& read) {
   const std::map<std::string, std::string*> takes_text{{"--only", &read.only},
                                                        {"--filter", &read.filter},
                                                        {"--size", &read.size},
-                                                       {"--csv", &read.csv}};
+                                                       {"--csv", &read.csv},
+                                                       {"--results", &read.results}};
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--tuner" || *word == "--check") {
       (*word == "--tuner" ? read.tuner : read.check_only) = true;
@@ -50,7 +54,7 @@ bool read_settings(const std::vector<std::string>& words, settings& read) {
     }
   }
   return (read.only.empty() || read.only == "blocks" || read.only == "wide") &&
-         (read.csv.empty() || !read.check_only);
+         (read.csv.empty() || !read.check_only) && (read.results.empty() || read.tuner);
 }
 
 bench::benchmarks block_size_suite() {
@@ -96,7 +100,7 @@ bench::recording measure(const bench::benchmark& kernel, const settings& asked, 
       bench::time_candidates(subject, record);
       if (asked.tuner) {
         bench::run_learning(subject, record);
-        tuned.push_back(bench::run_tune(subject, record));
+        tuned.push_back(bench::run_tune(subject, record, asked.results));
       }
       cases.push_back(record);
     } catch (const std::exception& failure) {

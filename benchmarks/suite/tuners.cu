@@ -21,15 +21,16 @@ double stretch_ns(const timed_stream& stream, Launch launch) {
 
 }  // namespace
 
-tuned_size run_tune(problem& subject, recorded_case& record) {
+tuned_size run_tune(problem& subject, recorded_case& record, const std::string& file) {
   const timed_stream stream;
   subject.kernel.prepare();
-  const blockfit::tuner tuner{subject.kernel};
+  const auto tuner = blockfit::tuner{subject.kernel}.with_key(record.kernel);
   record.tune_ns = wall_ns([&] {
     const auto run = [&](const plan& each) { subject.launch(each, stream.get()); };
     record.chose.tuned = tuner.tune(subject.work, stream.get(), run).candidate().index();
   });
-  return {subject.kernel, subject.work, tuner.export_results()};
+  if (!file.empty()) tuner.save(file);
+  return {subject.kernel, subject.work, record.kernel, tuner.export_results()};
 }
 
 void run_learning(problem& subject, recorded_case& record) {
@@ -62,7 +63,7 @@ void run_learning(problem& subject, recorded_case& record) {
 
 pick choice_from_other_sizes(const std::vector<tuned_size>& sizes, std::size_t place) {
   if (sizes.size() < 2) return {};
-  const blockfit::tuner tuner{sizes[place].kernel};
+  const auto tuner = blockfit::tuner{sizes[place].kernel}.with_key(sizes[place].key);
   for (std::size_t other = 0; other < sizes.size(); ++other) {
     if (other != place) tuner.import_results(sizes[other].results);
   }

@@ -12,11 +12,13 @@ namespace bench {
 struct tuned_size {
   blockfit::kernel_handle<> kernel;
   blockfit::work work;
+  std::string key;
   std::string results;
 };
 
-/// Notes what `tune` chooses with its default options, and how long it takes.
-tuned_size run_tune(problem& subject, recorded_case& record);
+/// Notes what `tune` chooses with its default options, and how long it takes. It also saves
+/// that in `file`, unless that is empty.
+tuned_size run_tune(problem& subject, recorded_case& record, const std::string& file);
 
 /// Notes what learning has chosen after 500 launches, and what its first 2,000 cost.
 void run_learning(problem& subject, recorded_case& record);

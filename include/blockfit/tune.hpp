@@ -209,7 +209,7 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     });
   }
 
-  tuner(detail::access, const detail::keyed_tuner& shared) : data_{shared} {}
+  tuner(detail::access, detail::keyed_tuner shared) : data_{std::move(shared)} {}
 
   const detail::kernel_state* state() const { return data_.kernel; }
 

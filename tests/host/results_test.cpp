@@ -34,8 +34,8 @@ result_set results_of(int writer, int count = 1, const char* best = "256", bool 
   for (int i = 0; i < count; ++i) {
     const build_fields build{R"("kernel")", R"("gpu")",       hash_field(1),
                              R"("block")",  R"("kernel<_>")", R"("a.cu")"};
-    const result_details details{"4x5",  "settled",  "2/7",       "256@1500,64@1600",
-                                 "none", build.axes, build.table, "2026-01-01T00:00:00.000Z"};
+    const result_details details{"4x5",      "settled",   "2/7", "256@1500,64@1600",        "none",
+                                 build.axes, build.table, "0/1", "2026-01-01T00:00:00.000Z"};
     set.results[key_for(build, {}, format("{}-{}", {writer, i}))] = {best, is_fresh, details};
   }
   return set;

@@ -171,7 +171,7 @@ TEST_CASE_FIXTURE(tuning, "a file of version 2 keeps what was learnt, and still 
       text,
       {"best=96:1 size=300x2,1000 state=settled timed=4/6 ns=96:1@10000,96:2@10900,256:1@11800 "
        "rules=where",
-       R"x(axes="block:a%3Ab" table="test::scale<_, _>(float*, int)" source="stored_test.cpp" date=2)x",
+       R"x(axes="block:a%3Ab" table="test::scale<_, _>(float*, int)" member=0/1 source="stored_test.cpp" date=2)x",
        "failed=64:1 ", "failed=64:2 ", "passed=256:1,256:2,96:1,96:2 ", "needed=256:2,96:2 "});
 
   const std::string sample = read_file(BLOCKFIT_TEST_DATA "/version-2.tuning");

@@ -222,13 +222,14 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_family(const Packed& packed, const t
                                                    std::index_sequence<Switch...> positions,
                                                    std::index_sequence<Axis...>) {
   constexpr std::size_t last = sizeof...(Switch) + sizeof...(Axis);
-  if constexpr (!check_switches<switch_traits<part_type<Switch, Packed>>...>()) {
-    return failed_family{};
-  } else if constexpr (!check_axes<axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>()) {
+  using described = part_type<last, Packed>;
+  if constexpr (!detail::check_parts(
+                    signature<switch_traits<part_type<Switch, Packed>>...>{},
+                    signature<axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>{})) {
     return failed_family{};
   } else {
     using product = switch_product<decltype(positions), part_type<Switch, Packed>...>;
-    using builders = member_builders<part_type<last, Packed>, product,
+    using builders = member_builders<described, product,
                                      axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>;
     if constexpr (builders::check_describe()) {
       return detail::declare_members<Family, builders, product>(

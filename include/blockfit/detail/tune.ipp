@@ -12,7 +12,8 @@ namespace blockfit::detail {
 BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
                                       const learning_options& options, std::string& why) {
   if (tuner.kernel == nullptr) return refuse_empty_handle(why);
-  if (!(options.exploring_share >= 0 && options.exploring_share <= 1))
+  const bool is_a_share = options.exploring_share >= 0 && options.exploring_share <= 1;
+  if (!is_a_share)
     return detail::fail(why, cudaErrorInvalidValue,
                         "learning_options needs an exploring_share from 0 to 1.");
   tuner.state = share(new tuner_state{*tuner.kernel->cuda,

@@ -178,6 +178,16 @@ struct BLOCKFIT_PER_LIBRARY member_builders {
   }
 };
 
+/// Only the first flaw gets its sentence.
+template <class... Switches, class... Axes>
+constexpr bool check_parts(signature<Switches...>, signature<Axes...>) {
+  if constexpr (check_switches<Switches...>()) {
+    return check_axes<Axes...>();
+  } else {
+    return false;
+  }
+}
+
 /// How many of a family's arguments are switches; 0 unless all are in order.
 template <class... Parts>
 constexpr std::size_t count_switches() {

@@ -51,7 +51,8 @@ inline bool names(const pin_entry& entry, const std::string& kernel_name) {
   for (const char* wanted = entry.name + entry.name_length; wanted-- != entry.name;) {
     if (*wanted == ' ') continue;
     while (tail != start && tail[-1] == ' ') --tail;
-    if (tail == start || *--tail != *wanted) return false;
+    if (tail == start || tail[-1] != *wanted) return false;
+    --tail;
   }
   return tail == start || tail[-1] == ':';
 }

@@ -111,6 +111,43 @@ inline void append_attribute(std::string& out, const cudaLaunchAttribute& settin
   }
 }
 
+inline std::string describe_whole(const work_data& work) {
+  std::string text = describe(work.shape);
+  for (const cudaLaunchAttribute& setting : work.attributes)
+    detail::append_attribute(text, setting);
+  if (!work.preferred.empty()) {
+    const char* lead = ".prefer({}";
+    for (const std::int64_t point : work.preferred)
+      append(text, std::exchange(lead, ", {}"), {point});
+    text += ')';
+  }
+  return text;
+}
+
+/// For a candidate that can run. `winner` is null if the choice failed.
+inline void append_verdict(report_row& row, const report_row* winner, const planning_input& input,
+                           const policy_data& rule) {
+  const table_profile& profile = input.profile;
+  const std::size_t index = row.candidate.index();
+  const bool is_allowed = profile.table->matching(rule.pinned).holds(index);
+  const bool has_won = &row == winner;
+  if (winner == nullptr) {
+    append(row.reason,
+           is_allowed ? "not the candidate that batch_invariant() needs"
+                      : "not the pinned candidate, {}",
+           {is_allowed ? "" : label(rule.pinned)});
+  } else if (is_default(rule) && is_preferred(profile, input.work, winner->candidate.index()) &&
+             (has_won || !is_preferred(profile, input.work, index))) {
+    row.reason += has_won ? "preferred" : "not the preferred candidate";
+  } else if (is_allowed && rule.ranks_by == ranking::best_fit &&
+             input.work.shape.has(is_batch_invariant) && (rule.pinned.empty() || !has_won)) {
+    append_invariant_gap(row.reason, for_any_count(input), profile.candidates[index],
+                         profile.candidates[winner->candidate.index()]);
+  } else {
+    append_reason(row, *winner, rule, is_allowed);
+  }
+}
+
 /// All but the kernel's name. That nothing fits is no failure here: the rows say why.
 inline report explain(const planning_input& input, const policy_data& rule) {
   const table_profile& profile = input.profile;
@@ -121,15 +158,7 @@ inline report explain(const planning_input& input, const policy_data& rule) {
 
   report explained;
   explained.device = profile.device;
-  explained.work = describe(work.shape);
-  for (const cudaLaunchAttribute& setting : work.attributes)
-    detail::append_attribute(explained.work, setting);
-  if (!work.preferred.empty()) {
-    const char* lead = ".prefer({}";
-    for (const std::int64_t point : work.preferred)
-      append(explained.work, std::exchange(lead, ", {}"), {point});
-    explained.work += ')';
-  }
+  explained.work = describe_whole(work);
   const bool has_preference = !work.preferred.empty() && rule.ranks_by == ranking::best_fit;
   const bool follows_preference =
       has_preference && status == cudaSuccess && is_preferred(profile, work, chosen.index);
@@ -140,26 +169,9 @@ inline report explain(const planning_input& input, const policy_data& rule) {
     explained.rows.push_back(row_for(input, candidate, size));
   }
   if (status == cudaSuccess) explained.rows[chosen.index].outcome = verdict::chosen;
-  for (const candidate_profile& candidate : profile.candidates) {
-    report_row& row = explained.rows[candidate.spec->index];
-    if (!row.can_run()) continue;
-    const bool is_allowed = profile.table->matching(rule.pinned).holds(candidate.spec->index);
-    const bool has_won = row.outcome == verdict::chosen;
-    if (status != cudaSuccess) {
-      append(row.reason,
-             is_allowed ? "not the candidate that batch_invariant() needs"
-                        : "not the pinned candidate, {}",
-             {is_allowed ? "" : label(rule.pinned)});
-    } else if (is_default(rule) && follows_preference &&
-               (has_won || !is_preferred(profile, work, candidate.spec->index))) {
-      row.reason += has_won ? "preferred" : "not the preferred candidate";
-    } else if (is_allowed && rule.ranks_by == ranking::best_fit &&
-               work.shape.has(is_batch_invariant) && (rule.pinned.empty() || !has_won)) {
-      append_invariant_gap(row.reason, for_any_count(input), candidate,
-                           profile.candidates[chosen.index]);
-    } else {
-      append_reason(row, explained.rows[chosen.index], rule, is_allowed);
-    }
+  const report_row* winner = explained.chosen();
+  for (report_row& row : explained.rows) {
+    if (row.can_run()) append_verdict(row, winner, input, rule);
   }
   explained.advice = advise(profile, explained);
   if (has_preference && !follows_preference && is_default(rule)) {

@@ -4,6 +4,7 @@
 #include <blockfit/detail/search/landscape.hpp>
 #include <blockfit/detail/search/race.hpp>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -153,7 +154,7 @@ class full_search {
     std::vector<entrant> racers;
     racers.reserve(close.size());
     for (const auto& each : close) racers.push_back({index_of(*each.second)});
-    race_.emplace(racers, margin_, venue::quiet);
+    race_ = std::make_unique<race>(racers, margin_, venue::quiet);
     for (const auto& each : close) race_->finish(index_of(*each.second), each.second->time.ns, 1);
   }
 
@@ -164,7 +165,7 @@ class full_search {
   std::size_t place_ = 0;
   std::vector<first_timing> firsts_;
   std::optional<landscape> land_;
-  std::optional<race> race_;
+  std::unique_ptr<race> race_;
   double left_ns_ = allowed_factor * 10e6;
   double trial_wall_ns_ = 1;
 };

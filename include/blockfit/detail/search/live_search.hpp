@@ -6,6 +6,7 @@
 #include <blockfit/detail/search/race.hpp>
 #include <blockfit/detail/search/survey.hpp>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -31,9 +32,9 @@ class live_search {
               std::size_t untuned, allowance& shared)
       : shared_{&shared}, untuned_{untuned}, first_model_ns_{entrants.front().model_ns} {
     if (entrants.size() > most_racers) {
-      survey_.emplace(entrants, lengths);
+      survey_ = std::make_unique<survey>(entrants, lengths);
     } else {
-      race_.emplace(entrants, default_margin, venue::live);
+      race_ = std::make_unique<race>(entrants, default_margin, venue::live);
     }
     review();
   }
@@ -108,7 +109,7 @@ class live_search {
 
   void review() {
     if (!race_ && survey_->is_over()) {
-      race_.emplace(survey_->finalists(most_racers), default_margin, venue::live);
+      race_ = std::make_unique<race>(survey_->finalists(most_racers), default_margin, venue::live);
       if (survey_->has_left_incumbent()) race_->open_up();
       launches_ = 0;
     }
@@ -161,8 +162,8 @@ class live_search {
 
   allowance* shared_;
   account account_;
-  std::optional<survey> survey_;
-  std::optional<race> race_;
+  std::unique_ptr<survey> survey_;
+  std::unique_ptr<race> race_;
   std::size_t untuned_;
   double first_model_ns_;
   std::size_t leader_ = 0;

@@ -62,7 +62,7 @@ class survey {
     order_.clear();
     for (const runner& each : runners_) {
       if (!each.timings.empty())
-        order_.push_back({level(each), static_cast<std::size_t>(&each - runners_.data())});
+        order_.emplace_back(level(each), static_cast<std::size_t>(&each - runners_.data()));
     }
     std::sort(order_.begin(), order_.end());
     cancel(index);

@@ -70,6 +70,8 @@ class candidate_table {
     for (std::size_t axis = 0; axis < axis_sizes_.size(); ++axis)
       axis_sizes_[axis] = bare.axis_sizes_[axis];
     words_[0] = suffix;
+    member_ = labels.member;
+    if (labels.family != nullptr) member_count_ = labels.family->member_count;
     bool has_names = false;
     for (std::size_t axis = 0; axis < smaller(words_.size() - 1, most_named_axes); ++axis) {
       if (labels.axis_names[axis] == nullptr) continue;
@@ -112,6 +114,10 @@ class candidate_table {
   const fixed_array<candidate_spec>& candidates() const { return candidates_; }
   /// "[float, true]" for a member of a family, and otherwise empty.
   const char* name_suffix() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
+  /// Its place in its family. A plain kernel is the first of one.
+  std::size_t member() const { return member_; }
+  std::size_t member_count() const { return member_count_; }
+
   const fixed_array<std::int64_t>& axis_sizes() const { return axis_sizes_; }
   std::size_t sibling_stride() const { return sibling_stride_; }
   const table_facts& facts() const { return facts_; }
@@ -146,7 +152,8 @@ class candidate_table {
     for (std::size_t place = 0; place < words_.size(); ++place) {
       if (words_[place] != other.words_[place]) return false;
     }
-    return name_flaw_ == other.name_flaw_;
+    return name_flaw_ == other.name_flaw_ && member_ == other.member_ &&
+           member_count_ == other.member_count_;
   }
 
   /// For two bare tables: whether it has the same candidates, built the same way, and knows all
@@ -224,6 +231,8 @@ class candidate_table {
   fixed_array<std::int64_t> axis_sizes_;
   fixed_array<std::string> words_{0};  ///< the suffix, then each axis's name; empty in a bare table
   std::string name_flaw_;
+  std::size_t member_ = 0;
+  std::size_t member_count_ = 1;
 };
 
 }  // namespace blockfit::detail

@@ -25,6 +25,7 @@ struct result_details {
   std::string rules;
   std::string axes;
   std::string table;
+  std::string member;
   std::string date;
 };
 
@@ -40,6 +41,7 @@ struct stored_result {
   std::optional<result_details> details{};  ///< none in a line of version 1
   remarks kept{};
 
+  std::string_view date() const { return details ? std::string_view{details->date} : ""; }
   bool is_settled() const { return !details || details->state == "settled"; }
 };
 
@@ -125,6 +127,7 @@ field_list<Text> detail_fields(Details& details, Text& source) {
            [](text value) { return made_of(value, "abcdefghijklmnopqrstuvwxyz_,"); }},
           {"axes", details.axes, is_quoted},
           {"table", details.table, is_quoted},
+          {"member", details.member, [](text value) { return made_of(value, "0123456789/"); }},
           {"source", source, is_quoted},
           {"date", details.date, [](text value) { return made_of(value, "0123456789-:.TZ"); }}};
 }

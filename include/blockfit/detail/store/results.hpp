@@ -46,7 +46,7 @@ struct result_set {
     for (const place& rival : rivals) {
       const stored_result& held = rival->second;
       const bool is_later =
-          !held.is_settled() && !result.is_settled() && result.details->date > held.details->date;
+          !held.is_settled() && !result.is_settled() && result.date() > held.date();
       if (result.is_settled() != held.is_settled() ? held.is_settled() : !prevails && !is_later)
         return;
     }

@@ -32,7 +32,8 @@ BLOCKFIT_PER_LIBRARY inline cudaError_t read_shared(std::string_view text,
   auto& held = all->by_size_and_hash;
   for (auto at = held.begin(); at != held.end();)
     at = at->second.expired() ? held.erase(at) : std::next(at);
-  if ((read = entry(held, key).lock())) return cudaSuccess;
+  read = entry(held, key).lock();
+  if (read != nullptr) return cudaSuccess;
   const std::shared_ptr<read_text> fresh = share(new read_text);
   if (const cudaError_t status = read_results(text, fresh->set, fresh->report, why)) return status;
   entry(held, key) = read = fresh;

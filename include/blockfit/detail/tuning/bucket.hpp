@@ -37,6 +37,7 @@ struct bucket {
     return search != nullptr && !search->is_over() && failed_timings < most_failures;
   }
 
+  bool has_stored_answer() const { return recalled && recalled->kin == kinship::exact; }
   bool has_own_timings() const {
     return is_measured || (search != nullptr && !search->times().empty());
   }

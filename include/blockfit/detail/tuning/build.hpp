@@ -94,15 +94,12 @@ class tuned_build {
       if (!counts || (!is_this_build && key.table != fields.table) ||
           !is_own(key.source).value_or(true))
         return;
-      for (const std::string& label : mark.labels) {
-        const label_pattern pattern{label, is_this_build ? fields.axes : key.axes, fields.axes};
-        for (std::size_t index = 0; index < bans.size() && pattern.is_whole(); ++index) {
-          if (!spec(index).is_compiled() || !pattern.matches(spec(index))) continue;
-          if (key.verdict == passed_mark) has_passed[index] = true;
-          if (key.verdict == failed_mark)
-            marked[index] =
-                std::max(marked[index], is_this_build ? ban::failed : ban::failed_elsewhere);
-        }
+      for (const std::size_t index : candidates_in(mark, is_this_build ? fields.axes : key.axes)) {
+        if (key.verdict == passed_mark)
+          has_passed[index] = true;
+        else
+          marked[index] =
+              std::max(marked[index], is_this_build ? ban::failed : ban::failed_elsewhere);
       }
     });
     for (std::size_t index = 0; index < bans.size(); ++index) {
@@ -113,6 +110,17 @@ class tuned_build {
   }
 
  private:
+  std::vector<std::size_t> candidates_in(const stored_mark& mark, const std::string& axes) const {
+    std::vector<std::size_t> indices;
+    for (const std::string& label : mark.labels) {
+      const label_pattern pattern{label, axes, fields.axes};
+      for (std::size_t index = 0; index < bans.size() && pattern.is_whole(); ++index) {
+        if (spec(index).is_compiled() && pattern.matches(spec(index))) indices.push_back(index);
+      }
+    }
+    return indices;
+  }
+
   std::string signature_;
   bool has_read_code_ = false;
   std::optional<bool> is_private_;

@@ -62,12 +62,14 @@ inline std::string times_field(const tuned_build& build, finding found) {
 /// The winner has been timed.
 inline stored_result result_of(const tuned_build& build, const tuning_problem& problem,
                                const finding& found) {
-  return {label(build.spec(found.winner)), true,
-          result_details{size_field(problem.key.kind, problem.size),
-                         found.is_settled ? "settled" : "unfinished",
-                         format("{}/{}", {found.times.size(), found.candidates}),
-                         times_field(build, found), problem.rules, build.fields.axes,
-                         build.fields.table, date_field()}};
+  return {
+      label(build.spec(found.winner)), true,
+      result_details{
+          size_field(problem.key.kind, problem.size), found.is_settled ? "settled" : "unfinished",
+          format("{}/{}", {found.times.size(), found.candidates}), times_field(build, found),
+          problem.rules, build.fields.axes, build.fields.table,
+          format("{}/{}", {build.profile->table->member(), build.profile->table->member_count()}),
+          date_field()}};
 }
 
 /// For batch-invariant work, from its findings at several counts: the candidate with the least

@@ -48,14 +48,13 @@ class knowledge {
                                       usable.front().index == ranked.front().index, may_learn))
       take(*fresh, *stored.best);
     fresh->follows_model = !may_learn && !fresh->recalled && usable.size() == ranked.size();
-    if (may_learn &&
-        (shifted != buckets_.end() || !fresh->recalled || fresh->recalled->kin != kinship::exact))
+    if (may_learn && (shifted != buckets_.end() || !fresh->has_stored_answer()))
       begin_search(*fresh, usable, stored.favourites);
     if (shifted != buckets_.end() && fresh->search != nullptr)
       fresh->search->earn(allowance{build.budget.share}.advance);
 
     if (problem.backstop) mark(build, needed_mark, *problem.backstop);
-    if (problem.is_invariant && !(fresh->recalled && fresh->recalled->kin == kinship::exact))
+    if (problem.is_invariant && !fresh->has_stored_answer())
       mark(build, needed_mark, fresh->found.winner);
     fresh->is_forgotten = !has_room;
     return has_room ? keep(address, fresh) : fresh;
@@ -161,8 +160,8 @@ class knowledge {
   static bool can_start_from(const recalled_result& stored, const bucket& fresh,
                              bool has_first_choice, bool may_learn) {
     if (stored.kin < kinship::nearest) return true;
-    return !(fresh.problem.follows_preference && has_first_choice) &&
-           (may_learn || stored.kin == kinship::nearest) &&
+    if (fresh.problem.follows_preference && has_first_choice) return false;
+    return (may_learn || stored.kin == kinship::nearest) &&
            is_safe_to_try(*fresh.build, stored.index, fresh.found.winner);
   }
 

@@ -52,10 +52,11 @@ class recaller {
     stored.for_each_result(
         own_.kernel, own_.tag, [&](const result_key& key, const stored_result& result) {
           if (const std::optional<kinship> kin = kinship_of(key, result))
-            relatives.push_back({*kin, distance_of(*kin, key, result), &key, &result});
+            relatives.push_back(
+                {*kin, distance_of(*kin, key, result), relatives.size(), &key, &result});
         });
-    std::stable_sort(relatives.begin(), relatives.end(), [](const relative& a, const relative& b) {
-      return std::tie(a.kin, a.distance) < std::tie(b.kin, b.distance);
+    std::sort(relatives.begin(), relatives.end(), [](const relative& a, const relative& b) {
+      return std::tie(a.kin, a.distance, a.age) < std::tie(b.kin, b.distance, b.age);
     });
     std::size_t consulted = 0;
     for (const relative& each : relatives) {
@@ -78,6 +79,7 @@ class recaller {
   struct relative {
     kinship kin;
     std::pair<double, double> distance;
+    std::size_t age;  ///< its place on the shelf
     const result_key* key;
     const stored_result* result;
   };
@@ -91,6 +93,27 @@ class recaller {
     return gpu == own_.gpu || own_.gpu == gpu.substr(0, gpu.size() - 1) + tool_suffix + '"';
   }
 
+  bool is_by_tool(const result_key& key) const {
+    return key.gpu.find(tool_suffix) != std::string::npos && key.gpu != own_.gpu;
+  }
+
+  /// A line of version 1 serves only its own problem.
+  bool is_of_this_kind(const result_key& key, const stored_result& result) const {
+    return result.details && key.work.substr(0, key.work.find('(')) == name_of(problem_.key.kind) &&
+           (result.details->rules.find(invariant_rule) != std::string::npos) ==
+               problem_.is_invariant;
+  }
+
+  std::string difference_of(const result_key& key) const {
+    if (is_by_tool(key)) return "it was timed under a sanitizer or a profiler";
+    if (!is_this_gpu(key.gpu)) return "it is for " + key.gpu;
+    if (key.code != own_.code)
+      return "it is for another build, whose candidates or resources differ";
+    if (build_.is_own(key.source) != true)
+      return "it is for the kernel of " + key.source + ", which may be a namesake";
+    return "its work had other options, or other candidates that fit";
+  }
+
   std::optional<kinship> kinship_of(const result_key& key, const stored_result& result) {
     const auto is_old_key = [&](const result_key& old) { return is_for(key, old); };
     const bool is_this_problem = result.details ? is_for(key, own_) || is_for(key, plain_)
@@ -98,26 +121,13 @@ class recaller {
     const bool is_this_build = key.code == own_.code && is_this_gpu(key.gpu);
     const bool is_this_table =
         key.code == own_.code || !result.details || result.details->table == build_.fields.table;
-    const bool is_by_tool = key.gpu.find(tool_suffix) != std::string::npos && key.gpu != own_.gpu;
     if (!is_this_table) return {};
     const std::optional<bool> is_own = build_.is_own(key.source);
     if (is_this_problem && is_this_build && is_own == true)
       return result.is_settled() ? kinship::exact : kinship::unfinished;
 
-    if (is_this_problem || key.work == own_.work) {
-      pass_over(result, is_by_tool              ? "it was timed under a sanitizer or a profiler"
-                        : !is_this_gpu(key.gpu) ? "it is for " + key.gpu
-                        : key.code != own_.code
-                            ? "it is for another build, whose candidates or resources differ"
-                        : is_own != true
-                            ? "it is for the kernel of " + key.source +
-                                  (is_own ? "" : ", which may be another")
-                            : "its work had other options, or other candidates that fit");
-    }
-    if (!result.details || is_by_tool || is_own == false ||
-        key.work.substr(0, key.work.find('(')) != name_of(problem_.key.kind) ||
-        (result.details->rules.find(invariant_rule) != std::string::npos) != problem_.is_invariant)
-      return {};
+    if (is_this_problem || key.work == own_.work) pass_over(result, difference_of(key));
+    if (is_by_tool(key) || is_own == false || !is_of_this_kind(key, result)) return {};
     return is_this_build && result.is_settled() ? kinship::nearest : kinship::older;
   }
 

@@ -35,7 +35,7 @@ class settled_answers {
   /// When its neighbourhood is full it takes another's place, which then needs the lock once more.
   void add(std::uint64_t hash, std::size_t answer) {
     if (owned_ == nullptr) {
-      owned_.reset(new word[size]());
+      owned_ = std::make_unique<word[]>(size);
       published_.store(owned_.get(), std::memory_order_release);
     }
     std::size_t probe = 0;

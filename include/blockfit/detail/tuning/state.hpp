@@ -176,8 +176,7 @@ class tuner_state {
              std::uint64_t tag_hash, Use use) {
     if (found == nullptr) return false;
     const bool waits_for_room = found->is_forgotten && !known_.is_frozen() &&
-                                !found->problem.is_invariant &&
-                                !(found->recalled && found->recalled->kin == kinship::exact);
+                                !found->problem.is_invariant && !found->has_stored_answer();
     if (!found->is_learning() && !waits_for_room)
       settled_.add(settled_answers::hash_of(&loaded, digest, tag_hash), found->answer());
     use(found);
