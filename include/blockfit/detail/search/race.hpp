@@ -136,8 +136,12 @@ class race {
       const auto known = std::find_if(times.begin(), times.end(), [&](const timed_candidate& old) {
         return old.index == index;
       });
-      (known != times.end() ? *known : times.emplace_back()) = {
-          index, std::exp(statistics_.typical(each, each.timings.size()))};
+      const double ns = std::exp(statistics_.typical(each, each.timings.size()));
+      if (known == times.end()) {
+        times.push_back({index, ns});
+      } else {
+        known->ns = ns;
+      }
     }
   }
 
