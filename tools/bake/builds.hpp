@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "selection.hpp"
+
+// From all the results of one kernel to those that still hold and can share a header.
+namespace bake {
+
+/// Newest first, whatever the order of the files. Version 1 has no dates, and comes last; there
+/// and among copies of one result, the later file comes first.
+inline void sort_by_age(result_list& results) {
+  std::sort(results.begin(), results.end(), [](const result* a, const result* b) {
+    return std::tie(a->date, a->code, a->cases, a->table, a->gpu, a->bucket, a) >
+           std::tie(b->date, b->code, b->cases, b->table, b->gpu, b->bucket, b);
+  });
+}
+
+/// A family's cases may have changed, and its members' places with them.
+inline void keep_newest_layout(result_list& results, omissions& omitted) {
+  const int members = results.front()->members;
+  std::map<int, std::string> cases_at;
+  std::map<std::string, int> place_of;
+  pass_over(results, omitted, [&](const result& each) {
+    const auto cases = cases_at.find(each.member);
+    const auto place = place_of.find(each.cases);
+    if (each.members != members || (cases != cases_at.end() && cases->second != each.cases) ||
+        (place != place_of.end() && place->second != each.member)) {
+      return format("of {} from an older declaration, with other members (--code {})",
+                    {shown(each.full_name()), each.code});
+    }
+    cases_at[each.member] = each.cases;
+    place_of[each.cases] = each.member;
+    return std::string{};
+  });
+}
+
+inline void refuse_namesakes(const result& newest, const result& other) {
+  if (other.version == 1 && newest.version == 1) {
+    throw refusal{
+        "{} has results of version 1 from several builds or tables, which cannot be told apart. "
+        "Choose with --code {} or --code {}.",
+        {shown(other.kernel), other.code, newest.code}};
+  }
+  if (other.is_private() && other.source != newest.source) {
+    throw refusal{
+        "{} is one kernel in \"{}\" and another in \"{}\". Bake each with --source and --name.",
+        {shown(other.kernel), shown(other.source), shown(newest.source)}};
+  }
+}
+
+inline std::string older_build(const result& newest, const result& other) {
+  refuse_namesakes(newest, other);
+  std::string reason = format("of {} on {} from an older build (--code {})",
+                              {shown(other.full_name()), shown(other.gpu), other.code});
+  if (other.version > 1 && other.source != newest.source)
+    append(reason, ", or from a namesake (--source {})", {shown(other.source)});
+  return reason;
+}
+
+/// For each table and GPU. A line of version 1 names no table, so it stands against them all.
+inline void keep_newest_builds(result_list& results, omissions& omitted) {
+  std::map<std::pair<int, std::string>, const result*> newest_of_table;
+  std::map<std::pair<int, std::string>, std::map<std::string, const result*>> newest_on_gpu;
+  const result& newest_of_all = *results.front();
+  pass_over(results, omitted, [&](const result& each) {
+    const result* declared =
+        each.version == 1
+            ? &newest_of_all
+            : newest_of_table.try_emplace({each.member, each.table}, &each).first->second;
+    if (!are_alike(declared->axes, each.axes)) return older_build(*declared, each);
+    auto& by_table = newest_on_gpu[{each.member, each.gpu}];
+    if (each.version > 1 || by_table.empty()) by_table.try_emplace(each.table, &each);
+    for (const auto& [table, newest] : by_table) {
+      if (newest->code == each.code && (each.version == 1 || table == each.table))
+        return std::string{};
+    }
+    return older_build(each.version == 1 ? *by_table.begin()->second : *by_table[each.table], each);
+  });
+}
+
+/// Several files may answer one problem. A settled answer counts, and then the newest.
+inline void keep_one_answer_each(result_list& results) {
+  std::set<text_list> answered;
+  result_list rest;
+  for (const bool is_settled : {true, false}) {
+    for (const result* each : results) {
+      if (each->is_settled == is_settled &&
+          answered.insert({each->cases, each->code, each->gpu, each->key, each->bucket}).second)
+        rest.push_back(each);
+    }
+  }
+  results.swap(rest);
+  sort_by_age(results);
+}
+
+inline void refuse_mixtures(const result_list& results) {
+  const result& newest = *results.front();
+  const std::string name = shown(newest.kernel);
+  if (const auto keys = all_of(results, &result::key); keys.size() > 1) {
+    throw refusal{"{} has results under the keys {}. Choose one with --key.",
+                  {name, quoted_list(keys)}};
+  }
+  std::map<int, std::set<std::string>> gpus;
+  for (const result* each : results) {
+    gpus[each->architecture].insert(each->gpu);
+    if (!are_alike(each->axes, newest.axes)) {
+      throw refusal{"{} has tables with differing axes: \"{}\" and \"{}\". Choose with --table.",
+                    {name, shown(newest.table), shown(each->table)}};
+    }
+  }
+  for (const auto& [architecture, models] : gpus) {
+    if (models.size() > 1) {
+      throw refusal{"{} has results from unlike GPUs of one architecture: {}. Choose with --gpu.",
+                    {name, quoted_list(models)}};
+    }
+  }
+}
+
+/// Newest first, and never none.
+inline result_list current_results(result_list results, omissions& omitted) {
+  sort_by_age(results);
+  keep_newest_layout(results, omitted);
+  keep_newest_builds(results, omitted);
+  keep_one_answer_each(results);
+  refuse_mixtures(results);
+  return results;
+}
+
+}  // namespace bake

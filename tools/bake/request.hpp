@@ -1,0 +1,40 @@
+#pragma once
+
+#include <blockfit/detail/support/text.hpp>
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bake {
+
+using blockfit::detail::append;
+using blockfit::detail::format;
+using text_list = std::vector<std::string>;
+
+/// Bad input. The message gives the cause, and what to do.
+struct refusal : std::runtime_error {
+  explicit refusal(const char* pattern, blockfit::detail::text_arguments arguments = {})
+      : std::runtime_error{format(pattern, arguments)} {}
+};
+
+/// What the command line asks for. An empty list selects everything.
+struct request {
+  text_list files;
+  text_list kernels;
+  text_list gpus;
+  text_list codes;
+  text_list tables;
+  text_list sources;
+  std::optional<std::string> key;
+  text_list keep;
+  double within = 0.02;
+  std::optional<std::size_t> max_candidates;
+  std::string name;
+  std::string output;  ///< empty for the standard output
+  bool is_plain = false;
+  bool is_unchecked = false;
+};
+
+}  // namespace bake
