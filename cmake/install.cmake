@@ -4,9 +4,11 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/blockfit)
 
 install(DIRECTORY include/blockfit TYPE INCLUDE)
 install(TARGETS blockfit EXPORT blockfit-targets)
-if(TARGET blockfit-inspect)
-  install(TARGETS blockfit-inspect EXPORT blockfit-targets)
-endif()
+foreach(tool blockfit-bake blockfit-inspect)
+  if(TARGET ${tool})
+    install(TARGETS ${tool} EXPORT blockfit-targets)
+  endif()
+endforeach()
 install(EXPORT blockfit-targets NAMESPACE blockfit:: DESTINATION ${package_dir})
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
@@ -24,6 +26,7 @@ write_basic_package_version_file(blockfit-config-version.cmake
 install(FILES
   ${PROJECT_BINARY_DIR}/blockfit-config.cmake
   ${PROJECT_BINARY_DIR}/blockfit-config-version.cmake
+  cmake/blockfit-bake.cmake
   cmake/blockfit-check.cmake
   cmake/blockfit-compiled.cmake
   cmake/blockfit-hana.cmake
