@@ -2,6 +2,7 @@
 #include <cudaTypedefs.h>
 
 #include <atomic>
+#include <blockfit/autotune.hpp>
 #include <blockfit/detail/dispatch/kernel_state.hpp>
 #include <blockfit/family.hpp>
 #include <blockfit/tune.hpp>

@@ -1,5 +1,7 @@
 // Compiled as C++17 and as C++20 without exceptions, and the two linked together, so that a
 // missing `inline` shows.
+#include <blockfit/autotune.hpp>
+#include <blockfit/baked.hpp>
 #include <blockfit/blockfit.hpp>
 #include <blockfit/family.hpp>
 #include <blockfit/formats.hpp>

@@ -16,6 +16,7 @@
 #error "blockfit: define BLOCKFIT_COMPILED, or include <blockfit/compiled.hpp> before the others."
 #endif
 
+#include <blockfit/detail/autotune.ipp>
 #include <blockfit/detail/devices.ipp>
 #include <blockfit/detail/explain/text.ipp>
 #include <blockfit/detail/family.ipp>

@@ -155,10 +155,8 @@ class family {
 /// and can run at compile time, the family is a constant.
 ///
 ///     static const auto norms = blockfit::make_family(
-///         blockfit::types<float, __half>, blockfit::cases<false, true>, blockfit::block_sizes<128,
-///         256>,
-///         [](auto type, auto fused, auto block) { return norm<typename decltype(type)::type,
-///         fused, block>; });
+///         blockfit::cases<false, true>, blockfit::block_sizes<128, 256>,
+///         [](auto fused, auto block) { return norm<fused, block>; });
 template <class... Parts>
 BLOCKFIT_PER_LIBRARY constexpr auto make_family([[maybe_unused]] Parts... parts) {
   constexpr std::size_t switches = detail::count_switches<Parts...>();
@@ -168,10 +166,12 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_family([[maybe_unused]] Parts... parts)
   if constexpr (switches == 0) {
     return detail::failed_family{};
   } else {
-    return detail::declare_family<family>(
+    constexpr std::size_t last = sizeof...(Parts) - 1;
+    constexpr std::size_t axes =
+        last - switches - ((detail::baked_part<Parts>::is_one || ...) ? 1 : 0);
+    return detail::declare_family<family, last>(
         detail::pack_parts(parts...), detail::labels_of(parts...),
-        std::make_index_sequence<switches>{},
-        std::make_index_sequence<sizeof...(Parts) - switches - 1>{});
+        std::make_index_sequence<switches>{}, std::make_index_sequence<axes>{});
   }
 }
 

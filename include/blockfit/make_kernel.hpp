@@ -15,6 +15,8 @@ namespace blockfit {
 /// instantiation, `candidate(instantiation, options...)` or `skip`. All candidates have one
 /// signature, and must compute the same thing.
 ///
+/// A table from blockfit-bake can go just before `describe`: <blockfit/baked.hpp>.
+///
 /// If `describe` captures nothing and can run at compile time, the kernel is a constant.
 ///
 ///     static const auto kernel = blockfit::make_kernel(

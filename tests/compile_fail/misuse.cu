@@ -126,6 +126,31 @@ void misuse_a_family() {
 #endif
 }
 
+template <int VERSION>
+struct baked_results {
+  static constexpr int version = VERSION;
+  static constexpr int members = 1;
+  static constexpr long long kept[][2] = {{0, 64}};
+  static constexpr baked_choice choices[] = {{0, 90, "elements", 1, 1, 1}};
+};
+
+void misuse_a_baked_table() {
+  [[maybe_unused]] const baked_table<baked_results<1> > baked;
+  [[maybe_unused]] const auto usual = [](auto...) { return fill<64>; };
+
+#if defined(BAKED_AXES)  // the baked header has another number of axes
+  make_kernel(block_sizes<64>, values<1>, baked, usual);
+#elif defined(BAKED_VALUE_GONE)  // keeps a value that is gone from its axis
+  make_kernel(block_sizes<32, 128>, baked, usual);
+#elif defined(BAKED_MEMBERS)     // is for another number of members
+  make_family(cases<1, 2>, block_sizes<64>, baked, usual);
+#elif defined(BAKED_VERSION)     // is of a newer version
+  make_kernel(block_sizes<64>, baked_table<baked_results<2> >{}, usual);
+#elif defined(BAKED_LAST)        // a baked table goes just before describe
+  make_kernel(block_sizes<64>, usual, baked);
+#endif
+}
+
 #if defined(OVER_ALIGNED)  // dynamic_shared<U>() is aligned to 16 bytes
 struct alignas(32) wide {};
 __global__ void over_aligned() { dynamic_shared<wide>(); }

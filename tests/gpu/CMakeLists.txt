@@ -24,3 +24,6 @@ if(BLOCKFIT_COMPUTE_SANITIZER)
   blockfit_add_gpu_test(gpu_test_memcheck ${sanitize} $<TARGET_FILE:gpu_test> --test-suite-exclude=traps,provokes,long)
   blockfit_add_gpu_test(gpu_test_racecheck ${sanitize} --tool racecheck $<TARGET_FILE:gpu_test_rdc>)
 endif()
+
+blockfit_add_program(autotuned autotuned.cu)
+target_link_libraries(autotuned PRIVATE blockfit::autotune Threads::Threads)

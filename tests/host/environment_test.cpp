@@ -1,40 +1,16 @@
-#include <sys/wait.h>
-#include <unistd.h>
+
 
 #include <algorithm>
 #include <blockfit/tune.hpp>
 
 #include "../support/expect.hpp"
 #include "../support/fake_gpu.hpp"
-#include "../support/scratch_folder.hpp"
+#include "../support/in_child.hpp"
 
 using namespace blockfit;
 using namespace test;
 
 namespace {
-
-/// What a process with this variable prints on stderr, up to and at its exit.
-template <class Body>
-std::string stderr_with(const char* name, const char* value, Body body) {
-  const scratch_folder folder;
-  std::fflush(nullptr);
-  const pid_t child = ::fork();
-  if (child == 0) {
-    ::setenv(name, value, 1);
-    if (std::freopen((folder / "log").c_str(), "w", stderr) == nullptr) std::_Exit(1);
-    try {
-      const fake_gpus gpus;
-      body(usual_kernel());
-    } catch (const error& refusal) {
-      std::fprintf(stderr, "threw %s\n", refusal.what());
-    }
-    std::exit(0);
-  }
-  int status = -1;
-  ::waitpid(child, &status, 0);
-  CHECK(status == 0);
-  return read_file(folder / "log");
-}
 
 void print_choice(const scale_kernel& kernel) {
   std::fprintf(stderr, "chose %d\n", kernel.plan(elements(1 << 24)).block_size());

@@ -12,9 +12,11 @@ set(environment
   HANA_DIR=${BLOCKFIT_HANA_DIR}
   HANA_FLAGS=${hana_words}
   CUOBJDUMP=$<$<BOOL:${BLOCKFIT_CUOBJDUMP}>:${BLOCKFIT_CUOBJDUMP}>
+  AUTOTUNED=$<TARGET_FILE:autotuned>
+  MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 
-set(scripts formats guests package tree)
+set(scripts autotune formats guests package tree)
 if(TARGET blockfit-inspect)
   list(APPEND scripts inspect gates)
   list(APPEND environment INSPECT=$<TARGET_FILE:blockfit-inspect>)
@@ -28,3 +30,4 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${script}_test PROPERTIES ENVIRONMENT "${environment}" COST 10
     SKIP_REGULAR_EXPRESSION "OK \\(skipped")
 endforeach()
+set_tests_properties(autotune_test PROPERTIES LABELS gpu TIMEOUT 240)

@@ -1,4 +1,6 @@
 // Uses every public header on a user's own types. test_guests.py builds it in hostile surroundings.
+#include <blockfit/autotune.hpp>
+#include <blockfit/baked.hpp>
 #include <blockfit/family.hpp>
 #include <blockfit/formats.hpp>
 #include <blockfit/graph.hpp>
@@ -32,6 +34,20 @@ static const auto members = blockfit::make_family(
     blockfit::types<view, int>, blockfit::cases<flat, tiled>, blockfit::up_to<8>,
     blockfit::block_sizes<64>, blockfit::values<1>.named("one"),
     [](auto, auto shape, auto, auto block, auto) { return fill_view<block, shape>; });
+
+struct baked_results {
+  static constexpr int version = 1;
+  static constexpr int members = 1;
+  static constexpr long long kept[][2] = {{0, 64}};
+  static constexpr blockfit::baked_choice choices[] = {{0, 90, "elements", 1, 1, 1}};
+};
+
+std::string use_a_baked_table() {
+  return blockfit::make_kernel(blockfit::block_sizes<32, 64>,
+                               blockfit::baked_table<baked_results>{},
+                               [](auto block) { return fill_view<block, flat>; })
+      .name();
+}
 
 bool use_a_family(view out, layout shape) {
   const auto work = blockfit::rows(9, 9).prefer(64, shape).batch_invariant();

@@ -30,7 +30,8 @@ ARROWS: dict[str, set[str]] = {
 VALUES = {
     "support": "error extent",
     "hardware": "cliffs device_limits resources",
-    "space": "candidate_view",
+    "space": "baked_choice candidate_view",
+    "declare": "baked",
     "planner": "cost_terms plan_summary",
     "explain": "report",
     "store": "load_report",

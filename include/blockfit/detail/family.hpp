@@ -217,23 +217,25 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_members(Describe describe,
   }
 }
 
-template <template <class> class Family, class Packed, std::size_t... Switch, std::size_t... Axis>
+/// `Last` is the place of `describe`.
+template <template <class> class Family, std::size_t Last, class Packed, std::size_t... Switch,
+          std::size_t... Axis>
 BLOCKFIT_PER_LIBRARY constexpr auto declare_family(const Packed& packed, const table_labels& labels,
                                                    std::index_sequence<Switch...> positions,
                                                    std::index_sequence<Axis...>) {
-  constexpr std::size_t last = sizeof...(Switch) + sizeof...(Axis);
-  using described = part_type<last, Packed>;
-  if constexpr (!detail::check_parts(
+  using described = part_type<Last, Packed>;
+  using baked = typename baked_part<part_type<Last - 1, Packed>>::results;
+  if constexpr (!detail::check_parts<baked>(
                     signature<switch_traits<part_type<Switch, Packed>>...>{},
                     signature<axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>{})) {
     return failed_family{};
   } else {
     using product = switch_product<decltype(positions), part_type<Switch, Packed>...>;
-    using builders = member_builders<described, product,
+    using builders = member_builders<described, baked, product,
                                      axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>;
     if constexpr (builders::check_describe()) {
       return detail::declare_members<Family, builders, product>(
-          detail::part_at<last>(packed), labels, std::make_index_sequence<product::member_count>{});
+          detail::part_at<Last>(packed), labels, std::make_index_sequence<product::member_count>{});
     } else {
       return failed_family{};
     }

@@ -32,6 +32,8 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel,
                                                     const work_data& work, cudaStream_t stream,
                                                     argument_list arguments, std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
+  if (kernel != nullptr && kernel->autotune != nullptr)
+    return kernel->autotune->launch(*kernel, work, stream, arguments, why);
   const snapshot* current = nullptr;
   if (const cudaError_t status = current_snapshot(kernel, current, why)) return status;
   const work_shape& shape = work.shape;
@@ -64,6 +66,10 @@ BLOCKFIT_BODY cudaError_t make_plan(const kernel_state* kernel, const work_data&
                                     const policy_data& rule, stored_plan& plan, std::string& why) {
   const snapshot* loaded = nullptr;
   if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
+  if (kernel->autotune != nullptr) {
+    if (is_default(rule)) return kernel->autotune->plan(*kernel, work, plan, why);
+    kernel->autotune->note_policy(*loaded);
+  }
   choice chosen;
   const cudaError_t status = detail::decide_and_confirm(
       loaded, work.shape, chosen, why, [&](const snapshot& each, bool afresh) {
@@ -95,6 +101,8 @@ BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_
                                          std::string& why) {
   const snapshot* loaded = nullptr;
   if (const cudaError_t status = fresh_snapshot(kernel, loaded, why)) return status;
+  if (kernel->autotune != nullptr && is_default(rule))
+    return kernel->autotune->explain(*kernel, work, explained, why);
   answered_work answered{*loaded, work};
   if (const cudaError_t status = answered.ask_all(why)) return status;
   const policy_data& used = effective_policy(*loaded, rule);

@@ -131,13 +131,13 @@ BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t s
   if (const cudaError_t status = check_can_wait(cuda, stream, "warm_up", why)) return status;
   const double began_ns = cuda.now_ns();
   const auto end_hurry = [](tuner_state* hurried) { hurried->hurry(-1); };
-  std::uint64_t unsettled = state.hurry(1);
+  state.hurry(1);
   const std::unique_ptr<tuner_state, decltype(end_hurry)> hurrying{&state, end_hurry};
   while (!has_settled && cuda.now_ns() - began_ns < budget.count() * 1e9) {
+    const std::uint64_t before = state.learning_launches();
     step();
     if (const cudaError_t status = cuda.synchronize(stream)) return status;
-    const std::uint64_t before = std::exchange(unsettled, state.hurry(0));
-    has_settled = unsettled == before;
+    has_settled = state.learning_launches() == before;
   }
   return cudaSuccess;
 }

@@ -3,6 +3,7 @@
 #include <blockfit/detail/declare/axes.hpp>
 #include <blockfit/detail/declare/constant.hpp>
 #include <blockfit/detail/declare/options.hpp>
+#include <blockfit/detail/declare/selection.hpp>
 #include <blockfit/detail/space/table_source.hpp>
 #include <boost/hana/range.hpp>
 #include <boost/hana/unpack.hpp>
@@ -83,14 +84,14 @@ struct table_entry<signature<Parameters...>> {
   constexpr table_entry(skipped_point, const std::type_info*) {}
 
   BLOCKFIT_COLD void define(candidate_table& table, std::size_t index) const {
-    if (point.function == nullptr) return;
     detail::define_point(table, index, reinterpret_cast<const void*>(point.function),
                          tag != nullptr ? tag->name() : nullptr, point.options);
   }
 
   BLOCKFIT_COLD static void define_all(candidate_table& table, const table_entry* entries,
-                                       std::size_t count) {
-    for (std::size_t index = 0; index < count; ++index) entries[index].define(table, index);
+                                       std::size_t count, std::size_t (*index_at)(std::size_t)) {
+    for (std::size_t place = 0; place < count; ++place)
+      entries[place].define(table, index_at(place));
   }
 
   described point{};
@@ -131,23 +132,16 @@ constexpr bool report_points() {
   return HasPoints && IsRecognised && IsUniform;
 }
 
-template <class Describe, class Positions, class... Axes>
+/// `Selection` lists the points to instantiate.
+template <class Describe, class Selection, class Positions, class... Axes>
 struct BLOCKFIT_PER_LIBRARY table_builder;
 
-template <class Describe, std::size_t... Position, class... Axes>
-struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position...>, Axes...> {
+template <class Describe, class Selection, std::size_t... Position, class... Axes>
+struct BLOCKFIT_PER_LIBRARY
+table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
   using describe_type = Describe;
-  static constexpr std::size_t point_count = (Axes::count * ...);
+  static constexpr std::size_t point_count = Selection::count;
   using indices = boost::hana::range<std::size_t, 0, point_count>;
-
-  /// The last axis varies fastest.
-  static constexpr std::size_t stride(std::size_t position) {
-    const std::size_t counts[] = {Axes::count...};
-    std::size_t product = 1;
-    while (++position < sizeof...(Axes)) product *= counts[position];
-    return product;
-  }
-  static constexpr std::size_t strides[] = {stride(Position)...};
 
   template <class... Constants>
   struct point {
@@ -158,9 +152,9 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
     static constexpr auto describe() { return stateless<Describe>::make()(Constants{}...); }
   };
 
-  template <std::size_t Index>
-  using point_at =
-      point<typename Axes::template constant<Index / strides[Position] % Axes::count>...>;
+  template <std::size_t Place>
+  using point_at = point<typename Axes::template constant<position_on<Axes...>(
+      Selection::index_at(Place), Position)>...>;
 
   struct check_points {
     template <class... Index>
@@ -191,8 +185,11 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
   candidate_table* build() {
     static constexpr axis_points axes[] = {{Axes::numbers, Axes::count}...};
     static constexpr table_facts facts{detail::parameter_bytes(typename type::signature{}),
-                                       built_for_debugging, built_with_assertions,
-                                       built_architectures, built_source};
+                                       built_for_debugging,
+                                       built_with_assertions,
+                                       built_architectures,
+                                       built_source,
+                                       Selection::outline()};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
     // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
@@ -208,10 +205,11 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
         // another library's lambda.
         static constexpr entry entries[] = {
             {point_at<Index::value>::describe(), type_of<typename point_at<Index::value>::tag>}...};
-        entry::define_all(table, entries, point_count);
+        entry::define_all(table, entries, point_count, Selection::index_at);
       } else {
         [[maybe_unused]] const int defined[] = {
-            (entry{point_at<Index::value>::describe(describe), nullptr}.define(table, Index::value),
+            (entry{point_at<Index::value>::describe(describe), nullptr}.define(
+                 table, Selection::index_at(Index::value)),
              0)...};
       }
     }
@@ -223,25 +221,39 @@ struct BLOCKFIT_PER_LIBRARY table_builder<Describe, std::index_sequence<Position
   Describe describe;
 };
 
-/// Sorts `make_kernel`'s arguments into the axes and the last one.
-template <class... Axes, class Next, class... Rest>
-BLOCKFIT_PER_LIBRARY constexpr auto builder_for(signature<Axes...>, [[maybe_unused]] Next next,
-                                                Rest... rest) {
-  if constexpr (sizeof...(Rest) > 0) {
+/// Whether `describe` can be called. It is tried on a selected point, since that instantiates a
+/// kernel.
+template <class Describe, class Selection, class... Axes, std::size_t... Position, class... Leading>
+constexpr bool takes_point(std::index_sequence<Position...>, signature<Leading...>) {
+  return std::is_invocable_v<
+      Describe&, Leading...,
+      typename Axes::template constant<position_on<Axes...>(Selection::index_at(0), Position)>...>;
+}
+
+/// Sorts `make_kernel`'s arguments into the axes, any baked table, and the last one.
+template <class Baked = not_baked, class... Axes, class Next, class... Rest>
+BLOCKFIT_PER_LIBRARY constexpr auto builder_for([[maybe_unused]] signature<Axes...> axes,
+                                                [[maybe_unused]] Next next, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 1 && baked_part<Next>::is_one) {
+    return detail::builder_for<typename baked_part<Next>::results>(axes, rest...);
+  } else if constexpr (sizeof...(Rest) > 0) {
     return detail::builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
-  } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none) {
-    static_assert(
-        sizeof(Next) == 0,
-        "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then describe.");
+  } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none ||
+                       baked_part<Next>::is_one) {
+    static_assert(sizeof(Next) == 0,
+                  "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then "
+                  "describe; a baked table goes just before describe.");
     return failed_builder{};
-  } else if constexpr (!check_axes<Axes...>()) {
+  } else if constexpr (!check_table<Baked, 1, Axes...>()) {
     return failed_builder{};
-  } else if constexpr (!std::is_invocable_v<Next&, typename Axes::template constant<0>...>) {
+  } else if constexpr (!detail::takes_point<Next, selection<Baked, 0, Axes...>, Axes...>(
+                           std::index_sequence_for<Axes...>{}, signature<>{})) {
     static_assert(sizeof(Next) == 0,
                   "blockfit: describe must take one auto parameter for each axis.");
     return failed_builder{};
   } else {
-    return table_builder<Next, std::index_sequence_for<Axes...>, Axes...>{next};
+    return table_builder<Next, selection<Baked, 0, Axes...>, std::index_sequence_for<Axes...>,
+                         Axes...>{next};
   }
 }
 

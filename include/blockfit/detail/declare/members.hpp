@@ -55,9 +55,7 @@ struct switch_product<std::index_sequence<Position...>, Switches...> {
 
   /// The case that a member has of one switch. The last switch varies fastest.
   static constexpr std::size_t case_of(std::size_t member, std::size_t position) {
-    const std::size_t counts[] = {switch_traits<Switches>::count...};
-    for (std::size_t later = switch_count - 1; later > position; --later) member /= counts[later];
-    return member % counts[position];
+    return position_on<switch_traits<Switches>...>(member, position);
   }
 
   template <std::size_t Member>
@@ -153,24 +151,19 @@ struct member_list<Product, std::index_sequence<Member...>, Signatures...> {
   }
 };
 
-template <class Describe, class... Switch, class... Point>
-constexpr bool takes_all(signature<Switch...>, signature<Point...>) {
-  return std::is_invocable_v<Describe&, Switch..., Point...>;
-}
-
 /// The builder of each member's table. `Axes` are traits.
-template <class Describe, class Product, class... Axes>
+template <class Describe, class Baked, class Product, class... Axes>
 struct BLOCKFIT_PER_LIBRARY member_builders {
   template <std::size_t Member>
   using describe_at = member_describe<Describe, typename Product::template constants<Member>>;
 
   template <std::size_t Member>
-  using at = table_builder<describe_at<Member>, std::index_sequence_for<Axes...>, Axes...>;
+  using at = table_builder<describe_at<Member>, selection<Baked, Member, Axes...>,
+                           std::index_sequence_for<Axes...>, Axes...>;
 
   static constexpr bool check_describe() {
-    constexpr bool invocable =
-        detail::takes_all<Describe>(typename Product::template constants<0>{},
-                                    signature<typename Axes::template constant<0>...>{});
+    constexpr bool invocable = detail::takes_point<Describe, selection<Baked, 0, Axes...>, Axes...>(
+        std::index_sequence_for<Axes...>{}, typename Product::template constants<0>{});
     static_assert(
         invocable,
         "blockfit: describe must take one auto parameter for each switch, then one for each axis.");
@@ -179,10 +172,10 @@ struct BLOCKFIT_PER_LIBRARY member_builders {
 };
 
 /// Only the first flaw gets its sentence.
-template <class... Switches, class... Axes>
+template <class Baked, class... Switches, class... Axes>
 constexpr bool check_parts(signature<Switches...>, signature<Axes...>) {
   if constexpr (check_switches<Switches...>()) {
-    return check_axes<Axes...>();
+    return check_table<Baked, (Switches::count * ...), Axes...>();
   } else {
     return false;
   }
@@ -194,12 +187,15 @@ constexpr std::size_t count_switches() {
   constexpr std::size_t count = sizeof...(Parts);
   constexpr bool is_switch[] = {(switch_traits<Parts>::kind != switch_kind::none)..., false};
   constexpr axis_role roles[] = {axis_traits<Parts>::role..., axis_role::none};
+  constexpr bool is_baked[] = {baked_part<Parts>::is_one..., false};
   const std::size_t switches = first_false(is_switch);
   if (switches + 2 > count || roles[switches] != axis_role::blocks) return 0;
   for (std::size_t part = switches + 1; part + 1 < count; ++part) {
-    if (roles[part] != axis_role::values) return 0;
+    if (roles[part] != axis_role::values && (part + 2 != count || !is_baked[part])) return 0;
   }
-  return roles[count - 1] == axis_role::none && !is_switch[count - 1] ? switches : 0;
+  return roles[count - 1] == axis_role::none && !is_switch[count - 1] && !is_baked[count - 1]
+             ? switches
+             : 0;
 }
 
 }  // namespace blockfit::detail

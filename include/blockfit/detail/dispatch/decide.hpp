@@ -40,6 +40,13 @@ inline const char* policy_name(const snapshot& loaded, const policy_data& rule) 
   return is_pinned_by_environment(loaded, rule) ? "BLOCKFIT_PIN" : name_of(rule);
 }
 
+BLOCKFIT_COLD inline const char* decider_of(const snapshot& loaded, const planning_input& input,
+                                            const policy_data& rule, choice chosen) {
+  if (!is_default(rule)) return policy_name(loaded, rule);
+  if (has_baked_choice(input, chosen)) return "the baked table";
+  return is_preferred(loaded.profile, input.work, chosen.index) ? "prefer" : name_of(rule);
+}
+
 BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loaded,
                                                              const work_data& work,
                                                              const policy_data& asked,
@@ -51,10 +58,7 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cudaError_t decide(const snapshot& loa
   const cudaError_t status = choose(answered.input(), rule, chosen, why);
   if (status == cudaSuccess) {
     if (loaded.logs)
-      log_decision(loaded, work.shape, chosen,
-                   is_default(rule) && is_preferred(loaded.profile, work, chosen.index)
-                       ? "prefer"
-                       : policy_name(loaded, rule));
+      log_decision(loaded, work.shape, chosen, decider_of(loaded, answered.input(), rule, chosen));
   } else if (is_pinned_by_environment(loaded, rule)) {
     append(why, "\nThe pin comes from BLOCKFIT_PIN.");
   }

@@ -59,6 +59,12 @@ inline bool names(const pin_entry& entry, const std::string& kernel_name) {
 
 class BLOCKFIT_PER_LIBRARY environment {
  public:
+  /// Empty if it is not set.
+  static const char* variable(const char* name) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): only ever read
+    return value != nullptr ? value : "";
+  }
+
   BLOCKFIT_COLD static bool logs() {
     const char* value = variable("BLOCKFIT_LOG");
     if (*value == '\0' || std::strcmp(value, "0") == 0) return false;
@@ -95,11 +101,6 @@ class BLOCKFIT_PER_LIBRARY environment {
   }
 
  private:
-  static const char* variable(const char* name) {
-    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): only ever read
-    return value != nullptr ? value : "";
-  }
-
   /// A kernel may be declared at any time, so a mistyped name is certain only at the end.
   BLOCKFIT_COLD static void report_unused_pins() {
     std::uint64_t bit = 1;

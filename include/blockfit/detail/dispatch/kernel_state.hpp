@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <blockfit/detail/backend/api.hpp>
+#include <blockfit/detail/dispatch/autotune_hooks.hpp>
 #include <blockfit/detail/space/table.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/failure.hpp>
@@ -11,6 +12,7 @@
 
 namespace blockfit::detail {
 
+struct autotuned_kernel;
 struct snapshot;
 struct labelled_kernel;
 
@@ -20,6 +22,8 @@ struct kernel_state {
   const candidate_table* table;
   const runtime_api* cuda;
   const kernel_state* next;
+  const autotune_hooks* autotune = nullptr;
+  mutable std::atomic<autotuned_kernel*> autotuned{nullptr};  ///< the hooks' own state
   mutable std::atomic<const snapshot*> snapshots{nullptr};  ///< one for each context, newest first
   mutable std::atomic<const labelled_kernel*> labelled{nullptr};  ///< its copies with names
   /// Every launch asks for its stream's context: the kernel has clusters, or has met another
@@ -35,7 +39,8 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline const kernel_state* intern(const candi
   static std::atomic<const kernel_state*> buckets[bucket_count];
   auto& bucket = buckets[reinterpret_cast<std::uintptr_t>(table->first().function) % bucket_count];
 
-  auto* fresh = new kernel_state{table, &cuda, bucket.load(std::memory_order_acquire)};
+  auto* fresh =
+      new kernel_state{table, &cuda, bucket.load(std::memory_order_acquire), linked_autotune()};
   do {
     for (const kernel_state* known = fresh->next; known != nullptr; known = known->next) {
       if (known->cuda != &cuda || !known->table->can_stand_for(*table)) continue;

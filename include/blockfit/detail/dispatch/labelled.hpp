@@ -21,8 +21,8 @@ BLOCKFIT_COLD inline const kernel_state* add_labels(const kernel_state& bare,
                                                     const table_labels& labels, bool remembers) {
   const std::string suffix =
       labels.family != nullptr ? member_suffix(*labels.family, labels.member) : "";
-  auto* fresh =
-      new kernel_state{new candidate_table{*bare.table, labels, suffix}, bare.cuda, nullptr};
+  auto* fresh = new kernel_state{new candidate_table{*bare.table, labels, suffix}, bare.cuda,
+                                 nullptr, bare.autotune};
   auto* entry =
       new labelled_kernel{remembers ? labels : table_labels{}, fresh, bare.labelled.load()};
   do {

@@ -126,7 +126,7 @@ inline std::string describe_whole(const work_data& work) {
 
 /// For a candidate that can run. `winner` is null if the choice failed.
 inline void append_verdict(report_row& row, const report_row* winner, const planning_input& input,
-                           const policy_data& rule) {
+                           const policy_data& rule, bool is_baked) {
   const table_profile& profile = input.profile;
   const std::size_t index = row.candidate.index();
   const bool is_allowed = profile.table->matching(rule.pinned).holds(index);
@@ -136,6 +136,8 @@ inline void append_verdict(report_row& row, const report_row* winner, const plan
            is_allowed ? "not the candidate that batch_invariant() needs"
                       : "not the pinned candidate, {}",
            {is_allowed ? "" : label(rule.pinned)});
+  } else if (is_baked) {
+    row.reason += has_won ? "the baked choice for the nearest tuned size" : "not the baked choice";
   } else if (is_default(rule) && is_preferred(profile, input.work, winner->candidate.index()) &&
              (has_won || !is_preferred(profile, input.work, index))) {
     row.reason += has_won ? "preferred" : "not the preferred candidate";
@@ -153,16 +155,21 @@ inline report explain(const planning_input& input, const policy_data& rule) {
   const table_profile& profile = input.profile;
   const work_data& work = input.work;
   choice chosen;
+  choice baked;
   std::string why;
   const cudaError_t status = choose(input, rule, chosen, why);
 
   report explained;
   explained.device = profile.device;
   explained.work = describe_whole(work);
-  const bool has_preference = !work.preferred.empty() && rule.ranks_by == ranking::best_fit;
+  const bool is_baked = status == cudaSuccess && is_default(rule) && has_baked_choice(input, baked);
+  const bool has_preference =
+      !is_baked && !work.preferred.empty() && rule.ranks_by == ranking::best_fit;
   const bool follows_preference =
       has_preference && status == cudaSuccess && is_preferred(profile, work, chosen.index);
-  explained.policy = follows_preference && is_default(rule) ? "prefer" : name_of(rule);
+  explained.policy = is_baked                                 ? "the baked table"
+                     : follows_preference && is_default(rule) ? "prefer"
+                                                              : name_of(rule);
   explained.parameter_bytes = profile.table->facts().parameter_bytes;
   const work_size size = size_of(input);
   for (const candidate_profile& candidate : profile.candidates) {
@@ -171,12 +178,13 @@ inline report explain(const planning_input& input, const policy_data& rule) {
   if (status == cudaSuccess) explained.rows[chosen.index].outcome = verdict::chosen;
   const report_row* winner = explained.chosen();
   for (report_row& row : explained.rows) {
-    if (row.can_run()) append_verdict(row, winner, input, rule);
+    if (row.can_run()) append_verdict(row, winner, input, rule, is_baked);
   }
   explained.advice = advise(profile, explained);
   if (has_preference && !follows_preference && is_default(rule)) {
     append(explained.advice,
-           "The preferred candidate {} does not fit, so best_fit chose; its row says why.\n",
+           "The preferred candidate {} does not fit or was pruned, so best_fit chose; its row says "
+           "why.\n",
            {label(work.preferred)});
   }
   return explained;

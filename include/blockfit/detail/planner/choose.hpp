@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/planner/baked.hpp>
 #include <blockfit/detail/planner/cost.hpp>
 #include <blockfit/detail/planner/fit.hpp>
 #include <blockfit/detail/planner/policy_data.hpp>
@@ -146,15 +147,8 @@ BLOCKFIT_OUT_OF_LINE inline bool best_among(const planning_input& input, const p
   return any;
 }
 
-/// Plans the work with this candidate, whatever another would do.
-BLOCKFIT_OUT_OF_LINE inline bool fit_only(const planning_input& input,
-                                          const candidate_profile& candidate, choice& chosen) {
-  const fit found = assess(input, candidate);
-  if (found.blocked_by == obstacle::none) chosen = choice_of(candidate, found);
-  return found.blocked_by == obstacle::none;
-}
-
-/// The policy's choice, or under `best_fit` the work's preference where that fits. Pure.
+/// The policy's choice, or under `best_fit` a baked choice or else the work's preference, where
+/// that fits. Pure.
 inline cudaError_t choose(const planning_input& input, const policy_data& rule, choice& chosen,
                           std::string& why) {
   const table_profile& profile = input.profile;
@@ -162,8 +156,9 @@ inline cudaError_t choose(const planning_input& input, const policy_data& rule, 
   const work_size size = size_of(input);
   const planning_input ranked = for_any_count(input);
   const index_range allowed = profile.table->matching(rule.pinned);
-  bool any = false;
-  if (!work.preferred.empty() && rule.ranks_by == ranking::best_fit) {
+  bool any = profile.baked.size() != 0 && rule.ranks_by == ranking::best_fit &&
+             choose_baked(ranked, allowed, chosen);
+  if (!any && !work.preferred.empty() && rule.ranks_by == ranking::best_fit) {
     const index_range preferred = profile.table->matching(work.preferred);
     any = best_among(ranked, rule, size,
                      {larger(allowed.first, preferred.first), smaller(allowed.end, preferred.end)},

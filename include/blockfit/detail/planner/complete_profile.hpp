@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/planner/baked.hpp>
 #include <blockfit/detail/planner/cost.hpp>
 #include <blockfit/detail/planner/profile.hpp>
 #include <blockfit/detail/planner/siblings.hpp>
@@ -56,6 +57,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
 inline void finish_profile(table_profile& profile, bool has_dynamic_storage) {
   if (profile.suspects_storage && has_dynamic_storage) stop_undeclared_storage(profile);
   profile.list_runnable();
+  if (profile.baked.size() != 0) take_baked_choices(profile);
   derive_costs(profile);
 }
 

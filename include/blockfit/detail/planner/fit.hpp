@@ -177,6 +177,14 @@ inline choice choice_of(const candidate_profile& candidate, const fit& found) {
           static_cast<unsigned>(found.request.dynamic_bytes), found.resident.blocks_per_sm};
 }
 
+/// Plans the work with this candidate, whatever another would do.
+BLOCKFIT_OUT_OF_LINE inline bool fit_only(const planning_input& input,
+                                          const candidate_profile& candidate, choice& chosen) {
+  const fit found = assess(input, candidate);
+  if (found.blocked_by == obstacle::none) chosen = choice_of(candidate, found);
+  return found.blocked_by == obstacle::none;
+}
+
 inline summary_data summary_of(const table_profile& profile, const choice& chosen) {
   const candidate_profile& candidate = profile.candidates[chosen.index];
   return {chosen, candidate.spec, candidate.resources,

@@ -86,12 +86,20 @@ struct candidate_profile {
   }
 };
 
+/// A baked table's choice that is for this table and device.
+struct baked_point {
+  std::size_t index = SIZE_MAX;  ///< of its candidate; SIZE_MAX in a choice that is for another
+  int kind = 0;                  ///< see baked.hpp
+  double sizes[3] = {};
+};
+
 /// A kernel's table on one device: all that planning reads. Fill in the device, and each
 /// candidate's resources and blocks per SM, then call `complete_profile` and `finish_profile`.
 struct table_profile {
   BLOCKFIT_COLD explicit table_profile(const candidate_table& source)
       : table{&source},
         candidates(source.candidates().size()),
+        baked(source.facts().baked != nullptr ? source.facts().baked->choice_count : 0),
         runnable_(source.candidates().size()) {
     for (const candidate_spec& spec : source.candidates()) {
       candidate_profile& candidate = candidates[spec.index];
@@ -128,6 +136,7 @@ struct table_profile {
   bool asks_driver = false;       ///< some candidate has `ask_driver`
   bool suspects_storage = false;  ///< see storage_check.hpp
   fixed_array<candidate_profile> candidates;
+  fixed_array<baked_point> baked;
 
  private:
   fixed_array<const candidate_profile*> runnable_;

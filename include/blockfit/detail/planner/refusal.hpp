@@ -23,7 +23,7 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
     case obstacle::none: return;
     case obstacle::not_compiled:
       return append(out, candidate.spec->state == candidate_state::pruned
-                             ? "pruned from this build"
+                             ? "pruned by the baked table"
                              : "skipped by the declaration");
     case obstacle::block_shape:
       return append(out,
@@ -150,6 +150,13 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
   }
   if (allowed > most_listed) {
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
+  }
+  if (profile.baked.size() != 0) {
+    append(reasons,
+           "\nThe baked table has pruned the other candidates. Bake again with --keep {}, or build "
+           "with -DBLOCKFIT_IGNORE_BAKED.",
+           {wanted.empty() ? "for one that fits"
+                           : label(*profile.candidates[pinned.first].spec).c_str()});
   }
   return detail::fail(why, cudaErrorInvalidConfiguration, "{} {} on {}:{}",
                       {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",

@@ -241,6 +241,13 @@ class race {
     const double behind = statistics_.lead(best, each, is_live_);
     if (count == 1)
       return each.entered.doubtful && behind > clear_after_one + statistics_.uncertainty(1);
+    // A launch's own cost has a few values, some hundreds of nanoseconds apart, and each can last a
+    // while.
+    constexpr double launch_modes_ns = 500;
+    constexpr std::size_t enough_for_all_modes = 10;
+    if (!is_live_ && count < enough_for_all_modes &&
+        behind < launch_modes_ns / std::exp(statistics_.typical(best, count)))
+      return false;
     // By its best timing too, so that a few disturbed ones cannot drop the true winner.
     const double needed = count == 2     ? std::max(clear_after_two, margin_)
                           : is_incumbent ? margin_

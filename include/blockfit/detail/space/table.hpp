@@ -33,7 +33,7 @@ struct index_range {
 /// are siblings, and lie `sibling_stride()` apart.
 class candidate_table {
  public:
-  /// Every point starts as skipped. `axes[0]` holds the block sizes.
+  /// Every point starts as skipped, or in a baked table as pruned. `axes[0]` holds the block sizes.
   BLOCKFIT_COLD candidate_table(const axis_points* axes, std::size_t axis_count,
                                 const table_facts& facts)
       : sibling_stride_{point_count(axes + 1, axis_count - 1)},
@@ -52,6 +52,7 @@ class candidate_table {
       }
       candidate_spec& spec = candidates_[index];
       spec.index = index;
+      if (facts.baked != nullptr) spec.state = candidate_state::pruned;
       spec.block_size = static_cast<int>(axes[0].points[rest]);
       spec.values = values;
       spec.value_count = axis_count - 1;
@@ -91,7 +92,8 @@ class candidate_table {
   BLOCKFIT_COLD void define(std::size_t index, const void* function, const char* type_name,
                             const candidate_options& options) {
     candidate_spec& spec = candidates_[index];
-    spec.state = candidate_state::compiled;
+    spec.state = function != nullptr ? candidate_state::compiled : candidate_state::skipped;
+    if (function == nullptr) return;
     spec.function = function;
     spec.type_name = type_name;
     spec.threads = options.has_threads ? options.threads : extent{spec.block_size};
@@ -162,7 +164,7 @@ class candidate_table {
     if (candidates_.size() != other.candidates_.size() || values_.size() != other.values_.size() ||
         std::memcmp(values_.begin(), other.values_.begin(),
                     values_.size() * sizeof(std::int64_t)) != 0 ||
-        facts_.device_debug != other.facts_.device_debug ||
+        facts_.baked != other.facts_.baked || facts_.device_debug != other.facts_.device_debug ||
         facts_.assertions != other.facts_.assertions ||
         (first().type_name == nullptr && other.first().type_name != nullptr)) {
       return false;

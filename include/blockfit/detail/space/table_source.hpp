@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/baked_choice.hpp>
 #include <blockfit/detail/space/candidate_spec.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <cstddef>
@@ -26,6 +27,14 @@ struct axis_points {
   std::size_t count;
 };
 
+/// A baked table's choices, as one member of a family sees them.
+struct baked_outline {
+  const baked_choice* choices;
+  std::size_t choice_count;
+  const std::size_t*
+      indices;  ///< of each kept candidate in this table; SIZE_MAX for another member's
+};
+
 /// What is the same for all of a table's candidates.
 struct table_facts {
   std::size_t parameter_bytes = 0;
@@ -33,15 +42,17 @@ struct table_facts {
   bool assertions = false;             ///< built without NDEBUG
   const int* architectures = nullptr;  ///< as in `__CUDA_ARCH_LIST__`, up to a 0; null if unknown
   const char* source = "";             ///< the file that was compiled
+  const baked_outline* baked = nullptr;
 };
 
 class candidate_table;
 
-/// Every point starts as skipped. `axes[0]` holds the block sizes. The caller owns the table.
+/// Every point starts as skipped, or in a baked table as pruned. `axes[0]` holds the block sizes.
+/// The caller owns the table.
 BLOCKFIT_PER_LIBRARY candidate_table* new_table(const axis_points* axes, std::size_t axis_count,
                                                 const table_facts& facts);
 
-/// Makes a point compiled. `type_name` may be null.
+/// Makes a point compiled, or skipped if `function` is null. `type_name` may be null.
 BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t index,
                                        const void* function, const char* type_name,
                                        const candidate_options& options);

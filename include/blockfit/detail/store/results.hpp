@@ -85,6 +85,16 @@ struct result_set {
     }
   }
 
+  /// All but its failures, which hold for every build.
+  void drop_build(const std::string& kernel, const std::string& code) {
+    const auto is_of_it = [&](const auto& key) { return key.kernel == kernel && key.code == code; };
+    for (auto at = results.begin(); at != results.end();)
+      at = is_of_it(at->first) ? results.erase(at) : std::next(at);
+    for (auto at = marks.begin(); at != marks.end();)
+      at =
+          is_of_it(at->first) && at->first.verdict != failed_mark ? marks.erase(at) : std::next(at);
+  }
+
   static void take_remarks(remarks& into, const remarks& from) {
     into.lines_before += from.lines_before;
     if (from.comment.empty()) return;

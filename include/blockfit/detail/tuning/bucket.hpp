@@ -22,12 +22,14 @@ struct bucket {
   std::optional<recalled_result> recalled;
   std::string passed_over;
 
-  finding found;  ///< while there is a search, only its number of candidates
+  std::size_t untuned = 0;  ///< what would run with no tuner
+  finding found;            ///< while there is a search, only its number of candidates
   std::unique_ptr<live_search> search;
-  bool is_measured = false;    ///< by this tuner
-  bool follows_model = false;  ///< it has no result and will get none
-  bool has_shifted = false;    ///< so it is to be learnt again
-  bool is_forgotten = false;   ///< only plans and timings in flight still hold it
+  bool is_measured = false;     ///< by this tuner
+  bool follows_model = false;   ///< it has no result and will get none
+  bool wants_to_learn = false;  ///< but there was no room to keep it
+  bool has_shifted = false;     ///< so it is to be learnt again
+  bool is_forgotten = false;    ///< only plans and timings in flight still hold it
   std::optional<shift_watch> watch;
   int failed_timings = 0;
   std::uint64_t last_use = 0;

@@ -44,7 +44,7 @@ inline cudaError_t summarise_fits(const planning_input& input, fit_summary& summ
       .add(shape.cluster);
   return for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
     const extent& tile = candidate.spec->tile;
-    extent& covered = summary.covered;
+
     summary.fits.add(static_cast<std::int64_t>(candidate.spec->index) << 16 |
                      found.resident.blocks_per_sm);
     if (summary.dynamic_bytes < 0) summary.dynamic_bytes = found.request.dynamic_bytes;
@@ -52,10 +52,7 @@ inline cudaError_t summarise_fits(const planning_input& input, fit_summary& summ
         std::pair{tile.x, tile.volume()} >
             std::pair{summary.largest_tile->tile.x, summary.largest_tile->tile.volume()})
       summary.largest_tile = candidate.spec;
-    if (shape.kind != work_kind::custom) return;
-    covered = {smaller(covered.x, saturating_product(found.grid.x, tile.x)),
-               smaller(covered.y, saturating_product(found.grid.y, tile.y)),
-               smaller(covered.z, saturating_product(found.grid.z, tile.z))};
+    if (shape.kind == work_kind::custom) note_covered(summary.covered, found.grid, tile);
   });
 }
 

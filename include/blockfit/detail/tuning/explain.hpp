@@ -81,6 +81,7 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
              found->build->bans,  found->is_learning(), found->has_own_timings(),
              found->follows_model};
     if (known.found.times.empty()) known.found.times = found->found.times;
+    return std::optional<std::size_t>{};
   };
   const bool decides = loaded.default_policy.pinned.empty() && !is_empty(work.shape) &&
                        pose(answered.input(), tuner.tag, problem, ranked, ignored) == cudaSuccess;
@@ -92,6 +93,8 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
     add_timings(explained, known);
   } else {
     explained = explain(answered.input(), loaded.default_policy);
+    if (!loaded.default_policy.pinned.empty())
+      explained.policy = policy_name(loaded, loaded.default_policy);
   }
   if (decides && !has_choice) {
     tuned_build& build = tuner.state->build_for(loaded);

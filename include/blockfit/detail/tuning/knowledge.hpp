@@ -36,18 +36,22 @@ class knowledge {
     if (usable.empty()) return nullptr;
     const auto shifted = buckets_.find(address);
     const bool has_room = shifted != buckets_.end() || make_room();
-    const bool may_learn = has_room && !frozen_ && !problem.is_invariant;
+    const bool is_open =
+        !frozen_ && held_.count(build.profile->table) == 0 && !problem.is_invariant;
+    const bool may_learn = is_open && has_room;
     recollection stored = recaller{build, problem, usable}.recall(shelf_);
 
     const std::shared_ptr<bucket> fresh = share(new bucket);
     fresh->build = &build;
     fresh->problem = problem;
     fresh->passed_over = stored.passed_over;
-    fresh->found = {usable.front().index, {}, usable.size()};
+    fresh->untuned = usable.front().index;
+    fresh->found = {fresh->untuned, {}, usable.size()};
     if (stored.best && can_start_from(*stored.best, *fresh,
                                       usable.front().index == ranked.front().index, may_learn))
       take(*fresh, *stored.best);
     fresh->follows_model = !may_learn && !fresh->recalled && usable.size() == ranked.size();
+    repeat_if_held(*fresh, address);
     if (may_learn && (shifted != buckets_.end() || !fresh->has_stored_answer()))
       begin_search(*fresh, usable, stored.favourites);
     if (shifted != buckets_.end() && fresh->search != nullptr)
@@ -57,6 +61,7 @@ class knowledge {
     if (problem.is_invariant && !fresh->has_stored_answer())
       mark(build, needed_mark, fresh->found.winner);
     fresh->is_forgotten = !has_room;
+    fresh->wants_to_learn = is_open && !has_room && !fresh->has_stored_answer();
     return has_room ? keep(address, fresh) : fresh;
   }
 
@@ -151,6 +156,24 @@ class knowledge {
     frozen_ = true;
   }
 
+  /// From now on `note_launch` remembers, for `hold`.
+  void remember_launches() { remembers_launches_ = true; }
+
+  void note_launch(const bucket_address& address, std::size_t index) {
+    if (remembers_launches_) entry(last_launches_, address) = index;
+  }
+
+  /// Ends one table's learning. Each of its problems keeps the candidate that it last launched.
+  void hold(const candidate_table* table) {
+    held_.insert(table);
+    forget_if([&](const bucket& known) { return known.build->profile->table == table; });
+  }
+
+  template <class Visit>
+  void for_each_bucket(Visit visit) const {
+    for (const auto& [address, known] : buckets_) visit(*known);
+  }
+
   bool is_frozen() const { return frozen_; }
   std::size_t bucket_count() const { return buckets_.size(); }
 
@@ -163,6 +186,13 @@ class knowledge {
     if (fresh.problem.follows_preference && has_first_choice) return false;
     return (may_learn || stored.kin == kinship::nearest) &&
            is_safe_to_try(*fresh.build, stored.index, fresh.found.winner);
+  }
+
+  void repeat_if_held(bucket& fresh, const bucket_address& address) const {
+    const auto last = last_launches_.find(address);
+    if (last == last_launches_.end() || held_.count(fresh.build->profile->table) == 0) return;
+    fresh.follows_model = last->second == whatever_best_fit_says;
+    if (!fresh.follows_model) fresh.found.winner = last->second;
   }
 
   static void take(bucket& fresh, const recalled_result& stored) {
@@ -263,6 +293,9 @@ class knowledge {
   std::uint64_t clock_ = 0;
   std::uint64_t next_clearing_ = 0;
   bool frozen_ = false;
+  bool remembers_launches_ = false;
+  std::map<bucket_address, std::size_t> last_launches_;
+  std::set<const candidate_table*> held_;
 };
 
 }  // namespace blockfit::detail

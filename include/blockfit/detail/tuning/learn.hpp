@@ -60,6 +60,7 @@ BLOCKFIT_OUT_OF_LINE inline cudaError_t consult(const keyed_tuner& tuner, const 
     if (found->is_learning() ||
         (rechecks && may_explore && !found->follows_model && !found->problem.is_invariant))
       target.teaches = found;
+    return std::optional{index};
   };
   if (!tuner.state->with_bucket(loaded, digest, tuner.tag_hash, use)) {
     answered_work answered{loaded, work};

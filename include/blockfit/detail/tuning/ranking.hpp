@@ -10,7 +10,8 @@
 
 namespace blockfit::detail {
 
-/// The candidates that fit, in `best_fit`'s order, but with the best preferred one first.
+/// The candidates that fit, in `best_fit`'s order, but with the baked or the best preferred one
+/// first.
 inline cudaError_t rank_by_model(const planning_input& input, std::vector<entrant>& ranked,
                                  std::string& why) {
   constexpr double doubtful_cost_ratio = 1.25;
@@ -30,14 +31,35 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
   for (const costed& each : all) {
     ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns, each.ns});
   }
+  choice baked;
+  const bool is_baked = has_baked_choice(input, baked);
   const auto preferred = std::find_if(ranked.begin(), ranked.end(), [&](const entrant& each) {
-    return is_preferred(input.profile, input.work, each.index);
+    return is_baked ? each.index == baked.index
+                    : is_preferred(input.profile, input.work, each.index);
   });
   if (preferred != ranked.end()) {
     preferred->doubtful = false;
     std::rotate(ranked.begin(), preferred, preferred + 1);
   }
   return status;
+}
+
+/// The model's cost of a candidate over the least, for plain work of this shape; 0 if it does not
+/// fit.
+inline double cost_over_least(const table_profile& profile, const work_shape& shape,
+                              std::size_t index) {
+  work_data work;
+  work.shape = shape;
+  std::vector<entrant> ranked;
+  std::string why;
+  if (check_work(shape, why) != cudaSuccess ||
+      rank_by_model(for_any_count({profile, work}), ranked, why) != cudaSuccess)
+    return 0;
+  const auto by_cost = [](const entrant& a, const entrant& b) { return a.model_ns < b.model_ns; };
+  const double least_ns = std::min_element(ranked.begin(), ranked.end(), by_cost)->model_ns;
+  const auto found = std::find_if(ranked.begin(), ranked.end(),
+                                  [&](const entrant& each) { return each.index == index; });
+  return found != ranked.end() && least_ns > 0 ? found->model_ns / least_ns : 0;
 }
 
 inline axis_lengths lengths_of(const candidate_table& table) {

@@ -160,6 +160,29 @@ class recaller {
     return {};
   }
 
+  /// Far from where it won, a candidate can be much worse than the untuned choice, as a large tile
+  /// is on a small problem. The model is poor at ranking a wide table, but it does see that change.
+  bool carries_over(std::size_t winner, const relative& line) const {
+    constexpr double far_in_log2 = 2;
+    constexpr double most_growth = 1.35;
+    if (line.distance.first <= far_in_log2 || problem_.key.kind == work_kind::custom ||
+        !line.result->details)
+      return true;
+    const auto cost_at = [&](const problem_size& size) {
+      work_shape shape;
+      shape.kind = problem_.key.kind;
+      shape.modifiers = problem_.is_invariant ? is_batch_invariant : 0;
+      shape.count = {size[0], size[1], size[2]};
+      shape.row_length = size[3];
+      return cost_over_least(*build_.profile, shape, winner);
+    };
+    problem_size middle{};
+    for (std::size_t side = 0; side < middle.size(); ++side)
+      middle[side] = problem_.key.sizes[side] < 0 ? 0 : std::int64_t{1} << problem_.key.sizes[side];
+    const double where_it_won = cost_at(read_size(line.result->details->size).value_or(middle));
+    return where_it_won == 0 || cost_at(middle) <= most_growth * where_it_won;
+  }
+
   /// False if its winner cannot be used.
   bool consult(const relative& line) {
     const stored_result& result = *line.result;
@@ -176,6 +199,7 @@ class recaller {
     found_.favourites.push_back(*winner);
     for (std::size_t rank = 0; rank < std::min(times.size(), most_favoured); ++rank)
       found_.favourites.push_back(times[rank].index);
+    if (line.kin == kinship::nearest && !carries_over(*winner, line)) return false;
     if (!found_.best) found_.best = {line.kin, *winner, result.details, std::move(times)};
     return true;
   }

@@ -34,6 +34,14 @@ class tuner_state {
   const timing_api* const timing;
   const learning_options options;
 
+  /// Rises whenever learning settles a problem.
+  std::uint64_t settled_count() const { return settled_count_.load(std::memory_order_relaxed); }
+
+  /// How many launches have found their problem unsettled.
+  std::uint64_t learning_launches() const {
+    return learning_launches_.load(std::memory_order_relaxed);
+  }
+
   const settled_answers& settled() const { return settled_; }
 
   template <class Use>
@@ -75,7 +83,8 @@ class tuner_state {
   }
 
   /// Calls `use(bucket)` under the lock, with every timing that has come in; false if there is no
-  /// such bucket. A settled one's answer is published.
+  /// such bucket. If it returns a candidate, that is about to run, and a settled bucket's answer is
+  /// published.
   template <class Use>
   bool with_bucket(const snapshot& loaded, std::uint64_t digest, std::uint64_t tag_hash, Use use) {
     const std::lock_guard lock{mutex_};
@@ -108,7 +117,7 @@ class tuner_state {
     ++learning_launches_;
     if (pending_.size() >= most_pending) return false;
     trial = taught.search->start(index);
-    if (taught.search->is_over()) known_.settle(taught);
+    settle_if_over(taught);
     return trial.has_value();
   }
 
@@ -131,13 +140,11 @@ class tuner_state {
       read_timings(context, SIZE_MAX);
   }
 
-  /// While any caller hurries, trials cost nothing. Returns how many launches have found their
-  /// problem unsettled so far.
-  std::uint64_t hurry(int change) {
+  /// While any caller hurries, trials cost nothing.
+  void hurry(int change) {
     const std::lock_guard lock{mutex_};
     hurrying_ += change;
     for (auto& build : builds_) build.second.budget.is_waived = hurrying_ > 0;
-    return learning_launches_;
   }
 
   result_set results() {
@@ -148,7 +155,11 @@ class tuner_state {
         if (loaded->functions[index].was_pinned) known_.mark(*build, needed_mark, index);
       }
     }
-    return known_.results();
+    result_set all = known_.results();
+    for (const auto& [unused, build] : builds_) {
+      if (build.profile->baked.size() != 0) all.drop_build(build.fields.kernel, build.fields.code);
+    }
+    return all;
   }
 
   std::set<std::size_t> failed_candidates(const candidate_table& table) {
@@ -171,15 +182,22 @@ class tuner_state {
   }
 
  private:
+  void settle_if_over(bucket& taught) {
+    if (!taught.search->is_over()) return;
+    known_.settle(taught);
+    settled_count_.fetch_add(1, std::memory_order_relaxed);
+  }
+
   template <class Use>
   bool visit(const std::shared_ptr<bucket>& found, const snapshot& loaded, std::uint64_t digest,
              std::uint64_t tag_hash, Use use) {
     if (found == nullptr) return false;
-    const bool waits_for_room = found->is_forgotten && !known_.is_frozen() &&
-                                !found->problem.is_invariant && !found->has_stored_answer();
-    if (!found->is_learning() && !waits_for_room)
+    const std::optional<std::size_t> index = use(found);
+    if (!index) return true;
+    known_.note_launch({found->build, digest, tag_hash}, *index);
+
+    if (!found->is_learning() && !found->wants_to_learn)
       settled_.add(settled_answers::hash_of(&loaded, digest, tag_hash), found->answer());
-    use(found);
     return true;
   }
 
@@ -208,7 +226,7 @@ class tuner_state {
     if (timed.trial) {
       if (taught.search->is_over()) return;
       taught.search->finish(*timed.trial, ns, timed.items);
-      if (taught.search->is_over()) known_.settle(taught);
+      settle_if_over(taught);
       return;
     }
     if (!taught.watch) taught.watch.emplace(taught.settled_ns(), taught.problem.items);
@@ -222,7 +240,7 @@ class tuner_state {
     if (!trial || taught.search->is_over()) return;
     taught.search->cancel(*trial);
     taught.failed_timings += timing_failed ? 1 : 0;
-    if (taught.search->is_over()) known_.settle(taught);
+    settle_if_over(taught);
   }
 
   /// GPUs of one model share a build, and so what is learnt.
@@ -251,12 +269,13 @@ class tuner_state {
   }
 
   settled_answers settled_;
+  std::atomic<std::uint64_t> settled_count_{0};
   std::mutex mutex_;
   std::map<std::tuple<const candidate_table*, std::string, std::string>, tuned_build> builds_;
   std::map<const snapshot*, tuned_build*> snapshots_;
   knowledge known_;
   std::list<pending_timing> pending_;
-  std::uint64_t learning_launches_ = 0;
+  std::atomic<std::uint64_t> learning_launches_{0};
   int hurrying_ = 0;
 };
 

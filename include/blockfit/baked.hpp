@@ -1,0 +1,24 @@
+#pragma once
+
+#include <blockfit/detail/support/hide_macros.inc>
+
+#include <blockfit/baked_choice.hpp>
+
+namespace blockfit {
+
+/// The few candidates that won, and which to use for which GPU and size. blockfit-bake writes a
+/// header that defines one: docs/baking.md.
+///
+/// Give it to `make_kernel` or `make_family` just before `describe`. Only those candidates are then
+/// instantiated, and it replaces `best_fit`. Its choice must still fit. With
+/// `BLOCKFIT_IGNORE_BAKED` defined, it has no effect.
+///
+///     #include "gemm_baked.hpp"
+///     static const auto gemm = blockfit::make_kernel(sizes, tiles, blockfit_baked::gemm,
+///     describe);
+template <class Results>
+struct baked_table {};
+
+}  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>

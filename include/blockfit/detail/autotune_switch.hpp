@@ -1,0 +1,13 @@
+#pragma once
+
+#include <blockfit/detail/autotune.hpp>
+
+// The one definition whose presence switches autotuning on. <blockfit/compiled.hpp> must not have
+// it.
+namespace blockfit::detail {
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is weak, and must be emitted though nothing here
+// calls it
+__attribute__((weak)) const autotune_hooks* find_autotune() { return hooks_if_wanted(); }
+
+}  // namespace blockfit::detail

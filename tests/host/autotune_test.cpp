@@ -1,0 +1,152 @@
+// Each case runs in a process of its own, since the variables are read once.
+#include <blockfit/detail/autotune.hpp>
+#include <csignal>
+
+#include "../support/expect.hpp"
+#include "../support/fake_tuning.hpp"
+#include "../support/in_child.hpp"
+
+using namespace blockfit;
+using namespace test;
+
+namespace {
+
+/// The kernel as it would be in a program that includes <blockfit/autotune.hpp>.
+scale_kernel autotuned(fake_gpus& gpus, const scale_kernel& kernel = usual_kernel()) {
+  gpus.duration_ns = [](const launch_record& each) { return each.threads == 96 ? 5e4 : 1e5; };
+  if (detail::hooks_if_wanted() != nullptr)
+    detail::autotuner::instance(fake_gpus::api(), &fake_gpus::timing());
+  auto* twin = const_cast<detail::kernel_state*>(twin_on(fake_gpus::api(), state_of(kernel)));
+  twin->autotune = detail::hooks_if_wanted();
+  return detail::access::make<scale_kernel>(detail::kernel_reference{twin});
+}
+
+/// Prints the block sizes that ran.
+void launch(fake_gpus& gpus, const scale_kernel& kernel, const work& problem, std::size_t times) {
+  gpus.launches.clear();
+  for (std::size_t i = 0; i < times; ++i) kernel.launch(problem, some_stream(), nullptr, 0);
+  std::set<int> sizes;
+  for (const launch_record& each : gpus.launches) sizes.insert(each.threads);
+  std::fprintf(stderr, "ran %zu:", gpus.launches.size());
+  for (const int size : sizes) std::fprintf(stderr, " %d", size);
+  std::fputs(";\n", stderr);
+}
+
+struct tuned_program : scratch_folder {
+  std::string file = *this / "app.tuning";
+
+  template <class Body>
+  std::string with(const char* variable, Body body, int status = 0) const {
+    return stderr_with(variable, file.c_str(), body, status);
+  }
+
+  std::string run(const char* variable, std::size_t times) const {
+    return with(variable, [=](fake_gpus& gpus) { launch(gpus, autotuned(gpus), large(), times); });
+  }
+};
+
+std::size_t count_of(const std::string& text, const std::string& part) {
+  std::size_t count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
+    ++count;
+  return count;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "BLOCKFIT_TUNE learns, saves and reports, and later runs use the file") {
+  const std::string first = run("BLOCKFIT_TUNE", 200);
+  CHECK(count_of(first, "Any candidate may run") == 1);
+  expect_words(first, {"ran 200: 32 64 96", "saved in " + file,
+                       "test::scale       200     256     96  2.00x  1 learnt"});
+  expect_words(run("BLOCKFIT_TUNE", 50), {"ran 50: 96;", "1 stored"});
+  const std::string saved = read_file(file);
+  CHECK(run("BLOCKFIT_RESULTS", 50) == "ran 50: 96;\n");
+  CHECK(read_file(file) == saved);
+  CHECK(run("BLOCKFIT_OTHER", 50) == "ran 50: 256;\n");
+}
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "a short run leaves its best so far, and a killed one what had settled") {
+  expect_words(run("BLOCKFIT_TUNE", 4), {"unsettled: it needs more launches"});
+  expect_words(read_file(file), {"state=unfinished"});
+  with(
+      "BLOCKFIT_TUNE",
+      [](fake_gpus& gpus) {
+        launch(gpus, autotuned(gpus), large(), 200);
+        std::raise(SIGKILL);
+      },
+      SIGKILL);
+  expect_words(read_file(file), {"best=96 size=16777216 state=settled"});
+}
+
+TEST_CASE_FIXTURE(tuned_program, "a plan and a launch agree, in either order and at any moment") {
+  for (const std::size_t before : {0U, 1U, 2U, 3U, 5U, 200U}) {
+    std::filesystem::remove(file);
+    const std::string log = with("BLOCKFIT_TUNE", [=](fake_gpus& gpus) {
+      const scale_kernel kernel = autotuned(gpus);
+      launch(gpus, kernel, large(), before);
+      static_cast<void>(kernel.explain(large()));
+      const int last = before == 0 ? 256 : gpus.launches.back().threads;
+      const bool plan_agrees = kernel.plan(large()).block_size() == last;
+      launch(gpus, kernel, large(), 100);
+      const bool launches_agree =
+          std::all_of(gpus.launches.begin(), gpus.launches.end(),
+                      [&](const auto& each) { return each.threads == last; });
+      launch(gpus, kernel, elements(5000), 1);
+      const bool others_agree = kernel.plan(elements(5000)).grid().x == gpus.launches.back().grid.x;
+      std::fprintf(stderr, "agree %d%d%d", plan_agrees, launches_agree, others_agree);
+    });
+    expect_words(log, {"agree 111", "plan() was called"});
+  }
+}
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "named policies, where, prefer and batch_invariant hold under BLOCKFIT_TUNE") {
+  const std::string log = with("BLOCKFIT_TUNE", [](fake_gpus& gpus) {
+    const scale_kernel kernel = autotuned(gpus);
+    std::fprintf(stderr, "pinned %d\n", kernel.plan(large(), pinned(32)).block_size());
+    launch(gpus, kernel, large().where([](auto each) { return each.block_size() > 256; }, "large"),
+           100);
+    launch(gpus, kernel, grid_stride(1 << 20).prefer(64), 1);
+    launch(gpus, kernel, rows(9, 100'000).batch_invariant(), 101);
+  });
+  expect_words(log, {"pinned 32", "ran 100: 512 1024;", "ran 1: 64;", "ran 101: 1024;",
+                     "batch_invariant() work needs tune()"});
+  expect_words(read_file(file), {"needed=1024,32 "});
+}
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "a skipped or pinned kernel does not learn, and the table says why") {
+  const auto run_with = [&](const char* variable, const char* value) {
+    return with("BLOCKFIT_TUNE", [=](fake_gpus& gpus) {
+      ::setenv(variable, value, 1);
+      launch(gpus, autotuned(gpus), large(), 100);
+    });
+  };
+  expect_words(run_with("BLOCKFIT_TUNE_SKIP", " other[a, b] , scale,"),
+               {"ran 100: 256;", "BLOCKFIT_TUNE_SKIP names it", "names other[a,b], but"});
+  expect_words(run_with("BLOCKFIT_PIN", "scale=64"), {"ran 100: 64;", "BLOCKFIT_PIN names it"});
+  run("BLOCKFIT_TUNE", 200);
+  expect_words(run_with("BLOCKFIT_TUNE_SKIP", "scale"), {"ran 100: 96;"});
+}
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "a file that cannot be used is reported once, and fails no launch") {
+  expect_words(run("BLOCKFIT_RESULTS", 9), {"does not exist", "ran 9: 256;"});
+  write_file(file, "my notes\n");
+  for (const char* variable : {"BLOCKFIT_TUNE", "BLOCKFIT_RESULTS"}) {
+    const std::string log = run(variable, 200);
+    CHECK(count_of(log, "not a file of this kind") == 1);
+    expect_words(log, {"ran 200:"});
+  }
+  CHECK(read_file(file) == "my notes\n");
+  write_file(file, "blockfit-tuning 2\nkernel=\n");
+  expect_words(run("BLOCKFIT_RESULTS", 9), {"1 damaged lines", "line 2"});
+
+  file = *this / "missing/app.tuning";
+  const std::string log = run("BLOCKFIT_TUNE", 200);
+  CHECK(count_of(log, "cannot save") == 1);
+  expect_words(log, {"ran 200:", "NOT saved"});
+}
