@@ -45,9 +45,8 @@ inline void refuse_namesakes(const result& newest, const result& other) {
         {shown(other.kernel), other.code, newest.code}};
   }
   if (other.is_private() && other.source != newest.source) {
-    throw refusal{
-        "{} is one kernel in \"{}\" and another in \"{}\". Bake each with --source and --name.",
-        {shown(other.kernel), shown(other.source), shown(newest.source)}};
+    throw refusal{"{} is one kernel in {} and another in {}. Bake each with --source and --name.",
+                  {shown(other.kernel), shown(other.source), shown(newest.source)}};
   }
 }
 
@@ -107,8 +106,8 @@ inline void refuse_mixtures(const result_list& results) {
   for (const result* each : results) {
     gpus[each->architecture].insert(each->gpu);
     if (!are_alike(each->axes, newest.axes)) {
-      throw refusal{"{} has tables with differing axes: \"{}\" and \"{}\". Choose with --table.",
-                    {name, shown(newest.table), shown(each->table)}};
+      throw refusal{"{} has tables with differing axes: {}. Choose with --table.",
+                    {name, quoted_list(text_list{newest.table, each->table})}};
     }
   }
   for (const auto& [architecture, models] : gpus) {

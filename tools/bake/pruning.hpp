@@ -135,13 +135,14 @@ class pruner {
   /// An earlier choice for the same size runs in place of its own if it fits, which a time proves.
   std::optional<double> loss_at(std::size_t index, const std::vector<point>& picks) const {
     const result& problem = *problems_[index];
-    std::optional<double> loss;
-    for (std::size_t at = index + 1; at-- > 0 && shares_size(*problems_[at], problem);) {
+    std::size_t first = index;
+    while (first > 0 && shares_size(*problems_[first - 1], problem)) --first;
+    for (std::size_t at = first; at <= index; ++at) {
       const auto time = problem.ns.find(picks[at]);
       if (problems_[at]->table == problem.table && time != problem.ns.end())
-        loss = time->second / fastest_ns(problem) - 1;
+        return time->second / fastest_ns(problem) - 1;
     }
-    return loss;
+    return {};
   }
 
   /// Returns their places.

@@ -15,9 +15,9 @@ namespace store = blockfit::detail;
 inline std::optional<point> read_point(std::string_view text) {
   point candidate;
   for (const std::string_view part : store::split(text, ':')) {
-    const char* end = part.data() + part.size();
-    const auto read = std::from_chars(part.data(), end, candidate.emplace_back());
-    if (read.ec != std::errc{} || read.ptr != end) return {};
+    const auto read =
+        std::from_chars(part.data(), part.data() + part.size(), candidate.emplace_back());
+    if (read.ec != std::errc{} || read.ptr != part.data() + part.size()) return {};
   }
   if (candidate.front() < 1 || candidate.front() > INT_MAX) return {};
   return candidate;
