@@ -24,6 +24,13 @@ else()
   list(APPEND environment INSPECT=)
 endif()
 
+if(TARGET blockfit-bake)
+  list(APPEND scripts bake bake_headers)
+  list(APPEND environment BAKE=$<TARGET_FILE:blockfit-bake> COMPILED=$<TARGET_FILE:blockfit_compiled>)
+else()
+  list(APPEND environment BAKE=)
+endif()
+
 foreach(script IN LISTS scripts)
   add_test(NAME ${script}_test COMMAND ${Python3_EXECUTABLE} -m unittest test_${script}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from baking import result
 from support import ROOT, InFolder, nvcc, program, run
 
 ANSWER = "256 threads, 1024 bytes\n"
@@ -61,6 +62,22 @@ class Package(InFolder):
             self.assertNotEqual(built.returncode, 0)
             self.assertIn("1024 shared bytes, over the limit of 1023", built.stdout + built.stderr)
         self.build_and_run(self.configure("find_package", "-DMOST_SHARED_BYTES=1024"))
+
+    def test_the_installed_tool_bakes_again_when_the_results_change(self) -> None:
+        if not program("BAKE"):
+            self.skipTest("blockfit-bake is not built")
+        prefix, tuning, picker = (self.folder / name for name in ("baking", "app.tuning", "picker.cpp"))
+        run(program("CMAKE"), "--install", program("BUILD_DIR"), "--prefix", prefix)
+        self.assertIn("blockfit-bake", run(prefix / "bin/blockfit-bake", "--version").stdout)
+        picker.write_text('#include "app_pick.h"\nint main() { return gemm_pick(90, 9).block_size; }\n')
+        build = self.configure(
+            "find_package", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DTUNING={tuning}", f"-DPICKER={picker}"
+        )
+        for block_size in (64, 96):
+            lines = ["blockfit-tuning 2", result(9, f"{block_size}:1@9"), result(9, "32:1@9", tag="other")]
+            tuning.write_text("\n".join(lines))
+            run(program("CMAKE"), "--build", build, "--target", "picker")
+            run(build / "picker", status=block_size)
 
     def test_add_subdirectory(self) -> None:
         self.build_and_run(self.configure("add_subdirectory", f"-DSOURCE={ROOT}", "-DCOMPILED=ON"))

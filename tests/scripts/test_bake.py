@@ -1,0 +1,355 @@
+"""What blockfit-bake keeps, passes over and refuses."""
+
+import itertools
+import random
+
+from baking import A100, CODE, DATA, EARLIER, H100, H200, OTHER_CODE, Baking, mark, old_result, result
+from support import program, run
+
+# One candidate is within 4% on all three, and two are within 1%.
+THREE = [
+    result(1000, "64:1@1000,128:1@1010,256:1@1040"),
+    result(10**6, "128:1@1000,256:1@1030"),
+    result(10**9, "512:1@1000,256:1@1025"),
+]
+
+
+def random_times(draw: random.Random, candidates: int, listed: int) -> dict[str, int]:
+    times = sorted([1000] + [draw.randint(1000, 1040) for _ in range(listed - 1)])
+    return {
+        f"{block}:1": ns
+        for block, ns in zip(draw.sample(range(1, candidates + 1), listed), times, strict=True)
+    }
+
+
+def lines_for(problems: list[dict[str, int]]) -> list[str]:
+    return [
+        result(size + 1, ",".join(f"{label}@{ns}" for label, ns in times.items()), fits=f"{size:016x}")
+        for size, times in enumerate(problems)
+    ]
+
+
+class Pruning(Baking):
+    def test_it_keeps_the_fewest_within_the_tolerance(self) -> None:
+        baked = self.bake(THREE)
+        self.assertEqual(baked.picks(), ["128:1", "128:1", "512:1"])
+        self.assertIn(
+            "gemm: kept 2 candidates for 3 problems; worst loss 1.0%\n  128:1 (2 problems)", baked.summary
+        )
+        self.assertEqual(self.bake(THREE, "--within", "0").kept(), {"64:1", "128:1", "512:1"})
+        self.assertEqual(self.bake(THREE, "--within", "4%").kept(), {"256:1"})
+        self.assertEqual(len(self.bake(THREE, "--within=3.9%").kept()), 2)
+
+    def test_small_inputs_agree_with_trying_every_subset(self) -> None:
+        draw = random.Random(1)
+        for _ in range(40):
+            problems = [random_times(draw, 9, 6) for _ in range(12)]
+            worst = {
+                subset: max(min(times.get(f"{block}:1", 9999) for block in subset) for times in problems)
+                for count in range(1, 10)
+                for subset in itertools.combinations(range(1, 10), count)
+            }
+            count, ns = min((len(subset), ns) for subset, ns in worst.items() if ns <= 1010)
+            summary = self.bake(lines_for(problems), "--within=1%").summary
+            self.assertRegex(summary, f"kept {count} .* worst loss {ns / 10 - 100:.1f}%")
+            ns = min(ns for subset, ns in worst.items() if len(subset) == 2)
+            summary = self.bake(lines_for(problems), "--within=0%", "--max-candidates=2").summary
+            self.assertIn(f"worst loss {ns / 10 - 100:.1f}%" if ns < 9999 else "unknown", summary)
+
+    def test_a_large_input_ends_and_says_that_it_is_not_proven(self) -> None:
+        draw = random.Random(2)
+        problems = [random_times(draw, 400, 24) for _ in range(1000)]
+        baked = self.bake(lines_for(problems))
+        self.assertIn("fewer candidates may do", baked.summary)
+        for times, pick in zip(problems, baked.picks(), strict=True):
+            self.assertLessEqual(times[pick], 1020)
+
+    def test_a_limit_loses_as_little_as_it_can_and_admits_what_is_unknown(self) -> None:
+        self.assertIn("worst loss 4.0%\n  256:1 (3", self.bake(THREE, "--max-candidates=1").summary)
+        full = ",".join(f"32:{tile}@{1000 + 3 * tile}" for tile in range(32))
+        for line, bound in (
+            (result(5, "32:1@10"), "over 25%,"),
+            (result(5, "32:1@10", timed="3/9"), "over 25% if it was timed,"),
+            (result(5, full), "over 9%,"),
+        ):
+            baked = self.bake([*THREE, line], "--max-candidates=1")
+            self.assertIn(f"worst loss unknown, {bound} on 1 problem; 4.0% on the rest", baked.summary)
+            self.assertEqual(baked.picks(), ["256:1"] * 4)
+
+    def test_needed_and_added_candidates_stay_beyond_the_limit_and_serve_problems(self) -> None:
+        baked = self.bake([*THREE, mark("needed", "1024:8")], "--max-candidates=1", "--keep=32:-1")
+        self.assertEqual(baked.kept(), {"256:1", "1024:8", "32:-1"})
+        self.assertIn("over --max-candidates, which does not count the 2 candidates", baked.summary)
+        self.assertEqual(self.bake(THREE, "--within=3%", "--keep=64:1").kept(), {"64:1", "256:1"})
+
+    def test_needed_marks_of_an_older_build_lapse_unless_it_has_no_date(self) -> None:
+        lines = [result(9, "64:1@10"), mark("needed", "32:1", code=OTHER_CODE)]
+        self.assertEqual(self.bake(lines).kept(), {"64:1", "32:1"})
+        self.assertEqual(
+            self.bake([*lines, result(9, "96:1@10", code=OTHER_CODE, date=EARLIER)]).kept(), {"64:1"}
+        )
+
+    def test_an_edited_best_is_honoured(self) -> None:
+        for best, loss in (("128:1", "10.0%"), ("32:4", "unknown")):
+            baked = self.bake([result(9, "64:1@100,128:1@110", best=best), result(900, "64:1@5")])
+            self.assertEqual(baked.picks(), [best, "64:1"])
+            self.assertIn(f"worst loss {loss}", baked.summary)
+
+    def test_problems_of_one_size_both_stay_and_the_loss_is_of_the_one_that_runs(self) -> None:
+        baked = self.bake([result(9, "32:1@100,64:1@120", dynamic="2^15"), result(9, "64:1@100")])
+        self.assertEqual(baked.picks(), ["64:1", "32:1"])
+        self.assertRegex(baked.summary, "(?s)worst loss 20.0%.*the first that fits runs")
+        self.assertEqual(
+            self.bake([result(9, "64:1@9", dynamic="2^15"), result(9, "64:1@9")]).picks(), ["64:1"]
+        )
+
+    def test_choices_are_sorted_and_sized_by_their_kind_of_work(self) -> None:
+        sizes = [
+            ("300x2,1000", "rows"),
+            ("8x2", "elements"),
+            ("2x8", "elements"),
+            ("3x1x4", "elements"),
+            ("70x3", "grid_stride"),
+            ("0x6x7", "custom"),
+        ]
+        lines = [result(size, "64:1@9", kind) for size, kind in sizes]
+        lines += [result("0,77", "64:1@9", "rows", rules="batch_invariant"), result(5, "64:1@9", gpu=A100)]
+        self.assertEqual(
+            [choice.removeprefix("64:1 ") for choice in self.bake(lines).choices()],
+            [
+                '80 "elements" 5 1 1',
+                '90 "custom" 1 6 7',
+                '90 "elements" 3 1 4',
+                '90 "elements" 2 8 1',
+                '90 "elements" 8 2 1',
+                '90 "grid_stride" 70 3 1',
+                '90 "invariant_rows" 1 77 1',
+                '90 "rows" 600 1000 1',
+            ],
+        )
+
+
+class Checks(Baking):
+    def test_a_failed_candidate_is_never_kept(self) -> None:
+        lines = [
+            result(9, "64:1@50,32:1@60"),
+            mark("failed", "64:1"),
+            mark("needed", "64:1"),
+            mark("passed", "64:1"),
+        ]
+        baked = self.bake(lines, "--keep=64:1")
+        self.assertEqual(baked.kept(), {"32:1"})
+        self.assertRegex(baked.summary, "(?s)worst loss 0.0%.*failed a check, so not kept: 64:1")
+        self.assert_refused("nothing of gemm is left: 32:1, 64:1 failed", [*lines, mark("failed", "32:1")])
+
+    def test_a_failure_in_another_build_holds_until_a_pass_in_this_one(self) -> None:
+        lines = [result(9, "64:1@50,32:1@60"), mark("failed", "64:1", code=OTHER_CODE)]
+        self.assertEqual(self.bake(lines).kept(), {"32:1"})
+        self.assertEqual(self.bake([*lines, mark("passed", "64:1", code="c" * 16)]).kept(), {"32:1"})
+        self.assertEqual(self.bake([*lines, mark("passed", "64:1")]).kept(), {"64:1"})
+
+    def test_a_failure_follows_its_axes_by_name(self) -> None:
+        line = result(9, "64:1:2@50,64:2:1@60", axes="block:depth:tile")
+        for label, axes in (("64:2", "block:tile"), ("64:2:1", "block:tile:depth")):
+            self.assertEqual(
+                self.bake([line, mark("failed", label, axes=axes, code=OTHER_CODE)]).kept(), {"64:2:1"}
+            )
+
+    def test_a_failure_counts_for_the_tables_that_share_the_object_and_no_others(self) -> None:
+        lines = [
+            result(9, "64:1@50,32:1@60"),
+            mark("failed", "64:1", table="gemm<_, _>(int*)", code=OTHER_CODE),
+        ]
+        self.assertEqual(self.bake(lines).kept(), {"32:1"})
+        self.assertEqual(self.bake(lines, "--table=float").kept(), {"64:1"})
+        self.assertEqual(self.bake([lines[0], mark("failed", "64:1", kernel="other")]).kept(), {"64:1"})
+
+    def test_it_lists_what_was_never_checked(self) -> None:
+        self.assertIn("never checked: 512:1\n", self.bake([*THREE, mark("passed", "128:1")]).summary)
+        self.assertNotIn("never checked", self.bake([*THREE, mark("passed", "128:1,512:1")]).summary)
+
+
+class Selecting(Baking):
+    def test_the_newest_build_counts_for_each_gpu(self) -> None:
+        lines = [
+            result(9, "64:1@9"),
+            result(900, "32:1@9", code=OTHER_CODE, date=EARLIER),
+            result(9, "96:1@9", code="c" * 16, date=EARLIER, gpu=A100),
+        ]
+        baked = self.bake(lines)
+        self.assertEqual(baked.picks(), ["96:1", "64:1"])
+        self.assertIn(
+            f"passed over 1 result of gemm on {H100} from an older build (--code bbbb", baked.summary
+        )
+        self.assertEqual(self.bake(lines, "--code=bbbb").picks(), ["32:1"])
+
+    def test_a_build_with_older_axes_is_passed_over_on_any_gpu(self) -> None:
+        older = result(9, "96:1@9", code=OTHER_CODE, date=EARLIER, gpu=A100, axes="block:depth")
+        self.assertEqual(self.bake([result(9, "64:1@9"), older]).picks(), ["64:1"])
+
+    def test_results_under_a_tool_are_never_used(self) -> None:
+        traced = result(900, "32:1@9", gpu=f"{H100}, under a tool")
+        baked = self.bake([result(9, "64:1@9"), traced])
+        self.assertEqual(baked.kept(), {"64:1"})
+        self.assertIn("passed over 1 result of gemm timed under a tool", baked.summary)
+        self.assert_refused("under a tool", [traced], "--gpu=tool")
+
+    def test_unfinished_results_are_used_and_flagged(self) -> None:
+        baked = self.bake([result(9, "64:1@9", state="unfinished")])
+        self.assertEqual(baked.kept(), {"64:1"})
+        self.assertIn("unfinished: the search of 1 problem", baked.summary)
+
+    def test_across_files_a_settled_result_counts_and_then_the_newest(self) -> None:
+        first = self.file_of([result(9, "64:1@9", date=EARLIER), result(900, "96:1@9")], "first")
+        second = self.file_of(
+            [result(9, "32:1@9", state="unfinished"), result(900, "32:1@9", date=EARLIER)], "second"
+        )
+        self.assertEqual(self.bake(first, second).picks(), ["64:1", "96:1"])
+        self.assertEqual(self.bake(first, second), self.bake(second, first))
+
+    def test_the_order_of_lines_does_not_matter(self) -> None:
+        draw = random.Random(3)
+        lines = lines_for([random_times(draw, 30, 5) for _ in range(40)])
+        baked = self.bake(lines)
+        draw.shuffle(lines)
+        self.assertEqual(self.bake(lines[:20], self.file_of(lines[20:], "rest")), baked)
+
+    def test_keys_and_unlike_gpus_must_be_chosen(self) -> None:
+        keyed = [result(9, "64:1@9"), result(9, "32:1@9", tag='50% "hot"')]
+        self.assert_refused('"", "50%25 %22hot%22". Choose one with --key', keyed)
+        self.assertEqual(self.bake(keyed, "--key=").kept(), {"64:1"})
+        self.assertEqual(self.bake(keyed, "--key", '50% "hot"').kept(), {"32:1"})
+        gpus = [result(9, "64:1@9"), result(9, "32:1@9", gpu=H200), result(9, "96:1@9", gpu=A100)]
+        self.assert_refused("H100.*H200.*--gpu", gpus)
+        self.assertEqual(self.bake(gpus, "--gpu=h200", "--gpu=sm_80").picks(), ["96:1", "32:1"])
+
+    def test_version_1_keeps_every_winner_and_needs_code_where_it_is_ambiguous(self) -> None:
+        lines = [old_result(1000, "64:1"), old_result("256x2,1024", "32:1", "rows")]
+        self.assertEqual(
+            self.bake(lines, "--within=50%").choices(),
+            ['64:1 90 "elements" 1024 1 1', '32:1 90 "rows" 512 1024 1'],
+        )
+        lines.append(old_result(9, "96:1", code=OTHER_CODE))
+        self.assert_refused(f"--code {CODE} or --code {OTHER_CODE}", lines)
+        self.assertEqual(self.bake(lines, "--code", OTHER_CODE).kept(), {"96:1"})
+        self.assertEqual(self.bake([*lines, result(1000, "128:1@9")]).kept(), {"128:1", "32:1"})
+
+    def test_the_samples_of_both_versions_bake(self) -> None:
+        self.assertEqual(self.bake(DATA / "version-1.tuning", "--key=").kept(), {"96"})
+        self.assertEqual(self.bake(DATA / "version-2.tuning").kept(), {"96:1", "96:2", "256:2"})
+
+    def test_a_family_is_one_object_with_rows_for_each_member(self) -> None:
+        lines = [
+            result(9, "64:1@9", kernel="norm[float, true]", member="1/4", table="norm<_, float>"),
+            result(9, "32:1@9", kernel="norm[int, true]", member="3/4", table="norm<_, int>"),
+            result(9, "96:1@9", kernel="norm[char]", member="0/2", date=EARLIER),
+            mark("failed", "64:1", kernel="norm[int, false]"),
+        ]
+        baked = self.bake(lines, "--keep", "norm[int,true]=256:2")
+        self.assertEqual(
+            (baked.objects(), baked.kept(1), baked.kept(3)), (["norm"], {"64:1"}, {"32:1", "256:2"})
+        )
+        self.assertEqual(baked.choices(), ['64:1 90 "elements" 9 1 1', '32:1 90 "elements" 9 1 1'])
+        self.assertIn("members = 4;", baked.header)
+        self.assertIn("no results for 2 of 4 members, each of which keeps its whole table", baked.summary)
+        self.assertIn("norm[char] from an older declaration", baked.summary)
+        self.assertIn("norm[int, false] is not baked, so it still has 64:1", baked.summary)
+        self.assertEqual(self.bake(lines, "--kernel=norm[int,true]").picks(), ["32:1"])
+
+    def test_tables_of_one_name_share_an_object_unless_their_axes_differ(self) -> None:
+        lines = [
+            result(9, "64:1@9"),
+            result(9, "32:1@9", table="gemm<_, _>(int*)", code=OTHER_CODE, date=EARLIER),
+        ]
+        self.assertEqual(
+            self.bake(lines).choices(),
+            [
+                '64:1 90 "elements" 9 1 1, "gemm<_, _>(float*)"',
+                '32:1 90 "elements" 9 1 1, "gemm<_, _>(int*)"',
+            ],
+        )
+        self.assert_refused("cannot tell the tables of gemm apart", lines, "--plain")
+        lines.append(result(9, "96@9", table="gemm<_>(char*)", axes="block", code="c" * 16))
+        self.assert_refused("differing axes.*--table", lines)
+        baked = self.bake(lines, "--table=char", "--name=bytes")
+        self.assertEqual((baked.objects(), baked.choices()), (["bytes"], ['96 90 "elements" 9 1 1']))
+
+    def test_namesakes_in_other_files(self) -> None:
+        lines = [result(9, "64:1@9"), result(9, "32:1@9", source="b.cu", code=OTHER_CODE, date=EARLIER)]
+        self.assertIn("or from a namesake (--source b.cu)", self.bake(lines).summary)
+        self.assertEqual(
+            self.bake([lines[0], result(900, "32:1@9", source="b.cu")]).picks(), ["64:1", "32:1"]
+        )
+        private = [line.replace("gemm<", "(anonymous namespace)::gemm<") for line in lines]
+        self.assert_refused("one kernel in b.cu and another in a.cu", private)
+        self.assertEqual(self.bake(private, "--source=src/b.cu").kept(), {"32:1"})
+
+    def test_kernels_are_found_and_named_without_namespaces_unless_they_clash(self) -> None:
+        lines = [result(9, "64:1@9", kernel=name) for name in ("a::gemm", "b::gemm", "c::sum", "2d", "int")]
+        self.assertEqual(self.bake(lines).objects(), ["kernel_2d", "a_gemm", "b_gemm", "sum", "int_"])
+        self.assertEqual(self.bake(lines, "--kernel=sum", "--kernel=b::gemm").objects(), ["gemm", "sum"])
+        self.assert_refused('could be any of "a::gemm", "b::gemm"', lines, "--kernel=gemm")
+        self.assert_refused("Write it as NAME=32:1", lines, "--keep=32:1")
+        self.assert_refused("--name is for one kernel", lines, "--name=one")
+
+
+class Usage(Baking):
+    def test_with_an_output_file_the_summary_is_the_standard_output(self) -> None:
+        baked = self.bake(THREE)
+        done = run(program("BAKE"), "-o", "out.hpp", "app.tuning", cwd=self.folder)
+        self.assertEqual((done.stdout, done.stderr), (baked.summary, ""))
+        self.assertEqual(
+            {path.name: path.read_text() for path in self.folder.glob("out*")}, {"out.hpp": baked.header}
+        )
+
+    def test_help_and_version(self) -> None:
+        self.assertIn("--max-candidates", run(program("BAKE"), "--help").stdout)
+        self.assertRegex(run(program("BAKE"), "--version").stdout, r"^blockfit-bake \d+\.\d+\.\d+")
+        self.assertIn("name a tuning file", run(program("BAKE"), status=2).stderr)
+
+    def test_bad_options(self) -> None:
+        for option, cause in {
+            "--within=2": "a percentage or a fraction",
+            "--within=0.02": "a percentage or a fraction",
+            "--within=-1%": "Write a percentage",
+            "--within=nan%": "Write a percentage",
+            "--within=1,5%": "Write a percentage",
+            "--max-candidates=0": "whole number from 1",
+            "--keep=256x4": "is no candidate",
+            "--keep=256": "does not match the axes",
+            "--kernel=gem": 'These have: "gemm"',
+            "--gpu=B200": "no result matches --gpu.*H100",
+            "--name=a b": "cannot be a name",
+            "--unchecked": "only for --plain",
+            "--fast": "unrecognized",
+            f"--output={self.folder}/app.tuning": "names the tuning file",
+            f"--output={self.folder}/none/out.hpp": "No such file",
+        }.items():
+            with self.subTest(option):
+                self.assert_refused(cause, THREE, option)
+
+    def test_bad_files(self) -> None:
+        self.assert_refused("no such file", self.folder / "missing")
+        self.assert_refused("it is a folder", self.folder)
+        self.assert_refused("not a file of this kind", DATA / "version-1.device")
+        self.assert_refused("no results to bake", [mark("passed", "64:1")])
+        self.assert_refused(
+            "2 damaged lines.*\n  line 3: .*\n  line 4: .*conflict", [THREE[0], THREE[1][:-1], "======="]
+        )
+        for line, cause in {
+            result(9, "64:1@9", best="64"): "64 is no candidate: it needs a block size and 1 further value",
+            result(9, "64:99999999999999999999@9"): "is no candidate",
+            result(9, "64:1@9", member="1/1"): "no place in a family",
+            result(9, "64:1@9", gpu="H100"): "no architecture",
+            old_result(9, "64", work="elements(2^64)"): "no class of sizes",
+            mark("failed", "64::1"): "failed=: 64::1 is no candidate",
+        }.items():
+            self.assert_refused(cause, [*THREE, line])
+
+    def test_plain_refuses_rules_of_fit_and_warns_for_version_1(self) -> None:
+        for rule in ("where", "shared", "cluster", "cooperative"):
+            lines = [result(9, "64:1@9", rules=f"{rule},prefer")]
+            self.assert_refused(rf"rules of fit \({rule}\).*--unchecked", lines, "--plain")
+            self.assertIn("gemm_pick(", self.bake(lines, "--plain", "--unchecked").header)
+        self.assertNotIn("warning", self.bake([result(9, "64:1@9", rules="prefer")], "--plain").summary)
+        self.assertIn("warning: version 1 cannot tell", self.bake([old_result(9, "64")], "--plain").summary)
