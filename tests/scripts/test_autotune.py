@@ -11,15 +11,15 @@ AS_ANYONE = ["--allow-run-as-root", "--oversubscribe"]
 
 
 class Autotune(InFolder):
-    def setUp(self):
+    def setUp(self) -> None:
         self.file = self.folder / f"{self.id()}.tuning"
         if subprocess.run(program("AUTOTUNED"), capture_output=True, check=False).returncode == 77:
             self.skipTest("there is no GPU")
 
-    def settled(self):
+    def settled(self) -> list[tuple[str, str]]:
         return sorted(re.findall(r'kernel="(.*?)".* size=(\d+) state=settled', self.file.read_text()))
 
-    def test_a_link_line_is_enough_and_a_killed_job_keeps_its_results(self):
+    def test_a_link_line_is_enough_and_a_killed_job_keeps_its_results(self) -> None:
         self.assertEqual(run(program("AUTOTUNED")).stderr, "")
         tune = ["env", f"BLOCKFIT_TUNE={self.file}", program("AUTOTUNED")]
         run(*tune, "die", status=-signal.SIGKILL)
@@ -28,7 +28,7 @@ class Autotune(InFolder):
         used = run("env", f"BLOCKFIT_RESULTS={self.file}", "BLOCKFIT_LOG=1", program("AUTOTUNED")).stderr
         self.assertEqual(re.findall(r" by ([^,]*),", used), ["the tuner"] * 2)
 
-    def test_ranks_share_one_file(self):
+    def test_ranks_share_one_file(self) -> None:
         if not os.environ["MPIEXEC"]:
             self.skipTest("MPI is not installed")
         run(

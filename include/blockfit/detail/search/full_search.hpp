@@ -57,6 +57,9 @@ class full_search {
     if (land_) land_->learn(place_, std::log(time.ns));
   }
 
+  /// Counts time that went on anything else.
+  void spend(double ns) { left_ns_ -= ns; }
+
   std::size_t timed_count() const { return firsts_.size(); }
 
   /// The candidates to time again now; none when it is over. It needs a first timing.

@@ -49,6 +49,7 @@ class measurement {
     if (const cudaError_t status = prepare(why)) return status;
     if (const cudaError_t status = gather(entrants, why)) return status;
     full_search search{entrants, lengths_of(*loaded_.profile.table), options_.margin};
+    search.spend(set_up_ns_);
     if (const cudaError_t status = time_each(search, why)) return status;
     if (const cudaError_t status = compete(search, why)) return status;
     if (reset_) reset_();
@@ -74,8 +75,10 @@ class measurement {
           "tune_options needs max_candidates of 1 or more, and no negative margin or budget.");
     }
     if (const cudaError_t status = check_can_wait(cuda_, stream_, "tune", why)) return status;
+    const double before_ns = cuda_.now_ns();
     if (const cudaError_t status = timer_.calibrate()) return status;
     began_ns_ = cuda_.now_ns();
+    set_up_ns_ = began_ns_ - before_ns;
     return options_.cold_l2 ? timer_.keep_cold() : cudaSuccess;
   }
 
@@ -206,6 +209,7 @@ class measurement {
   bool is_whole_table_ = true;
   bool is_cut_short_ = false;
   double began_ns_ = 0;
+  double set_up_ns_ = 0;  ///< a process's first hold compiles its kernel
 };
 
 }  // namespace blockfit::detail
