@@ -107,11 +107,12 @@ int main() {
     const double first_ns = wall_ns(
         [&] { blockfit::tuner{adder}.launch(blockfit::elements(9), nullptr, data.data(), 9); });
     std::printf("A process's first learning launch takes %.2f ms\n", first_ns / 1e6);
+    short_lived_streams();  // while the driver has made few queues, and new streams share them
+
     for (const std::int64_t n : {items, items / 64}) {
       many_keys(data.data(), n, 64, 4);
       many_keys(data.data(), n, 1100, 1);
     }
     busy_neighbour(data.data());
-    short_lived_streams();
   });
 }

@@ -1,5 +1,5 @@
 // Each case runs in a process of its own, since the variables are read once.
-#include <blockfit/detail/autotune.hpp>
+#include <blockfit/compiled.hpp>
 #include <csignal>
 
 #include "../support/expect.hpp"

@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cmath>
+
 #include "../support/expect.hpp"
 #include "../support/fake_tuning.hpp"
 

@@ -146,3 +146,20 @@ TEST_CASE("beside a busy stream, quiet moments do not make a loser the winner") 
   }
   CHECK(left_for_a_loser <= 4);
 }
+
+TEST_CASE("where half the timings include a wait, the clean ones find the winner") {
+  std::mt19937 random{5};
+  std::uniform_real_distribution<double> uniform;
+  int missed = 0;
+  for (int round = 0; round < 100; ++round) {
+    const std::size_t winner =
+        run({{{0}, {1}, {2}, {3}, {4, true}, {5, true}}, default_margin, venue::live},
+            [&](std::size_t index) {
+              const double own_ns = index == 2 ? 273e3 : index > 3 ? 607e3 : 303e3;
+              const double wait_ns = uniform(random) < 0.5 ? 250e3 : 0;
+              return std::pair{own_ns + 7e3 * uniform(random) + wait_ns, 1.0};
+            });
+    missed += winner != 2 ? 1 : 0;
+  }
+  CHECK(missed <= 6);
+}

@@ -52,7 +52,7 @@ class Guests(InFolder):
         text = "".join(path.read_text() for path in HEADERS.glob("**/*.?pp"))
         names = set(
             re.findall(r"^(?:[A-Za-z\[][^=(\n]*[ &*])?(?!blockfit_)\b([a-z]\w+)\(", text, re.MULTILINE)
-        ) - {"static_assert"}
+        ) - {"decltype", "static_assert"}
         self.assertLessEqual({"address_of", "fail", "make_kernel", "to_dim3"}, names)
         namesakes = self.folder / "namesakes.h"
         namesakes.write_text(

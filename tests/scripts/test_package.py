@@ -93,7 +93,7 @@ class Package(InFolder):
             "-c user.name=test -c user.email=test@example.invalid commit -m copy",
         ):
             run("git", *shlex.split(step), cwd=clone)
-        self.build_and_run(self.configure("FetchContent", f"-DSOURCE={clone}", "-DCOMPILED=ON"))
+        self.build_and_run(self.configure("FetchContent", f"-DSOURCE={clone}"))
 
     def test_bare_nvcc(self) -> None:
         nvcc("-arch=sm_90", ROOT / "tests/package/user.cu", "-o", self.folder / "bare")

@@ -128,7 +128,8 @@ BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t s
   const timing_api& cuda = *state.timing;
   const snapshot* loaded = nullptr;
   if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
-  if (const cudaError_t status = check_can_wait(cuda, stream, "warm_up", why)) return status;
+  if (const cudaError_t status = detail::check_can_wait(cuda, stream, "warm_up", why))
+    return status;
   const double began_ns = cuda.now_ns();
   const auto end_hurry = [](tuner_state* hurried) { hurried->hurry(-1); };
   state.hurry(1);

@@ -44,7 +44,7 @@ struct BLOCKFIT_PER_LIBRARY every_point {
 };
 
 template <class Results>
-constexpr std::size_t kept_rows = std::extent_v<decltype(Results::kept), 0>;
+constexpr std::size_t kept_rows = sizeof(Results::kept) / sizeof(Results::kept[0]);
 
 /// The candidate of one kept row; SIZE_MAX if a value of it is on no axis.
 template <class Results, class... Axes>
@@ -78,7 +78,7 @@ struct constant_array {
 /// Copied, because the header's own arrays would be shared between libraries, and keep them loaded.
 template <class Results>
 struct BLOCKFIT_PER_LIBRARY baked_choices {
-  static constexpr std::size_t count = std::extent_v<decltype(Results::choices)>;
+  static constexpr std::size_t count = sizeof(Results::choices) / sizeof(baked_choice);
 
   static constexpr auto copy() {
     constant_array<baked_choice, count> all{};

@@ -116,7 +116,7 @@ class race {
     if (over_) return winner_;
     const runner& incumbent = runners_.front();
     const runner& best = fastest();
-    return (incumbent.dropped || beats_incumbent(best) ? best : incumbent).entered.index;
+    return by_floors(incumbent.dropped || beats_incumbent(best) ? best : incumbent).entered.index;
   }
 
   /// A candidate's typical time at the size first timed; 0 if it was never timed.
@@ -150,6 +150,8 @@ class race {
   // it needs more than taking the lead does.
   static constexpr double errors_to_lead = 2;
   static constexpr double errors_to_drop = 3;
+
+  static constexpr double wide_scatter = 0.04;
 
   /// The first timing of each runner may have met cold caches, so one alone is little evidence.
   static constexpr std::size_t fewest_trusted_timings = 2;
@@ -205,7 +207,6 @@ class race {
   /// Where timings scatter widely, as beside a busy stream, a few of them can all be unlucky. The
   /// incumbent then needs more, and even its quickest must have been beaten.
   bool may_leave_incumbent(const runner& challenger) const {
-    constexpr double wide_scatter = 0.04;
     constexpr std::size_t enough_in_scatter = 8;
     const runner& incumbent = runners_.front();
     if (statistics_.noise() < wide_scatter)
@@ -213,6 +214,22 @@ class race {
     return common_count(incumbent, challenger) >= enough_in_scatter &&
            statistics_.usual(challenger, challenger.timings.size()) <
                statistics_.ranked(incumbent, incumbent.timings.size(), 0);
+  }
+
+  /// Where some timings are clean and the rest include a wait, as on streams that share a queue,
+  /// the scatter hides every gap. The clean ones still show it.
+  const runner& by_floors(const runner& leading) const {
+    if (!is_live_ || statistics_.noise() < wide_scatter || !statistics_.has_floor(leading))
+      return leading;
+    const runner* best = &leading;
+    for (const runner& each : runners_) {
+      if (!each.dropped && statistics_.has_floor(each) &&
+          statistics_.ranked(each, each.timings.size(), 2) + margin_ +
+                  statistics_.size_doubt(each, *best) <
+              statistics_.ranked(*best, best->timings.size(), 0))
+        best = &each;
+    }
+    return *best;
   }
 
   bool beats_incumbent(const runner& challenger) const {
@@ -241,6 +258,11 @@ class race {
     const double behind = statistics_.lead(best, each, is_live_);
     if (count == 1)
       return each.entered.doubtful && behind > clear_after_one + statistics_.uncertainty(1);
+    // So wide a gap, where none was expected, may be a wait for another stream.
+    constexpr std::size_t enough_for_a_surprise = 6;
+    if (is_live_ && !each.entered.doubtful && behind > clear_after_one &&
+        count < enough_for_a_surprise)
+      return false;
     // A launch's own cost has a few values, some hundreds of nanoseconds apart, and each can last a
     // while.
     constexpr double launch_modes_ns = 500;

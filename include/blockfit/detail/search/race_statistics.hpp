@@ -76,6 +76,13 @@ class race_statistics {
     return ranked(each, count, count / 2);
   }
 
+  /// Whether its three quickest timings agree, which disturbed ones seldom do.
+  bool has_floor(const runner& each) const {
+    constexpr double agreement = 0.025;
+    const std::size_t count = each.timings.size();
+    return count > 2 && ranked(each, count, 2) - ranked(each, count, 0) < agreement;
+  }
+
   /// How much faster `faster` is, less what differing sizes could explain. It is over the rounds
   /// that both have run, so that a drifting clock favours neither; but the first round alone will
   /// not do, as it may have met cold caches. With `is_wary`, most of its timings must show it.

@@ -161,7 +161,8 @@ class survey {
     const runner& incumbent = runners_.front();
     const std::size_t due =
         std::min(runners_.size(), trusted_timings + 1 + runners_.size() / tries_between);
-    if (incumbent.started() < std::min(due, race_statistics::most_timings)) return &incumbent;
+    if (incumbent.started() < std::min(due, std::size_t{race_statistics::most_timings}))
+      return &incumbent;
     for (std::size_t rank = 0; rank < std::min(most_confirmed, order_.size()); ++rank) {
       const runner& each = runners_[order_[rank].second];
       if (each.started() < trusted_timings) return &each;

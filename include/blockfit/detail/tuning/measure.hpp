@@ -74,7 +74,8 @@ class measurement {
           why, cudaErrorInvalidValue,
           "tune_options needs max_candidates of 1 or more, and no negative margin or budget.");
     }
-    if (const cudaError_t status = check_can_wait(cuda_, stream_, "tune", why)) return status;
+    if (const cudaError_t status = detail::check_can_wait(cuda_, stream_, "tune", why))
+      return status;
     const double before_ns = cuda_.now_ns();
     if (const cudaError_t status = timer_.calibrate()) return status;
     began_ns_ = cuda_.now_ns();
