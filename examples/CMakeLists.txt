@@ -13,6 +13,19 @@ endforeach()
 blockfit_add_example(file_histogram ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.cu)
 blockfit_add_example(tuning ${CMAKE_CURRENT_BINARY_DIR}/add_one.tuning)
 
+# Only the baked forms are built here. transformer/loop.py builds the whole tables, which is slow.
+blockfit_add_program(transformer transformer/main.cu transformer/tables.cu)
+blockfit_add_gpu_test(example_transformer transformer)
+add_library(transformer_hand_picked OBJECT transformer/hand_picked.cu)
+blockfit_configure(transformer_hand_picked)
+
+blockfit_add_program(norm tutorial/norm.cu)
+blockfit_add_gpu_test(example_norm norm check)
+if(TARGET blockfit::bake)
+  target_compile_definitions(norm PRIVATE BAKED)
+  blockfit_bake(norm tutorial/norm.tuning)
+endif()
+
 # Without a GPU, smooth plans for several, and needs machine code for each.
 set(demo_architectures ${CMAKE_CUDA_ARCHITECTURES})
 if(demo_architectures MATCHES "^[0-9]")
