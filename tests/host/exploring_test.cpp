@@ -18,7 +18,8 @@ struct wide_tuning : tuning {
   wide_tuning() {
     duration_ns = [](const launch_record& each) {
       const auto index = static_cast<int>(each.index);
-      return 1e5 * (1 + 0.1 * (index / 30 + std::abs(index / 6 % 5 - 4) + std::abs(index % 6 - 4)));
+      const auto steps = index / 30 + std::abs(index / 6 % 5 - 4) + std::abs(index % 6 - 4);
+      return 1e5 * (1 + 0.1 * steps);
     };
   }
 

@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(fake_gpus,
   expect_words(to_json(explained), {R"("named": {"it\"ems": 4})"});
   expect_words(to_svg(explained), {"block:?:it\"ems"});
   expect_refusal([&] { plan.value("item"); }, cudaErrorInvalidValue,
-                 {"no axis is named \"item\"", "\"it\"ems\""});
+                 {"no axis is named \"item\"", R"("it"ems")"});
   expect_refusal([&] { plan.value(""); }, cudaErrorInvalidValue, {"no axis is named"});
   expect_refusal([&] { usual_kernel().plan(elements(9)).value("items"); }, cudaErrorInvalidValue,
                  {".named("});

@@ -6,8 +6,9 @@
 // it.
 namespace blockfit::detail {
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): it is weak, and must be emitted though nothing here
-// calls it
+// Weak and not inline, as it must be emitted though nothing here calls it.
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+
 __attribute__((weak)) const autotune_hooks* find_autotune() { return hooks_if_wanted(); }
 
 }  // namespace blockfit::detail

@@ -219,9 +219,10 @@ class race {
   /// Where some timings are clean and the rest include a wait, as on streams that share a queue,
   /// the scatter hides every gap. The clean ones still show it.
   const runner& by_floors(const runner& leading) const {
-    if (!is_live_ || statistics_.noise() < wide_scatter || !statistics_.has_floor(leading))
-      return leading;
     const runner* best = &leading;
+    if (!is_live_ || statistics_.noise() < wide_scatter || !statistics_.has_floor(leading))
+      return *best;
+
     for (const runner& each : runners_) {
       if (!each.dropped && statistics_.has_floor(each) &&
           statistics_.ranked(each, each.timings.size(), 2) + margin_ +
