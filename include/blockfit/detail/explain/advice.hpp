@@ -48,7 +48,7 @@ inline void advise_on_limits(std::string& out, const device_limits& device, cons
 }
 
 inline void advise_on_local_memory(std::string& out, const table_profile& profile) {
-  constexpr int most_listed = 8;
+  constexpr int most_named = 8;
   const std::size_t common = common_local_bytes(profile);
   if (common != 0) {
     append(out,
@@ -58,7 +58,7 @@ inline void advise_on_local_memory(std::string& out, const table_profile& profil
   }
   int spilling = 0;
   for (const candidate_profile& candidate : profile.candidates) {
-    if (candidate.traits.spilled_bytes == 0 || ++spilling > most_listed) continue;
+    if (candidate.traits.spilled_bytes == 0 || ++spilling > most_named) continue;
     append(out, spilling == 1 ? "On sm_{}" : "", {profile.device.architecture});
     append(out, ", {} has {}", {label(*candidate.spec), candidate.traits.spilled_bytes});
   }
@@ -66,7 +66,7 @@ inline void advise_on_local_memory(std::string& out, const table_profile& profil
   append(out,
          " more local bytes per thread than the least{}: a tighter launch bound makes registers "
          "spill.\n",
-         {spilling > most_listed ? ", and others too" : ""});
+         {spilling > most_named ? ", and others too" : ""});
 }
 
 inline void advise_on_undeclared_bytes(std::string& out, const report& explained,
