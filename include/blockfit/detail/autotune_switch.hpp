@@ -7,8 +7,8 @@
 namespace blockfit::detail {
 
 // Weak and not inline, as it must be emitted though nothing here calls it.
-// NOLINTNEXTLINE(misc-definitions-in-headers)
-
+// NOLINTBEGIN(misc-definitions-in-headers)
 __attribute__((weak)) const autotune_hooks* find_autotune() { return hooks_if_wanted(); }
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace blockfit::detail
