@@ -63,6 +63,23 @@ TEST_CASE_FIXTURE(wide_tuning, "learning moves along the axes, past the model's 
   CHECK(candidates_launched() < 100);
 }
 
+TEST_CASE("short runs of a host that never waits carry a wide search on, until it settles") {
+  for (const auto& [launches, most_runs] : {std::pair{2000, 2}, {1000, 3}}) {
+    std::string results;
+    for (int run = 0; run < most_runs; ++run) {
+      wide_tuning gpus;
+      gpus.finishes_at_once = false;
+      if (run > 0) gpus.wide.import_results(results);
+      for (int queued = 0; queued < launches; queued += 1000) {
+        tuning::launch(gpus.wide, large(), 1000);
+        gpus.finish();
+      }
+      results = gpus.wide.export_results();
+    }
+    expect_words(results, {"state=settled", launches == 2000 ? "best=64:4:5" : "best=64:"});
+  }
+}
+
 TEST_CASE("however many keys come, and however late their timings, exploring costs a small share") {
   for (const auto& [keys, burst] : {std::pair{64, 4}, {1100, 1}}) {
     tuning gpus;

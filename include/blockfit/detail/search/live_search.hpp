@@ -30,7 +30,10 @@ class live_search {
   /// with no tuner. `shared` outlives the search.
   live_search(const std::vector<entrant>& entrants, const axis_lengths& lengths,
               std::size_t untuned, allowance& shared)
-      : shared_{&shared}, untuned_{untuned}, first_model_ns_{entrants.front().model_ns} {
+      : shared_{&shared},
+        untuned_{untuned},
+        first_model_ns_{entrants.front().model_ns},
+        is_final_{entrants.front().is_finalist} {
     if (entrants.size() > most_racers) {
       survey_ = std::make_unique<survey>(entrants, lengths);
     } else {
@@ -44,6 +47,13 @@ class live_search {
   bool has_finished() const { return is_over() && !is_starved_; }
 
   std::size_t leader() const { return leader_; }
+
+  /// Whether a later run need only race its close finishers. Timings can be a thousand launches
+  /// late, so a short program may end in every survey: the second one need not be whole.
+  bool has_finalists(bool is_resumed) const {
+    if (!survey_) return is_final_;
+    return race_ || (is_resumed ? survey_->has_seen_enough() : survey_->has_seen_all());
+  }
 
   std::vector<timed_candidate> times() const {
     std::vector<timed_candidate> all = survey_ ? survey_->times() : std::vector<timed_candidate>{};
@@ -166,6 +176,7 @@ class live_search {
   std::unique_ptr<race> race_;
   std::size_t untuned_;
   double first_model_ns_;
+  bool is_final_;
   std::size_t leader_ = 0;
   double leader_ns_ = 0;  ///< 0 until it has been timed
   double savings_ = 0;    ///< of each launch, over `untuned_`

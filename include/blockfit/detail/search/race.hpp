@@ -189,7 +189,10 @@ class race {
 
   /// A host that runs far ahead of the GPU must not queue a loser many times unseen.
   bool has_room(const runner& each) const {
-    const std::size_t unseen = !each.timings.empty() ? 5 : each.entered.doubtful ? 1 : 3;
+    const std::size_t unseen = each.entered.is_finalist ? most_timings
+                               : !each.timings.empty()  ? 5
+                               : each.entered.doubtful  ? 1
+                                                        : 3;
     return !over_ && !each.dropped && each.in_flight < unseen && each.started() < most_timings;
   }
 

@@ -15,6 +15,9 @@ namespace blockfit::detail {
 /// incumbent.
 class survey {
  public:
+  /// How far behind the best a finalist may be.
+  static constexpr double finalists_reach = 0.12;
+
   struct proposal {
     std::size_t index;
     double expected_ns;  ///< 0 while nothing has been timed
@@ -31,6 +34,14 @@ class survey {
   const std::optional<proposal>& next() const { return proposed_; }
 
   bool is_over() const { return !proposed_ && in_flight_ == 0; }
+
+  bool has_seen_enough() const { return order_.size() >= std::min(fewest_tries, entrants_.size()); }
+
+  /// Whether it wants no more than to confirm its leaders.
+  bool has_seen_all() const {
+    return has_seen_enough() && order_.size() == runners_.size() &&
+           !(proposed_ && proposed_->is_new);
+  }
 
   // These three are as a race's.
 
@@ -90,20 +101,21 @@ class survey {
   /// The entrants of the final race. The incumbent stays so, unless it has been beaten more than
   /// once.
   std::vector<entrant> finalists(std::size_t most) const {
-    constexpr double within_reach = 0.12;
     const runner& first = leading(2);
     std::vector<entrant> entrants{{first.entered.index}};
     for (const auto& [log_ns, place] : order_) {
       if (entrants.size() == most ||
-          log_ns > order_.front().first + within_reach + 2 * statistics_.uncertainty(1))
+          log_ns > order_.front().first + finalists_reach + 2 * statistics_.uncertainty(1))
         break;
       if (&runners_[place] != &first) entrants.push_back({runners_[place].entered.index});
     }
+    for (entrant& each : entrants) each.is_finalist = true;
     return entrants;
   }
 
  private:
   static constexpr std::size_t trusted_timings = 3;
+  static constexpr std::size_t fewest_tries = 24;
 
   double level(const runner& each) const { return statistics_.typical(each, each.timings.size()); }
 
@@ -171,7 +183,6 @@ class survey {
   }
 
   void propose_new() {
-    constexpr std::size_t fewest_tries = 24;
     constexpr std::size_t most_tries = 200;
     constexpr double worth_a_try = 0.1;
     proposed_.reset();

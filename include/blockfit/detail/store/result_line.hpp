@@ -19,7 +19,7 @@ constexpr std::size_t most_tag_bytes = 256;
 /// What version 2 adds to a result, as written.
 struct result_details {
   std::string size;
-  std::string state;  ///< "settled" or "unfinished"
+  std::string state;  ///< "settled", "finalists" or "unfinished"
   std::string timed;
   std::string ns;
   std::string rules;
@@ -27,6 +27,14 @@ struct result_details {
   std::string table;
   std::string member;
   std::string date;
+
+  /// 0 if `timed` starts with no such number.
+  std::size_t timed_count() const {
+    int count = 0;
+    return read_number(std::string_view{timed}.substr(0, timed.find('/')), count)
+               ? static_cast<std::size_t>(count)
+               : 0;
+  }
 };
 
 /// Comments and damaged lines, which a save keeps.
@@ -120,7 +128,9 @@ field_list<Text> detail_fields(Details& details, Text& source) {
   using text = std::string_view;
   return {{"size", details.size, [](text value) { return read_size(value).has_value(); }},
           {"state", details.state,
-           [](text value) { return value == "settled" || value == "unfinished"; }},
+           [](text value) {
+             return value == "settled" || value == "finalists" || value == "unfinished";
+           }},
           {"timed", details.timed, [](text value) { return made_of(value, "0123456789/"); }},
           {"ns", details.ns, [](text value) { return !read_times(value).empty(); }},
           {"rules", details.rules,

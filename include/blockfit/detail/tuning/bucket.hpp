@@ -23,7 +23,7 @@ struct bucket {
   std::string passed_over;
 
   std::size_t untuned = 0;  ///< what would run with no tuner
-  finding found;            ///< while there is a search, only its number of candidates
+  finding found;            ///< while there is a search, what it started from
   std::unique_ptr<live_search> search;
   bool is_measured = false;     ///< by this tuner
   bool follows_model = false;   ///< it has no result and will get none
@@ -54,10 +54,24 @@ struct bucket {
     return is_this_size ? found.ns_of(choice()) : 0;
   }
 
+  bool is_resumed() const { return recalled && recalled->kin == kinship::unfinished; }
+  bool resumes_final() const { return is_resumed() && recalled->details->state == "finalists"; }
+
   finding so_far() const {
-    return search != nullptr ? finding{search->leader(), search->times(), found.candidates,
-                                       search->has_finished()}
-                             : found;
+    if (search == nullptr) return found;
+    finding now{search->leader(),
+                search->times(),
+                found.candidates,
+                search->has_finished(),
+                search->has_finalists(is_resumed()),
+                found.timed_before};
+    // The earlier run may have had another size of this bucket, so its times are scaled.
+    const double scale = resumes_final() ? now.ns_of(found.winner) / found.ns_of(found.winner) : 0;
+    for (const timed_candidate& earlier : found.times) {
+      if (std::isnormal(scale) && now.ns_of(earlier.index) == 0)
+        now.times.push_back({earlier.index, scale * earlier.ns});
+    }
+    return now;
   }
 };
 
@@ -69,30 +83,6 @@ inline std::vector<entrant> without_bans(const tuned_build& build, std::vector<e
   };
   ranked.erase(std::remove_if(ranked.begin(), ranked.end(), is_banned), ranked.end());
   return ranked;
-}
-
-/// Moves them to just behind the first, in their order.
-inline void favour(std::vector<entrant>& ranked, const std::vector<std::size_t>& favourites) {
-  auto place = ranked.begin() + 1;
-  for (const std::size_t index : favourites) {
-    const auto found =
-        std::find_if(place, ranked.end(), [&](const entrant& each) { return each.index == index; });
-    if (found == ranked.end()) continue;
-    found->doubtful = false;
-    found->is_favourite = true;
-    std::rotate(place, found, found + 1);
-    ++place;
-  }
-}
-
-/// The first launch with a larger stack than any before blocks the host, and the driver keeps that
-/// much for every thread of the GPU. So none may need more than the untuned choice, or than CUDA
-/// starts with.
-inline bool is_safe_to_try(const tuned_build& build, std::size_t index, std::size_t untuned) {
-  constexpr std::size_t initial_stack_bytes = 1024;
-  const auto& all = build.profile->candidates;
-  return all[index].resources.local_bytes <=
-         std::max(all[untuned].resources.local_bytes, initial_stack_bytes);
 }
 
 }  // namespace blockfit::detail

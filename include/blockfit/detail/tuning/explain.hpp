@@ -58,7 +58,7 @@ inline void add_timings(report& explained, const bucket_account& known) {
   }
   if (known.has_own_timings) {
     append(explained.advice, "{} of {} candidates have been timed.\n",
-           {known.found.times.size(), known.found.candidates});
+           {known.found.timed(), known.found.candidates});
   } else if (known.recalled && known.recalled->details) {
     const result_details& stored = *known.recalled->details;
     const std::vector<std::string_view> counts = split(stored.timed, '/');

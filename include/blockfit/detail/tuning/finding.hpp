@@ -17,6 +17,11 @@ struct finding {
   std::vector<timed_candidate> times;
   std::size_t candidates = 0;  ///< that it could have timed
   bool is_settled = true;
+  bool has_finalists =
+      false;  ///< of an unsettled search: only its close finishers are still to race
+  std::size_t timed_before = 0;  ///< by the search that this one carries on
+
+  std::size_t timed() const { return std::max(times.size(), timed_before); }
 
   double ns_of(std::size_t index) const {
     const auto found = std::find_if(times.begin(), times.end(), [&](const timed_candidate& each) {
@@ -65,8 +70,11 @@ inline stored_result result_of(const tuned_build& build, const tuning_problem& p
   return {
       label(build.spec(found.winner)), true,
       result_details{
-          size_field(problem.key.kind, problem.size), found.is_settled ? "settled" : "unfinished",
-          format("{}/{}", {found.times.size(), found.candidates}), times_field(build, found),
+          size_field(problem.key.kind, problem.size),
+          found.is_settled      ? "settled"
+          : found.has_finalists ? "finalists"
+                                : "unfinished",
+          format("{}/{}", {found.timed(), found.candidates}), times_field(build, found),
           problem.rules, build.fields.axes, build.fields.table,
           format("{}/{}", {build.profile->table->member(), build.profile->table->member_count()}),
           date_field()}};

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <blockfit/detail/store/shelf.hpp>
-#include <blockfit/detail/tuning/bucket.hpp>
+#include <blockfit/detail/tuning/opening.hpp>
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -49,11 +50,12 @@ class knowledge {
     fresh->found = {fresh->untuned, {}, usable.size()};
     if (stored.best && can_start_from(*stored.best, *fresh,
                                       usable.front().index == ranked.front().index, may_learn))
-      take(*fresh, *stored.best);
+      start_from(*fresh, *stored.best);
     fresh->follows_model = !may_learn && !fresh->recalled && usable.size() == ranked.size();
     repeat_if_held(*fresh, address);
+    if (last_winner_.first == &build) stored.favourites.push_back(last_winner_.second);
     if (may_learn && (shifted != buckets_.end() || !fresh->has_stored_answer()))
-      begin_search(*fresh, usable, stored.favourites);
+      begin_search(*fresh, usable, stored.favourites, neighbour_of(*fresh));
     if (shifted != buckets_.end() && fresh->search != nullptr)
       fresh->search->earn(allowance{build.budget.share}.advance);
 
@@ -160,7 +162,10 @@ class knowledge {
   void remember_launches() { remembers_launches_ = true; }
 
   void note_launch(const bucket_address& address, std::size_t index) {
-    if (remembers_launches_) entry(last_launches_, address) = index;
+    constexpr std::size_t most_remembered = 64 * most_buckets;
+    if (remembers_launches_ &&
+        (last_launches_.size() < most_remembered || last_launches_.count(address) != 0))
+      entry(last_launches_, address) = index;
   }
 
   /// Ends one table's learning. Each of its problems keeps the candidate that it last launched.
@@ -178,54 +183,11 @@ class knowledge {
   std::size_t bucket_count() const { return buckets_.size(); }
 
  private:
-  /// Only a measurement of the problem itself outranks a preference. Another build's is a mere
-  /// guess, so it needs a search to confirm it.
-  static bool can_start_from(const recalled_result& stored, const bucket& fresh,
-                             bool has_first_choice, bool may_learn) {
-    if (stored.kin < kinship::nearest) return true;
-    if (fresh.problem.follows_preference && has_first_choice) return false;
-    return (may_learn || stored.kin == kinship::nearest) &&
-           is_safe_to_try(*fresh.build, stored.index, fresh.found.winner);
-  }
-
   void repeat_if_held(bucket& fresh, const bucket_address& address) const {
     const auto last = last_launches_.find(address);
     if (last == last_launches_.end() || held_.count(fresh.build->profile->table) == 0) return;
     fresh.follows_model = last->second == whatever_best_fit_says;
     if (!fresh.follows_model) fresh.found.winner = last->second;
-  }
-
-  static void take(bucket& fresh, const recalled_result& stored) {
-    fresh.recalled = stored;
-    fresh.found.winner = stored.index;
-    if (stored.kin < kinship::nearest) fresh.found.times = stored.times;
-  }
-
-  /// The first choice leads, and the untuned one is always among the first to be timed.
-  void begin_search(bucket& fresh, std::vector<entrant> entrants,
-                    std::vector<std::size_t> favourites) {
-    const std::size_t untuned = entrants.front().index;
-    const std::size_t first = fresh.found.winner;
-    const finding* beside = neighbour_of(fresh);
-    const bool is_narrow = entrants.size() <= live_search::most_racers;
-    const auto is_left_out = [&](const entrant& each) {
-      constexpr double hopeless_ratio = 2;
-      return each.index != first && each.index != untuned &&
-             (!is_safe_to_try(*fresh.build, each.index, untuned) ||
-              (beside != nullptr && is_narrow &&
-               beside->ns_of(each.index) > hopeless_ratio * beside->ns_of(beside->winner)));
-    };
-    entrants.erase(std::remove_if(entrants.begin(), entrants.end(), is_left_out), entrants.end());
-    const auto leader = std::find_if(entrants.begin(), entrants.end(),
-                                     [&](const entrant& each) { return each.index == first; });
-    leader->doubtful = false;
-    std::rotate(entrants.begin(), leader, leader + 1);
-    favourites.insert(favourites.begin(), untuned);
-    if (last_winner_.first == fresh.build) favourites.push_back(last_winner_.second);
-    favour(entrants, favourites);
-    if (entrants.size() > 1)
-      fresh.search = std::make_unique<live_search>(
-          entrants, lengths_of(*fresh.build->profile->table), untuned, fresh.build->budget);
   }
 
   /// What was measured one size up or down.

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/detail/tuning/bucket.hpp>
+#include <memory>
+#include <vector>
+
+// A new bucket's first choice, and who enters its search.
+namespace blockfit::detail {
+
+/// Moves them to just behind the first, in their order.
+inline void favour(std::vector<entrant>& ranked, const std::vector<std::size_t>& favourites) {
+  auto place = ranked.begin() + 1;
+  for (const std::size_t index : favourites) {
+    const auto found =
+        std::find_if(place, ranked.end(), [&](const entrant& each) { return each.index == index; });
+    if (found == ranked.end()) continue;
+    found->doubtful = false;
+    found->is_favourite = true;
+    std::rotate(place, found, found + 1);
+    ++place;
+  }
+}
+
+/// The first launch with a larger stack than any before blocks the host, and the driver keeps that
+/// much for every thread of the GPU. So none may need more than the untuned choice, or than CUDA
+/// starts with.
+inline bool is_safe_to_try(const tuned_build& build, std::size_t index, std::size_t untuned) {
+  constexpr std::size_t initial_stack_bytes = 1024;
+  const auto& all = build.profile->candidates;
+  return all[index].resources.local_bytes <=
+         std::max(all[untuned].resources.local_bytes, initial_stack_bytes);
+}
+
+/// Only a measurement of the problem itself outranks a preference. Another build's is a mere
+/// guess, so it needs a search to confirm it.
+inline bool can_start_from(const recalled_result& stored, const bucket& fresh,
+                           bool has_first_choice, bool may_learn) {
+  if (stored.kin < kinship::nearest) return true;
+  if (fresh.problem.follows_preference && has_first_choice) return false;
+  return (may_learn || stored.kin == kinship::nearest) &&
+         is_safe_to_try(*fresh.build, stored.index, fresh.found.winner);
+}
+
+inline void start_from(bucket& fresh, const recalled_result& stored) {
+  fresh.recalled = stored;
+  fresh.found.winner = stored.index;
+  if (stored.kin < kinship::nearest) fresh.found.times = stored.times;
+}
+
+/// Of `entrants`, the close finishers of an earlier run's survey, and the untuned choice, which
+/// shows the gain. The first keeps its place.
+inline std::vector<entrant> earlier_finalists(const bucket& fresh, std::vector<entrant> entrants) {
+  const finding& earlier = fresh.found;
+  const double slowest_ns = earlier.ns_of(earlier.winner) * std::exp(survey::finalists_reach);
+  for (entrant& each : entrants) {
+    const double ns = earlier.ns_of(each.index);
+    each.is_finalist = each.index == earlier.winner || (ns > 0 && ns <= slowest_ns);
+    each.doubtful = !each.is_finalist;
+  }
+  const auto rank = [&](const entrant& each) {
+    return each.index == fresh.untuned ? 0
+           : each.is_finalist          ? earlier.ns_of(each.index)
+                                       : HUGE_VAL;
+  };
+  std::stable_sort(entrants.begin() + 1, entrants.end(),
+                   [&](const entrant& a, const entrant& b) { return rank(a) < rank(b); });
+  // A race needs two.
+  while (entrants.size() > live_search::most_racers ||
+         (entrants.size() > 2 && !entrants.back().is_finalist))
+    entrants.pop_back();
+  return entrants;
+}
+
+/// The first choice leads, and the untuned one is always among the first to be timed. `beside` is
+/// what was measured one size up or down, or null.
+inline void begin_search(bucket& fresh, std::vector<entrant> entrants,
+                         std::vector<std::size_t> favourites, const finding* beside) {
+  const std::size_t first = fresh.found.winner;
+  const bool is_narrow = entrants.size() <= live_search::most_racers;
+  const auto is_left_out = [&](const entrant& each) {
+    constexpr double hopeless_ratio = 2;
+    return each.index != first && each.index != fresh.untuned &&
+           (!is_safe_to_try(*fresh.build, each.index, fresh.untuned) ||
+            (beside != nullptr && is_narrow &&
+             beside->ns_of(each.index) > hopeless_ratio * beside->ns_of(beside->winner)));
+  };
+  entrants.erase(std::remove_if(entrants.begin(), entrants.end(), is_left_out), entrants.end());
+  const auto leader = std::find_if(entrants.begin(), entrants.end(),
+                                   [&](const entrant& each) { return each.index == first; });
+  leader->doubtful = false;
+  std::rotate(entrants.begin(), leader, leader + 1);
+  favourites.insert(favourites.begin(), fresh.untuned);
+  favour(entrants, favourites);
+  if (fresh.resumes_final()) {
+    entrants = earlier_finalists(fresh, std::move(entrants));
+    fresh.found.timed_before = fresh.recalled->details->timed_count();
+  }
+  if (entrants.size() > 1)
+    fresh.search = std::make_unique<live_search>(entrants, lengths_of(*fresh.build->profile->table),
+                                                 fresh.untuned, fresh.build->budget);
+}
+
+}  // namespace blockfit::detail
