@@ -38,6 +38,7 @@ void set_up_n_body(problem& p, size s) {
     for (index_t k = 0; k < s.y; ++k) total += potential(bodies[i], bodies[k]);
     return total;
   });
+  p.per_item = {12 * static_cast<double>(s.y), 20};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return n_body<block>; });
   p.launches(kernel, elements(s.x), bodies, s.x, bodies, s.y, out);
 }
@@ -67,6 +68,7 @@ __global__ void mandelbrot(unsigned* out, size s) {
 void set_up_mandelbrot(problem& p, size s) {
   auto* out = p.output<unsigned>(s.x * s.y);
   p.expect([=] __device__(index_t i) { return escape_count(i % s.x, i / s.x, s); });
+  p.per_item = {10 * 59, 4};  // 59 steps on average
   const auto kernel = make_kernel(
       all_blocks, [](auto block) { return candidate(mandelbrot<block>, threads(16, block / 16)); });
   p.launches(kernel, elements(s.x, s.y), out, s);
@@ -84,12 +86,15 @@ void set_up_map(problem& p, size s) {
   const float* in = p.random_floats(s.x);
   auto* out = p.output<Result>(s.x);
   p.expect([=] __device__(index_t i) { return Compute{}(in, i, s.x); });
+  p.per_item = {Compute::flops, 8};
   const auto kernel =
       make_kernel(all_blocks, [](auto block) { return map_items<block, Compute, Result>; });
   p.launches(kernel, elements(s.x), in, out, s.x);
 }
 
 struct collatz_steps {
+  static constexpr double flops = 131 * (2 + 4.0 / 3);  // 131 steps, of which a third are odd
+
   __device__ unsigned operator()(const float* in, index_t i, index_t /*n*/) const {
     unsigned steps = 0;
     for (auto x = static_cast<std::uint64_t>(in[i] * 1e6F) + 1; x != 1; ++steps) {
@@ -102,6 +107,8 @@ struct collatz_steps {
 /// A ring of coupled cells, all held in registers: it spills under a tight launch bound.
 template <int CELLS, int STEPS>
 struct coupled_ring {
+  static constexpr double flops = CELLS * (3 + 4 * STEPS);
+
   __device__ float operator()(const float* in, index_t i, index_t /*n*/) const {
     float cells[CELLS];
 #pragma unroll
@@ -122,6 +129,8 @@ struct coupled_ring {
 
 /// Powers of an 8 × 8 matrix made from the item.
 struct matrix_power {
+  static constexpr double flops = 64 * (3 + 2 * 12);
+
   __device__ float operator()(const float* in, index_t i, index_t /*n*/) const {
     float matrix[64];
     float vector[8];
@@ -142,6 +151,8 @@ struct matrix_power {
 
 /// Sorts in an indexed array, which is local memory at every block size.
 struct window_median {
+  static constexpr double flops = 64;  // comparisons, on average
+
   __device__ float operator()(const float* in, index_t i, index_t n) const {
     float sorted[15];
 #pragma unroll 1
@@ -175,6 +186,7 @@ void set_up_monte_carlo(problem& p, size s) {
   p.expect_from(s.x, [] __device__(index_t i, double* want) {
     if (lands_in_circle(i)) atomicAdd(want, 1.0);
   });
+  p.per_item = {25, 0};  // two hashes, and the test
   const auto kernel = make_kernel(all_blocks, [](auto block) { return monte_carlo<block>; });
   p.launches(kernel, grid_stride(s.x), hits, s.x);
 }

@@ -10,6 +10,7 @@ void set_up_byte_histogram(problem& p, size s) {
   p.expect_from(s.x * 4, [=] __device__(index_t i, double* want) {
     atomicAdd(&want[reinterpret_cast<const unsigned char*>(words)[i]], 1.0);
   });
+  p.per_item = {16, 16};  // an item is 16 bytes
   p.launches(byte_histogram_kernel, grid_stride(s.x / 4), reinterpret_cast<const uint4*>(words),
              bins, s.x / 4);
 }
@@ -50,6 +51,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE) tiled_histogram(binned data, index
 }
 
 void set_up_tiled_histogram(problem& p, size s) {
+  p.per_item = {1, 4 + 4 * 2048 / static_cast<double>(s.x)};
   const auto kernel = make_kernel(
       all_blocks, [](auto block) { return candidate(tiled_histogram<block>, per_thread(16)); });
   p.launches(kernel, elements(s.x), random_keys(p, s.x, 2048), s.x);
@@ -63,6 +65,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
 }
 
 void set_up_wide_histogram(problem& p, size s) {
+  p.per_item = {1, 4 + 4 * static_cast<double>(s.y) / static_cast<double>(s.x)};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return wide_histogram<block>; });
   p.launches(kernel, grid_stride(s.x).dynamic_shared(s.y * 4),
              random_keys(p, s.x, static_cast<unsigned>(s.y)), s.y, s.x);
@@ -75,6 +78,7 @@ __global__ void global_histogram(binned data, index_t n) {
 }
 
 void set_up_global_histogram(problem& p, size s) {
+  p.per_item = {1, 4 + 4 * share_touched(1U << 18, s.x)};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return global_histogram<block>; });
   p.launches(kernel, elements(s.x), random_keys(p, s.x, 1U << 18), s.x);
 }

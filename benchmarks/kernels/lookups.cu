@@ -28,6 +28,7 @@ void set_up_lookup(problem& p, const lookup_kernel& kernel, index_t n, index_t e
   const unsigned* keys = p.random_integers(n, static_cast<unsigned>(entries));
   auto* out = p.output<float>(n);
   p.expect([=] __device__(index_t i) { return table[keys[i]]; });
+  p.per_item = {0, 8 + 4 * share_touched(entries, n)};
   p.launches(kernel, elements(n), table, keys, out, n);
 }
 
@@ -65,6 +66,8 @@ void set_up_binary_search(problem& p, size s) {
   const unsigned* keys = p.random_integers(s.x, 3 * count);
   auto* places = p.output<unsigned>(s.x);
   p.expect([=] __device__(index_t i) { return (keys[i] + 2) / 3; });
+  // 20 steps of an add, a halving and a comparison. The searches read at most the whole table.
+  p.per_item = {20 * 3, 8 + 4 * fmin(20, count / static_cast<double>(s.x))};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return binary_search<block>; });
   p.launches(kernel, elements(s.x), sorted, count, keys, places, s.x);
 }
@@ -96,6 +99,8 @@ void set_up_nearest_centre(problem& p, size s) {
   const auto count = static_cast<unsigned>(s.y);
   auto* out = p.output<float>(s.x);
   p.expect([=] __device__(index_t i) { return nearest_distance(points[i], centres, count); });
+  p.per_item = {12 * static_cast<double>(s.y),
+                20 + 16 * static_cast<double>(s.y) / static_cast<double>(s.x)};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return nearest_centre<block>; });
   p.launches(kernel, elements(s.x).dynamic_shared(count * sizeof(float4)), points, centres, count,
              out, s.x);

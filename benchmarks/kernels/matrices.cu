@@ -27,6 +27,7 @@ void set_up_transpose(problem& p, size s) {
   const float* in = p.random_floats(s.x * s.y);
   auto* out = p.output<float>(s.x * s.y);
   p.expect([=] __device__(index_t i) { return in[i % s.y * s.x + i / s.y]; });
+  p.per_item = {0, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) {
     return candidate(transpose<block>, threads(32, block / 32), per_block(32, 32));
   });
@@ -98,6 +99,9 @@ __global__ void __launch_bounds__(BLOCK_SIZE) gemm(product m) {
 
 template <int ACROSS, int EACH, int STEP>
 void set_up_gemm(problem& p, size s) {
+  const auto depth = static_cast<double>(s.z);
+  p.per_item = {2 * depth,
+                4 * (1 + depth / static_cast<double>(s.x) + depth / static_cast<double>(s.y))};
   const auto kernel = make_kernel(all_blocks, [](auto block) {
     return candidate(gemm<block, ACROSS, EACH, STEP>, threads(ACROSS, block / ACROSS),
                      per_thread(EACH, EACH));
@@ -124,6 +128,8 @@ void set_up_gemv(problem& p, size s) {
   p.expect_from(s.x * s.y, [=] __device__(index_t i, double* want) {
     atomicAdd(&want[i / s.y], double{matrix[i]} * x[i % s.y]);
   });
+  const auto width = static_cast<double>(s.y);
+  p.per_item = {2 * width, 4 * (width + 1 + width / static_cast<double>(s.x))};
   const auto kernel = make_kernel(
       all_blocks, [](auto block) { return candidate(gemv<block>, per_block(block / 32)); });
   p.launches(kernel, elements(s.x), matrix, x, y, s.x, s.y);

@@ -30,6 +30,7 @@ void set_up_tree_sum(problem& p, size s) {
     want[t] = 0;
     for (index_t i = first; i < last; ++i) want[t] += in[i];
   });
+  p.per_item = {1, 4};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return tree_sum<block>; });
   p.launches(kernel, elements(s.x), in, sums, s.x);
 }
@@ -49,6 +50,7 @@ void set_up_shuffle_dot(problem& p, size s) {
   auto* total = p.accumulator<float>(1);
   p.expect_from(s.x,
                 [=] __device__(index_t i, double* want) { atomicAdd(want, double{a[i]} * b[i]); });
+  p.per_item = {2, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return shuffle_dot<block>; });
   p.launches(kernel, grid_stride(s.x), a, b, total, s.x);
 }
@@ -75,6 +77,7 @@ void set_up_cub_max(problem& p, size s) {
     want[t] = 0;
     for (index_t i = first; i < last; ++i) want[t] = fmax(want[t], double{in[i]});
   });
+  p.per_item = {1, 4};
   const auto kernel =
       make_kernel(all_blocks, [](auto block) { return candidate(cub_max<block>, per_thread(8)); });
   p.launches(kernel, elements(s.x), in, maxima, s.x);
@@ -84,6 +87,7 @@ void set_up_sum(problem& p, size s) {
   const float* in = p.random_floats(s.x);
   auto* total = p.accumulator<float>(1);
   p.expect_from(s.x, [=] __device__(index_t i, double* want) { atomicAdd(want, double{in[i]}); });
+  p.per_item = {4, 16};  // an item is four floats
   p.launches(sum_kernel, grid_stride(s.x / 4), reinterpret_cast<const float4*>(in), total, s.x / 4);
 }
 
@@ -101,6 +105,7 @@ void set_up_count_above(problem& p, size s) {
   p.expect_from(s.x, [=] __device__(index_t i, double* want) {
     if (in[i] > 0.75F) atomicAdd(want, 1.0);
   });
+  p.per_item = {2, 4};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return count_above<block>; });
   p.launches(kernel, elements(s.x), in, 0.75F, total, s.x);
 }
@@ -120,6 +125,8 @@ void set_up_column_sums(problem& p, size s) {
   p.expect_from(s.x * s.y, [=] __device__(index_t i, double* want) {
     atomicAdd(&want[i % s.x], double{matrix[i]});
   });
+  const auto height = static_cast<double>(s.y);
+  p.per_item = {height, 4 * height + 4};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return column_sums<block>; });
   p.launches(kernel, elements(s.x), matrix, sums, s.x, s.y);
 }

@@ -45,6 +45,7 @@ void set_up_softmax(problem& p, size s) {
   expect_rows(p, in, s, [] __device__(double x, row_moments row) {
     return exp(x) / row.sum_of_exponentials;
   });
+  p.per_item = {5, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return softmax<block>; });
   p.launches(kernel, rows(s.x, s.y), in, out, s.y);
 }
@@ -72,6 +73,7 @@ void set_up_layer_norm(problem& p, size s) {
   expect_rows(p, in, s, [] __device__(double x, row_moments row) {
     return (x - row.mean) / sqrt(row.mean_square - row.mean * row.mean);
   });
+  p.per_item = {5, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return layer_norm<block>; });
   p.launches(kernel, rows(s.x, s.y), in, out, s.y);
 }
@@ -96,6 +98,7 @@ void set_up_cached_rms_norm(problem& p, size s) {
   auto* out = p.output<float>(s.x * s.y);
   expect_rows(p, in, s,
               [] __device__(double x, row_moments row) { return x / sqrt(row.mean_square); });
+  p.per_item = {3, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return cached_rms_norm<block>; });
   p.launches(kernel, rows(s.x, s.y).dynamic_shared(s.y * 4), in, out, s.y);
 }
@@ -132,6 +135,7 @@ void set_up_top_k(problem& p, size s) {
       }
     }
   });
+  p.per_item = {2 * top_count, 4 + 4 * top_count / static_cast<double>(s.y)};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return top_k<block>; });
   p.launches(kernel, rows(s.x, s.y), in, out, s.y);
 }
@@ -153,18 +157,19 @@ struct sparse_product {
   }
 };
 
+constexpr unsigned sparse_width = 1U << 16;
+
 /// `s.x` rows of uneven length, `s.y` on average.
 sparse_product random_sparse_product(problem& p, size s) {
-  constexpr unsigned width = 1U << 16;
   const auto length = static_cast<unsigned>(s.y);
   const unsigned* starts = p.input<unsigned>(s.x + 1, [=] __device__(index_t row) {
     return static_cast<unsigned>(row) * length + hash(row) % length;
   });
   const index_t entries = (s.x + 1) * s.y;
   const sparse_product m{starts,
-                         p.random_integers(entries, width),
+                         p.random_integers(entries, sparse_width),
                          p.random_floats(entries),
-                         p.random_floats(width),
+                         p.random_floats(sparse_width),
                          p.output<float>(s.x),
                          s.x};
   p.expect([=] __device__(index_t row) { return m.row_part(row, 0, 1); });
@@ -178,6 +183,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE) sparse_long_rows(sparse_product m)
 }
 
 void set_up_sparse_long_rows(problem& p, size s) {
+  p.per_item = {2, 8 + 8 / static_cast<double>(s.y) + 4 * share_touched(sparse_width, s.x * s.y)};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return sparse_long_rows<block>; });
   p.launches(kernel, rows(s.x, s.y), random_sparse_product(p, s));
 }
@@ -189,6 +195,8 @@ __global__ void sparse_short_rows(sparse_product m) {
 }
 
 void set_up_sparse_short_rows(problem& p, size s) {
+  p.per_item = {2 * static_cast<double>(s.y),
+                8 + static_cast<double>(s.y) * (8 + 4 * share_touched(sparse_width, s.x * s.y))};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return sparse_short_rows<block>; });
   p.launches(kernel, elements(s.x), random_sparse_product(p, s));
 }
@@ -205,6 +213,7 @@ void set_up_embedding(problem& p, size s) {
   const unsigned* tokens = p.random_integers(s.x, vocabulary);
   auto* out = p.output<float>(s.x * s.y);
   p.expect([=] __device__(index_t i) { return table[tokens[i / s.y] * s.y + i % s.y]; });
+  p.per_item = {0, 4 + 4 / static_cast<double>(s.y) + 4 * share_touched(vocabulary, s.x)};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return embedding<block>; });
   p.launches(kernel, rows(s.x, s.y), table, tokens, out, s.y);
 }

@@ -44,6 +44,7 @@ void set_up_doubling_scan(problem& p, size s) {
   const unsigned* in = p.random_integers(s.x, 1000);
   auto* out = p.output<unsigned>(s.x);
   expect_tile_scans(p, in, s.x);
+  p.per_item = {1, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return doubling_scan<block>; });
   p.launches(kernel, elements(s.x), in, out, s.x);
 }
@@ -63,6 +64,7 @@ void set_up_cub_scan(problem& p, size s) {
   const unsigned* in = p.random_integers(s.x, 1000);
   auto* out = p.output<unsigned>(s.x);
   expect_tile_scans(p, in, s.x);
+  p.per_item = {1, 8};
   const auto kernel =
       make_kernel(all_blocks, [](auto block) { return candidate(cub_scan<block>, per_thread(4)); });
   p.launches(kernel, elements(s.x), reinterpret_cast<const uint4*>(in),
@@ -95,6 +97,7 @@ void set_up_bitonic_sort(problem& p, size s) {
   const unsigned* in = p.random_integers(s.x, 256);
   auto* out = p.output<unsigned>(s.x);
   expect_sorted_tiles(p, in, s.x);
+  p.per_item = {5, 8};  // the comparisons that sort the smallest tile
   const auto kernel = make_kernel(block_sizes<32, 64, 128, 256, 512, 1024>,
                                   [](auto block) { return bitonic_sort<block>; });
   p.launches(kernel, elements(s.x), in, out, s.x);
@@ -122,6 +125,7 @@ void set_up_radix_sort(problem& p, size s) {
   const unsigned* in = p.random_integers(s.x, 256);
   auto* out = p.output<unsigned>(s.x);
   expect_sorted_tiles(p, in, s.x);
+  p.per_item = {8, 8};  // the comparisons that sort the smallest tile
   const auto kernel = make_kernel(all_blocks, [](auto block) {
     return candidate(radix_sort<block>, per_thread(8),
                      storage<typename radix_sorter<block>::TempStorage>);
@@ -169,6 +173,7 @@ void set_up_haar_wavelet(problem& p, size s) {
     for (index_t k = 0; k < span; ++k) total += in[i + k] - (is_mean ? 0 : in[i - span + k]);
     return total / static_cast<double>(span);
   });
+  p.per_item = {3 * (1 - 1.0 / haar_items), 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) {
     return candidate(haar_wavelet<block>, per_thread(haar_items), storage<haar_tile<block>>);
   });

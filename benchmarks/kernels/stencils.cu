@@ -42,6 +42,7 @@ void set_up_box_1d(problem& p, size s) {
     for (index_t k = -4; k <= 4; ++k) total += sample(in, i + k, s.x);
     return total;
   });
+  p.per_item = {8, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return box_1d<block>; });
   p.launches(kernel, elements(s.x), in, out, s.x);
 }
@@ -74,6 +75,7 @@ void set_up_fir_filter(problem& p, size s) {
     for (index_t k = 0; k < fir_taps; ++k) total += taps[k] * sample(in, i + k, s.x);
     return total;
   });
+  p.per_item = {2 * fir_taps, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return fir_filter<block>; });
   p.launches(kernel, elements(s.x), in, taps, out, s.x);
 }
@@ -95,6 +97,7 @@ void set_up_jacobi_2d(problem& p, size s) {
   p.expect([=] __device__(index_t i) {
     return neighbour_mean(in, static_cast<int>(i % s.x), static_cast<int>(i / s.x));
   });
+  p.per_item = {4, 8};
   const auto kernel = make_kernel(
       all_blocks, [](auto block) { return candidate(jacobi_2d<block>, threads(32, block / 32)); });
   p.launches(kernel, elements(s.x, s.y), in, out);
@@ -141,6 +144,7 @@ void set_up_convolve_2d(problem& p, size s) {
     }
     return total;
   });
+  p.per_item = {98, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) {
     return candidate(convolve_2d<block, 3>, threads(32, block / 32));
   });
@@ -167,6 +171,7 @@ void set_up_heat_3d(problem& p, size s) {
   const float* in = p.random_floats(s.x * s.x * s.x);
   auto* out = p.output<float>(s.x * s.x * s.x);
   p.expect([=] __device__(index_t i) { return in[i] + 0.1 * laplacian(in, i, s.x); });
+  p.per_item = {9, 8};
   const auto kernel = make_kernel(all_blocks, [](auto block) {
     constexpr int deep = block >= 256 ? 4 : 1;
     return candidate(heat_3d<block>, threads(32, block / 32 / deep, deep));

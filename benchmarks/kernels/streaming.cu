@@ -15,6 +15,7 @@ void set_up_saxpy(problem& p, size s) {
   const float* y = p.random_floats(s.x);
   auto* out = p.output<float>(s.x);
   p.expect([=] __device__(index_t i) { return 2.0 * x[i] + y[i]; });
+  p.per_item = {2, 12};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return saxpy<block>; });
   p.launches(kernel, elements(s.x), 2.0F, x, y, out, s.x);
 }
@@ -31,6 +32,7 @@ void set_up_scale4(problem& p, size s) {
   const float* in = p.random_floats(s.x);
   auto* out = p.output<float>(s.x);
   p.expect([=] __device__(index_t i) { return 3.0 * in[i]; });
+  p.per_item = {1, 8};
   const auto kernel =
       make_kernel(all_blocks, [](auto block) { return candidate(scale4<block>, per_thread(4)); });
   p.launches(kernel, elements(s.x), reinterpret_cast<const float4*>(in),
@@ -48,6 +50,7 @@ void set_up_triad(problem& p, size s) {
   const float* c = p.random_floats(s.x);
   auto* out = p.output<float>(s.x);
   p.expect([=] __device__(index_t i) { return a[i] + double{b[i]} * c[i]; });
+  p.per_item = {2, 16};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return triad<block>; });
   p.launches(kernel, grid_stride(s.x), a, b, c, out, s.x);
 }
@@ -76,6 +79,7 @@ void set_up_option_prices(problem& p, size s) {
   p.expect([=] __device__(index_t i) {
     return call_price(1.0 + spot[i], 1.0 + strike[i], 1.0 + years[i]);
   });
+  p.per_item = {21, 16};
   const auto kernel = make_kernel(all_blocks, [](auto block) { return option_prices<block>; });
   p.launches(kernel, elements(s.x), spot, strike, years, out, s.x);
 }
@@ -96,6 +100,7 @@ void set_up_grayscale(problem& p, size s) {
   const unsigned* rgba = p.random_integers(s.x * s.y);
   auto* out = p.output<float>(s.x * s.y);
   p.expect([=] __device__(index_t i) { return luminance(rgba[i]); });
+  p.per_item = {10, 8};  // 5 of them unpack the channels
   const auto kernel = make_kernel(
       all_blocks, [](auto block) { return candidate(grayscale<block>, threads(32, block / 32)); });
   p.launches(kernel, elements(s.x, s.y), rgba, out, s.x, s.y);
@@ -120,6 +125,7 @@ void set_up_gelu(problem& p, size s) {
   const float* in = p.random_floats(s.x);
   auto* out = p.output<float>(s.x);
   p.expect([=] __device__(index_t i) { return gelu_of(double{in[i]}); });
+  p.per_item = {5, 8};
   const auto kernel =
       make_kernel(all_blocks, [](auto block) { return candidate(gelu<block>, per_thread(4)); });
   p.launches(kernel, elements(s.x), in, out, s.x);
