@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "suite/check.cuh"
+#include "suite/held_out.hpp"
 #include "suite/measure.cuh"
 #include "suite/scoreboard.hpp"
 #include "suite/tuners.cuh"
@@ -19,12 +20,13 @@ constexpr char usage[] =
     "  --only    only the tables of block sizes, or only those with several axes\n"
     "  --filter  only kernels whose name contains TEXT\n"
     "  --size    only cases of this size, such as 1920x1080\n"
-    "  --csv     also write every timing: for NAME.csv, those of wide tables go to NAME-wide.csv\n"
-    "            and NAME-wide-held-out.csv\n"
+    "  --csv     also write every timing: for NAME.csv, those of wide tables go to NAME-wide.csv,\n"
+    "            and those of held-out kernels to NAME-held-out.csv and NAME-wide-held-out.csv\n"
     "  --tuner   also run tune(), learning, and a tuner that knows only the other sizes\n"
     "  --results with --tuner, save what tune() finds in this tuning file, keyed by the kernel's "
     "name\n"
     "  --check   only check the results, at each kernel's first size\n"
+    "Held-out kernels get no lines of their own: only their aggregate scores are printed.\n"
     "sweep has a thin slice of each wide table, and only checks it. sweep_whole has all of them.\n";
 
 struct settings {
@@ -60,12 +62,12 @@ bool read_settings(const std::vector<std::string>& words, settings& read) {
 bench::benchmarks block_size_suite() {
   using namespace bench;
   benchmarks all;
-  for (const benchmarks& group : {streaming(), reductions(), scans_and_sorts(), histograms(),
-                                  stencils(), matrices(), row_kernels(), lookups(), compute()}) {
+  for (const benchmarks& group :
+       {streaming(), reductions(), scans_and_sorts(), histograms(), stencils(), matrices(),
+        row_kernels(), lookups(), compute(), networks_and_records(), science_and_imaging()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
-  // By position, so that no score has a say in it.
-  for (std::size_t place = 2; place < all.size(); place += 3) all[place].held_out = true;
+  mark_held_out(all, held_out_block_size_kernels);
   return all;
 }
 
@@ -113,11 +115,13 @@ bench::recording measure(const bench::benchmark& kernel, const settings& asked, 
   return cases;
 }
 
-/// Held-out wide kernels get their own file, so that the others can be read freely.
+/// Held-out kernels get their own files, so that the others can be read freely.
 void write_files(const std::filesystem::path& path, const bench::recording& cases) {
   std::map<std::string, bench::recording> parts;
-  for (const bench::recorded_case& record : cases)
-    parts[!record.is_wide() ? "" : record.held_out ? "-wide-held-out" : "-wide"].push_back(record);
+  for (const bench::recorded_case& record : cases) {
+    const std::string table = record.is_wide() ? "-wide" : "";
+    parts[record.held_out ? table + "-held-out" : table].push_back(record);
+  }
   for (const auto& [suffix, part] : parts) {
     const std::filesystem::path file =
         path.parent_path() / (path.stem().string() + suffix + path.extension().string());

@@ -90,7 +90,7 @@ void print_tuner_costs(const recording& cases, const group& part) {
 void print_heading() { print_rule_names("kernel, size: best candidate, us"); }
 
 void print_case(const recorded_case& record) {
-  if (record.is_wide() && record.held_out) return;
+  if (record.held_out) return;
   std::printf("%-32.32s%14s %7.1f", (record.kernel + " " + record.size).c_str(),
               record.label(record.winner()).c_str(), record.best_ns() / 1000);
   for (const rule& each : rules) {

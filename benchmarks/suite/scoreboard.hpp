@@ -6,7 +6,7 @@
 namespace bench {
 
 void print_heading();
-/// Prints nothing for a held-out wide kernel.
+/// Prints nothing for a held-out kernel.
 void print_case(const recorded_case& record);
 void print_summary(const recording& cases);
 

@@ -33,6 +33,8 @@ benchmarks matrices();
 benchmarks row_kernels();
 benchmarks lookups();
 benchmarks compute();
+benchmarks networks_and_records();
+benchmarks science_and_imaging();
 
 constexpr auto all_blocks = blockfit::block_sizes<32, 64, 96, 128, 192, 256, 384, 512, 768, 1024>;
 

@@ -24,15 +24,9 @@ wide_entry::wide_entry(const benchmark& kernel, bool is_whole) {
 }
 
 benchmarks wide_suite() {
-  std::map<std::string, benchmark> kernels = entries().kernels;
-  for (const std::string_view name : held_out_wide_kernels) {
-    const auto found = kernels.find(std::string{name});
-    if (found == kernels.end())
-      throw std::runtime_error{"the held-out kernel " + std::string{name} + " is missing"};
-    found->second.held_out = true;
-  }
   benchmarks all;
-  for (const auto& named : kernels) all.push_back(named.second);
+  for (const auto& named : entries().kernels) all.push_back(named.second);
+  mark_held_out(all, held_out_wide_kernels);
   return all;
 }
 
