@@ -1,175 +1,116 @@
 // Fits the cost model's constants to recorded sweeps, never to their held-out kernels.
-#include <algorithm>
 #include <blockfit/devices.hpp>
-#include <cmath>
 #include <cstdio>
-#include <functional>
 #include <map>
+#include <string>
 #include <vector>
 
-#include "suite/replay.hpp"
+#include "../examples/support.hpp"
+#include "suite/model_fit.hpp"
 
 namespace {
 
-using namespace blockfit::detail;
+constexpr char usage[] =
+    "usage: fit_model fit|check|score|validate GPU_ID SWEEP.csv...\n"
+    "  fit       print the fitted constants beside the shipped ones\n"
+    "  check     the same, and fail if they differ\n"
+    "  score     score the shipped constants\n"
+    "  validate  score each seventh of the open kernels on a fit to the others\n";
 
-struct named_constant {
-  const char* name;
-  double cost_constants::* value;
-  double guess;  ///< a round figure to start from, and to stay near where the data say little
-};
+using bench::cost_constants;
+using bench::model_sample;
+using samples = std::vector<model_sample*>;
 
-constexpr named_constant fitted[] = {
-    {"block_latency_ns", &cost_constants::block_latency_ns, 800},
-    {"loop_trip_ns", &cost_constants::loop_trip_ns, 150},
-    {"item_latency_ns", &cost_constants::item_latency_ns, 20},
-    {"warp_stagger_ns", &cost_constants::warp_stagger_ns, 20},
-    {"barrier_ns_per_warp", &cost_constants::barrier_ns_per_warp, 20},
-    {"set_up_latency_ns", &cost_constants::set_up_latency_ns, 30},
-    {"warp_item_ns", &cost_constants::warp_item_ns, 4},
-    {"set_up_ns_per_byte", &cost_constants::set_up_ns_per_byte, 0.03},
-    {"ragged_waves", &cost_constants::ragged_waves, 1},
-    {"spill_slowdown", &cost_constants::spill_slowdown, 2},
-    {"merge_ns_per_block", &cost_constants::merge_ns_per_block, 2},
-    {"merge_ns_per_byte", &cost_constants::merge_ns_per_byte, 0.007},
-};
-
-struct sample {
-  const bench::recorded_case* recorded;
-  bench::replay model;
-  std::size_t fold;
-};
-
-using selection = std::function<bool(const sample&)>;
-
-/// Mostly the time lost by the choice, softened so that it has a slope. A little of it is the
-/// error in the shape of the curve near its top, which keeps the constants physical.
-double loss_of(sample& each, const cost_constants& constants) {
-  constexpr double softness = 0.02;
-  constexpr double shape_share = 0.1;
-  each.model.use(constants);
-  const table_profile& profile = each.model.profile();
-  const planning_input input = each.model.input();
-  const work_size size = size_of(input);
-  std::vector<double> log_costs;
-  std::vector<double> regrets;
-  const double best_ns = each.recorded->best_ns();
-  std::string why;
-  for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
-    log_costs.push_back(
-        std::log(cost_of(profile, candidate, input.work.shape, size, found).total_ns));
-    regrets.push_back(std::log(each.recorded->candidates[candidate.spec->index].ns / best_ns));
-  });
-
-  const double least = *std::min_element(log_costs.begin(), log_costs.end());
-  double odds = 0, regret = 0, weights = 0, error = 0, squared_error = 0;
-  for (std::size_t i = 0; i < regrets.size(); ++i) {
-    const double chance = std::exp((least - log_costs[i]) / softness);
-    odds += chance;
-    regret += chance * regrets[i] * (1 + regrets[i]);
-    const double weight = std::exp(-2 * regrets[i]);
-    const double miss = log_costs[i] - regrets[i];
-    weights += weight;
-    error += weight * miss;
-    squared_error += weight * miss * miss;
+class scoreboard {
+ public:
+  void add(model_sample& each, const cost_constants& constants) {
+    const bench::recorded_case& recorded = each.recorded();
+    const std::string group = std::string{recorded.is_wide() ? "wide" : "block sizes"} +
+                              (recorded.held_out ? ", held out" : ", open") +
+                              (each.is_hinted() ? ", with per_item" : "");
+    groups_[group].add(each.score(constants));
   }
-  return regret / odds + shape_share * (squared_error / weights - std::pow(error / weights, 2));
-}
 
-double loss_of(std::vector<sample>& all, const selection& counts, const cost_constants& constants) {
-  constexpr double pull_of_guess = 3e-4;
-  double total = 0;
-  int count = 0;
-  for (sample& each : all) {
-    if (!counts(each)) continue;
-    total += loss_of(each, constants);
-    ++count;
-  }
-  total /= count;
-  for (const named_constant& each : fitted) {
-    total += pull_of_guess * std::pow(std::log(constants.*each.value / each.guess), 2);
-  }
-  return total;
-}
-
-/// Coordinate descent, by ever smaller factors.
-cost_constants fit_constants(std::vector<sample>& all, const selection& counts) {
-  cost_constants best;
-  for (const named_constant& each : fitted) best.*each.value = each.guess;
-  double least = loss_of(all, counts, best);
-  for (const double step : {1.5, 1.2, 1.1, 1.04}) {
-    for (bool improved = true; improved;) {
-      improved = false;
-      for (std::size_t move = 0; move < 2 * std::size(fitted); ++move) {
-        cost_constants tried = best;
-        tried.*fitted[move / 2].value *= move % 2 == 0 ? step : 1 / step;
-        const double loss = loss_of(all, counts, tried);
-        if (loss >= least) continue;
-        least = loss;
-        best = tried;
-        improved = true;
-      }
+  void print() const {
+    for (const auto& [group, scores] : groups_) {
+      std::printf("%-38s %3zu cases  %.3f (%.2f)\n", group.c_str(), scores.count(),
+                  scores.geometric_mean(), scores.worst());
     }
   }
-  return best;
-}
 
-void add_scores(std::vector<sample>& all, const selection& counts, const cost_constants& constants,
-                bench::score_summary& scores) {
-  for (sample& each : all) {
-    if (!counts(each)) continue;
-    each.model.use(constants);
-    scores.add(each.recorded->score(each.model.best_fit()));
+ private:
+  std::map<std::string, bench::score_summary> groups_;
+};
+
+/// Returns whether the shipped constants are the fitted ones, but for rounding and the last steps
+/// of the descent.
+bool compare_constants(const samples& open) {
+  constexpr double tolerance = 0.1;
+  const cost_constants fitted = bench::fit_constants(open);
+  bool agree = true;
+  for (const bench::named_constant& each : bench::fitted_constants) {
+    const double shipped = cost_constants{}.*each.value;
+    std::printf("%-20s %8.3g  (shipped %.3g)\n", each.name, fitted.*each.value, shipped);
+    agree = agree && std::abs(shipped / fitted.*each.value - 1) < tolerance;
   }
+  return agree;
 }
 
-void fit_and_report(const bench::recording& cases, const blockfit::device_limits& device) {
+void validate(const samples& open) {
+  constexpr std::size_t fold_count = 7;
   std::map<std::string, std::size_t> folds;
-  std::vector<sample> all;
-  for (const bench::recorded_case& recorded : cases) {
-    if (recorded.held_out) continue;
-    const std::size_t fold = folds.try_emplace(recorded.kernel, folds.size()).first->second;
-    all.push_back({&recorded, {recorded, device}, fold});
+  for (const model_sample* each : open)
+    folds.try_emplace(each->recorded().kernel, folds.size() % fold_count);
+  if (folds.size() < 2) throw std::runtime_error{"validate needs two or more open kernels"};
+  scoreboard unseen;
+  for (std::size_t fold = 0; fold < fold_count; ++fold) {
+    samples inside;
+    samples others;
+    for (model_sample* each : open)
+      (folds[each->recorded().kernel] == fold ? inside : others).push_back(each);
+    const cost_constants constants = bench::fit_constants(others);
+    for (model_sample* each : inside) unseen.add(*each, constants);
   }
-  if (all.empty()) throw std::runtime_error{"there is no case that is not held out"};
-  const selection everything = [](const sample&) { return true; };
-  const cost_constants constants = fit_constants(all, everything);
-  for (const named_constant& each : fitted) {
-    std::printf("%-20s %8.3g  (now %.3g)\n", each.name, constants.*each.value,
-                cost_constants{}.*each.value);
-  }
+  unseen.print();
+}
 
-  bench::score_summary seen;
-  bench::score_summary unseen;
-  add_scores(all, everything, constants, seen);
-  for (std::size_t fold = 0; fold < folds.size(); ++fold) {
-    const cost_constants without =
-        fit_constants(all, [=](const sample& each) { return each.fold != fold; });
-    add_scores(all, [=](const sample& each) { return each.fold == fold; }, without, unseen);
+void run(const std::string& task, const blockfit::device_limits& device,
+         const bench::recording& cases) {
+  std::vector<model_sample> all;
+  for (const bench::recorded_case& recorded : cases) {
+    all.emplace_back(recorded, device, false);
+    if (recorded.per_item.flops + recorded.per_item.bytes > 0)
+      all.emplace_back(recorded, device, true);
   }
-  std::printf("On the %zu kernels of the fit: %.3f (worst %.2f)\n", folds.size(),
-              seen.geometric_mean(), seen.worst());
-  std::printf("Each of them left out in turn: %.3f (worst %.2f)\n", unseen.geometric_mean(),
-              unseen.worst());
+  if (task == "score") {
+    scoreboard scores;
+    for (model_sample& each : all) scores.add(each, {});
+    return scores.print();
+  }
+  samples open;
+  for (model_sample& each : all) {
+    if (!each.recorded().held_out) open.push_back(&each);
+  }
+  if (open.empty()) throw std::runtime_error{"every kernel of the recordings is held out"};
+  if (task == "validate") return validate(open);
+  if (!compare_constants(open) && task == "check")
+    throw std::runtime_error{"cost_constants.hpp is not the fit to these recordings"};
 }
 
 }  // namespace
 
 int main(int count, char** words) {
-  if (count < 3) {
-    std::fputs("usage: fit_model SWEEP.csv... GPU\n", stderr);
+  const std::string task = count > 3 ? words[1] : "";
+  if (task != "fit" && task != "check" && task != "score" && task != "validate") {
+    std::fputs(usage, stderr);
     return 2;
   }
-  try {
+  return example::run([&] {
     bench::recording cases;
-    for (int file = 1; file < count - 1; ++file) {
+    for (int file = 3; file < count; ++file) {
       const bench::recording part = bench::read_csv(words[file]);
       cases.insert(cases.end(), part.begin(), part.end());
     }
-    fit_and_report(cases, blockfit::known_device(words[count - 1]));
-    return 0;
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "%s\n", failure.what());
-    return 1;
-  }
+    run(task, blockfit::known_device(words[2]), cases);
+  });
 }

@@ -37,6 +37,12 @@ class replay {
     derive_costs(*profile_);
   }
 
+  /// From now on the work has this `per_item`.
+  replay& hint(const item_cost& cost) {
+    work_ = work_.per_item(cost.flops, cost.bytes);
+    return *this;
+  }
+
   /// The index of the candidate that the model chooses.
   std::size_t best_fit() const {
     blockfit::detail::choice chosen;

@@ -54,6 +54,14 @@ class work {
   /// the same in any batch. If that candidate does not fit a count, it is an error.
   [[nodiscard]] work batch_invariant() const { return with(detail::is_batch_invariant); }
 
+  /// A hint for the model: the arithmetic and the global memory traffic that one item needs,
+  /// whichever candidate runs. An item of `rows` is one value of a row. Two zeros are no hint.
+  [[nodiscard]] work per_item(double flops, double bytes) const {
+    work changed = *this;
+    changed.data_.shape.per_item = {flops, bytes};
+    return changed;
+  }
+
   /// Your own choice. It replaces the model's where it fits, and a tuner leaves it only for one
   /// that is measurably faster. The model settles axes left out. One that is not in the table is an
   /// error.

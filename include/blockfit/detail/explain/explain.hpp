@@ -57,7 +57,10 @@ inline report_row row_for(const planning_input& input, const candidate_profile& 
 
 /// Names the term of the model in which `row` is furthest behind.
 inline void append_cost_gap(std::string& out, const cost_terms& row, const cost_terms& winner) {
-  if (!(row.total_ns > winner.total_ns)) return append(out, "equal cost, and later in the table");
+  if (!(row.total_ns > winner.total_ns))
+    return append(
+        out,
+        "equal cost; a tie goes to the flatter tile, the smaller block, then the higher values");
   const named_cost_term* worst = &cost_term_names[0];
   for (const named_cost_term& term : cost_term_names) {
     if (row.*term.ns - winner.*term.ns > row.*worst->ns - winner.*worst->ns) worst = &term;
@@ -147,6 +150,12 @@ inline void append_verdict(report_row& row, const report_row* winner, const plan
                          profile.candidates[winner->candidate.index()]);
   } else {
     append_reason(row, *winner, rule, is_allowed);
+    const candidate_profile& own = profile.candidates[index];
+    const candidate_profile& chosen = profile.candidates[winner->candidate.index()];
+    if (is_allowed && rule.ranks_by == ranking::best_fit &&
+        has_same_shape(*own.spec, *chosen.spec) &&
+        own.traits.below_twins > chosen.traits.below_twins)
+      row.reason += "; it has the choice's shape, with lower values";
   }
 }
 

@@ -5,6 +5,7 @@
 #include <blockfit/detail/planner/fit.hpp>
 #include <blockfit/detail/planner/policy_data.hpp>
 #include <blockfit/detail/planner/refusal.hpp>
+#include <blockfit/detail/planner/siblings.hpp>
 #include <cfloat>
 #include <string>
 
@@ -86,7 +87,8 @@ inline bool only_rules_out(const table_profile& profile, const work_data& work) 
 }
 
 /// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s choice,
-/// found without assessing the others. For `elements`, lower bounds spare most estimates too.
+/// found without assessing the others. For `elements` with no hint, lower bounds spare most
+/// estimates too.
 inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
                                                    const work_shape& shape, const work_size& size) {
   const auto bound_of =
@@ -112,18 +114,21 @@ inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
 
   const candidate_profile* cheapest = likeliest;
   least_ns = estimate(*likeliest);
-  const double within_reach = shape.kind == work_kind::elements ? least_ns : DBL_MAX;
+  const double within_reach =
+      shape.kind == work_kind::elements && !uses_hint(shape) ? least_ns : DBL_MAX;
   for (const candidate_profile* each : profile.runnable()) {
     const candidate_profile& candidate = *each;
     if (&candidate == likeliest || bound_of(candidate) >= within_reach) continue;
     const double ns = estimate(candidate);
-    if (ns < least_ns || (ns == least_ns && &candidate < cheapest)) cheapest = &candidate;
+    if (ns < least_ns || (ns == least_ns && wins_tie(*candidate.spec, *cheapest->spec)))
+      cheapest = &candidate;
     least_ns = smaller(least_ns, ns);
   }
   return cheapest;
 }
 
-/// The candidate of the range that fits and scores highest; the first among equals.
+/// The candidate of the range that fits and scores highest. Among equals, other policies than
+/// `best_fit` take the first.
 BLOCKFIT_OUT_OF_LINE inline bool best_among(const planning_input& input, const policy_data& rule,
                                             const work_size& size, index_range range,
                                             choice& chosen) {
@@ -139,7 +144,9 @@ BLOCKFIT_OUT_OF_LINE inline bool best_among(const planning_input& input, const p
                              ? score_without_model(input.profile, candidate, found, rule)
                          : range.end - range.first == 1 ? 0
                                                         : -model_ns(input, candidate, size, found);
-    if (any && score <= best_score) continue;
+    const bool takes_tie = any && score == best_score && rule.ranks_by == ranking::best_fit &&
+                           wins_tie(*candidate.spec, *first[chosen.index].spec);
+    if (any && score <= best_score && !takes_tie) continue;
     any = true;
     best_score = score;
     chosen = choice_of(candidate, found);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <blockfit/detail/planner/baked.hpp>
-#include <blockfit/detail/planner/cost.hpp>
+#include <blockfit/detail/planner/block_costs.hpp>
 #include <blockfit/detail/planner/profile.hpp>
 #include <blockfit/detail/planner/siblings.hpp>
 #include <blockfit/detail/planner/storage_check.hpp>
@@ -47,6 +47,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
   }
   for (std::size_t first = 0; first < profile.table->sibling_stride(); ++first)
     find_fixed_shared_bytes(profile, first);
+  compare_twins(profile);
   mark_lost_static_memory(profile);
 
   return cudaSuccess;

@@ -2,33 +2,48 @@
 
 namespace blockfit::detail {
 
-/// The cost model's constants, in nanoseconds of an H100 running a typical kernel. Only their
-/// ratios decide anything. benchmarks/fit_model.cpp measures them from a recorded sweep, all but
-/// the first, which is a light kernel's time at 32 threads over its blocks for each SM.
+/// The cost model's constants, for an H100. Only their ratios decide anything.
+/// benchmarks/fit_model.cpp measures them from the recorded sweeps, all but the first two.
 struct cost_constants {
   /// An SM can be given a new block this often: the whole H100 starts one in 0.6 ns. Counting it by
   /// SM errs, on smaller GPUs, towards the larger blocks, which lose less.
   double block_start_ns = 79.2;
 
+  // An item of a work with no `per_item`.
+  double typical_bytes = 8;  ///< a float in, and a float out
+  double typical_flops = 14;
+
   // How long a block lives when it has an SM to itself.
-  double block_latency_ns = 832;    ///< its start, a load, a store and its exit
-  double loop_trip_ns = 105;        ///< each trip of a loop waits for memory
-  double item_latency_ns = 16;      ///< a thread's further items overlap, and add little
-  double warp_stagger_ns = 22.7;    ///< warps start in turn, and the block lasts until its last
-  double barrier_ns_per_warp = 24;  ///< with shared memory come barriers, which wait for all
-  double set_up_latency_ns = 30;    ///< for each byte of fixed shared memory a thread must fill
+  double block_latency_ns = 480;      ///< its start, a load, a store and its exit
+  double loop_trip_ns = 327;          ///< each trip of a loop waits for memory
+  double byte_latency_ns = 3.66;      ///< for each byte of a thread; its accesses overlap
+  double flop_latency_ns = 1.39;      ///< for each operation of a thread
+  double warp_stagger_ns = 13;        ///< warps start in turn, and the block lasts until its last
+  double barrier_ns_per_warp = 19.2;  ///< with shared memory come barriers, which wait for all
+  double set_up_latency_ns = 21.2;    ///< for each byte of fixed shared memory a thread must fill
 
   // How long a block occupies an SM that is full.
-  double warp_item_ns = 4.44;        ///< for each item of each warp
-  double set_up_ns_per_byte = 0.02;  ///< for each byte of fixed shared memory
-  double ragged_waves = 2.02;        ///< lost to filling and draining, once there is a second wave
+  double warp_byte_ns = 0.5;          ///< for each byte of a thread, in each warp
+  double warp_flop_ns = 0.0962;       ///< the same, for each operation
+  double warp_row_ns = 18.6;          ///< each warp of `rows` joins in a reduction
+  double set_up_ns_per_byte = 0.105;  ///< for each byte of fixed shared memory
+  double barrier_idling = 0.286;      ///< the share added where no other block can run at a barrier
 
-  /// A thread that spills as many bytes as its registers hold is this many times slower, plus one.
-  double spill_slowdown = 2.95;
+  // The operations that fetch the operands of one, before items share them.
+  double thread_fetches = 3.47;  ///< over the root of a thread's items
+  double block_fetches = 24.6;   ///< over the side of a 2D tile
+
+  // What multiplies the cost of a byte, less one.
+  double split_warp_cost = 0.519;  ///< for each further row of the block that a warp spans
+  double lost_rows_cost = 4.02;    ///< once an SM's rows no longer stay in its cache
+
+  // What multiplies the latency and the throughput, less one.
+  double spill_slowdown = 2.31;  ///< for a thread that spills as much as its registers hold
+  double twin_slowdown = 0.281;  ///< for the lowest value of an axis that leaves the shape alone
 
   // Grid-stride kernels mostly end by adding each block's result to one place, one at a time.
-  double merge_ns_per_block = 2.84;
-  double merge_ns_per_byte = 0.007;  ///< for each byte of fixed shared memory, such as a histogram
+  double merge_ns_per_block = 2.08;
+  double merge_ns_per_byte = 0.00617;  ///< for each byte of fixed shared memory, as of a histogram
 };
 
 }  // namespace blockfit::detail

@@ -42,6 +42,7 @@ constexpr int unasked = -1;
 struct candidate_traits {
   std::int64_t fixed_shared_bytes = 0;  ///< the part that does not grow with the block
   std::int64_t spilled_bytes = 0;       ///< local bytes per thread beyond what all candidates have
+  double below_twins = 0;  ///< the share of each axis on which twins have higher values, summed
 };
 
 /// The cost model's view of a candidate, worked out once and kept together for the cache's sake.
@@ -57,7 +58,9 @@ struct block_costs {
   double items_per_thread = 0;
   std::int64_t items_per_trip = 1;  ///< of the whole block, in a kernel that loops
   double fixed_bytes = 0;
-  double slowdown = 1;  ///< from spills
+  double operations_per_flop = 1;  ///< with those that fetch its operands
+  double scatter = 1;              ///< what the block's shape multiplies the cost of a byte by
+  double slowdown = 1;             ///< from spills, and from twins
 };
 
 /// One candidate on one device.
@@ -131,7 +134,9 @@ struct table_profile {
   device_limits device;
 
   cost_constants constants;
-  double per_sm = 0;              ///< 1 / the number of SMs
+  double per_sm = 0;         ///< 1 / the number of SMs
+  double typical_bytes = 0;  ///< of an item, where the work gives no hint
+  double typical_flops = 0;
   bool has_clusters = false;      ///< some candidate has `__cluster_dims__`
   bool asks_driver = false;       ///< some candidate has `ask_driver`
   bool suspects_storage = false;  ///< see storage_check.hpp

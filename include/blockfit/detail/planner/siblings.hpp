@@ -33,6 +33,47 @@ BLOCKFIT_COLD inline void find_fixed_shared_bytes(table_profile& profile, std::s
   }
 }
 
+inline bool has_same_shape(const candidate_spec& a, const candidate_spec& b) {
+  return a.threads == b.threads && a.tile == b.tile && a.rows_per_block == b.rows_per_block;
+}
+
+/// Twins differ on one axis, and have the same threads and tile. Such an axis unrolls, pads or
+/// stages more, or switches something on, so higher values mostly win, and the shared memory that
+/// they add is no set-up.
+BLOCKFIT_COLD inline void compare_twins(table_profile& profile) {
+  const auto& lengths = profile.table->axis_sizes();
+  std::size_t stride = profile.table->sibling_stride();
+  for (std::size_t axis = 1; axis < lengths.size(); ++axis) {
+    const auto length = static_cast<std::size_t>(lengths[axis]);
+    stride /= length;
+    for (candidate_profile& candidate : profile.candidates) {
+      if (candidate.standing_obstacle != obstacle::none) continue;
+      const candidate_spec& spec = *candidate.spec;
+      candidate_traits& traits = candidate.traits;
+      const std::size_t first = spec.index - spec.index / stride % length * stride;
+      for (std::size_t place = 0; place < length; ++place) {
+        const candidate_profile& twin = profile.candidates[first + place * stride];
+        if (twin.standing_obstacle != obstacle::none || !has_same_shape(spec, *twin.spec)) continue;
+        traits.fixed_shared_bytes =
+            smaller(traits.fixed_shared_bytes, twin.traits.fixed_shared_bytes);
+        if (twin.spec->values[axis - 1] > spec.values[axis - 1])
+          traits.below_twins += 1 / static_cast<double>(length - 1);
+      }
+    }
+  }
+}
+
+/// Between equal costs, whatever the table's order: the flatter tile, since rows lie along x, then
+/// the smaller block, then the higher values.
+BLOCKFIT_COLD inline bool wins_tie(const candidate_spec& a, const candidate_spec& b) {
+  if (a.tile.y * a.tile.z != b.tile.y * b.tile.z) return a.tile.y * a.tile.z < b.tile.y * b.tile.z;
+  if (a.block_size != b.block_size) return a.block_size < b.block_size;
+  for (std::size_t axis = 0; axis < a.value_count; ++axis) {
+    if (a.values[axis] != b.values[axis]) return a.values[axis] > b.values[axis];
+  }
+  return false;
+}
+
 /// The local bytes that every candidate has: indexed arrays and stack, which say nothing against
 /// any of them.
 inline std::size_t common_local_bytes(const table_profile& profile) {

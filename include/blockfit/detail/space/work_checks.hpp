@@ -41,6 +41,11 @@ BLOCKFIT_COLD inline std::string describe(const work_shape& shape) {
   if (shape.has(has_size))
     append(text, shape.kind == work_kind::custom ? ".size({})" : ".size(...)", {shape.count});
   if (shape.has(is_batch_invariant)) append(text, ".batch_invariant()");
+  if (const item_hint& hint = shape.per_item; !hint.is_valid()) {
+    append(text, ".per_item(...)");
+  } else if (hint.is_given()) {
+    append(text, ".per_item({}, {})", {decimal(hint.flops(), 1), decimal(hint.bytes(), 1)});
+  }
   if (shape.fixed_bytes != 0 || shape.bytes_per_thread != 0) {
     append(text, ".dynamic_shared({}, {})", {shape.fixed_bytes, shape.bytes_per_thread});
   }
@@ -73,6 +78,8 @@ constexpr const char* flaw_of(const work_shape& shape) {
     return "only grid_stride(...) takes batches()";
   if (shape.has(has_size) && shape.kind != work_kind::custom)
     return "only a custom grid takes size(); other work has its own";
+  if (!shape.per_item.is_valid())
+    return "per_item() takes flops and bytes from 0 to 3e38. Check for a division by zero";
   if (shortest_side(shape.cluster) < 1) return "a side of the cluster is below 1. Give 1 or more";
   if (shape.carveout_percent < no_carveout || shape.carveout_percent > 100) {
     return "the carve-out is no percentage. Give 0 to 100";

@@ -3,6 +3,7 @@
 #include <driver_types.h>
 
 #include <blockfit/detail/hardware/limits.hpp>
+#include <blockfit/detail/space/item_hint.hpp>
 #include <blockfit/extent.hpp>
 #include <cstdint>
 #include <cstring>
@@ -31,6 +32,7 @@ struct work_shape {
   extent cluster;
   /// A hash of `prefer`'s candidate, or 0. A collision could only take another candidate that fits.
   std::uint64_t preference = 0;
+  item_hint per_item;
 
   constexpr bool has(work_modifier modifier) const { return (modifiers & modifier) != 0; }
 

@@ -17,6 +17,7 @@ namespace blockfit::detail {
 /// fits; otherwise the shape itself. For work without callables.
 inline work_shape representative(const table_profile& profile, const work_shape& given) {
   work_shape shape = given;
+  if (shape.per_item.is_valid()) shape.per_item = {};
   const bool size_can_matter = (shape.cooperative | shape.clustered) != 0 || profile.has_clusters ||
                                !fits_within(shape.count, max_grid_shape);
   if (size_can_matter || flaw_of(shape) != nullptr) return shape;

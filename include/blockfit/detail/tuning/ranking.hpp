@@ -5,7 +5,6 @@
 #include <blockfit/detail/search/landscape.hpp>
 #include <cstddef>
 #include <string>
-#include <tuple>
 #include <vector>
 
 namespace blockfit::detail {
@@ -25,8 +24,10 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
       for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
         all.push_back({candidate.spec->index, model_ns(input, candidate, size, found)});
       });
-  std::sort(all.begin(), all.end(), [](const costed& a, const costed& b) {
-    return std::tie(a.ns, a.index) < std::tie(b.ns, b.index);
+  std::sort(all.begin(), all.end(), [&](const costed& a, const costed& b) {
+    const auto& candidates = input.profile.candidates;
+    return a.ns != b.ns ? a.ns < b.ns
+                        : wins_tie(*candidates[a.index].spec, *candidates[b.index].spec);
   });
   for (const costed& each : all) {
     ranked.push_back({each.index, each.ns > doubtful_cost_ratio * all.front().ns, each.ns});

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "replay.hpp"
+
+// Fitting the cost model's constants to recorded timings.
+namespace bench {
+
+using blockfit::detail::cost_constants;
+
+struct named_constant {
+  const char* name;
+  double cost_constants::* value;
+  double guess;  ///< a round figure to start from, and to stay near where the data say little
+};
+
+constexpr named_constant fitted_constants[] = {
+    {"typical_flops", &cost_constants::typical_flops, 12},
+    {"block_latency_ns", &cost_constants::block_latency_ns, 600},
+    {"loop_trip_ns", &cost_constants::loop_trip_ns, 200},
+    {"byte_latency_ns", &cost_constants::byte_latency_ns, 2.5},
+    {"flop_latency_ns", &cost_constants::flop_latency_ns, 1.5},
+    {"warp_stagger_ns", &cost_constants::warp_stagger_ns, 15},
+    {"barrier_ns_per_warp", &cost_constants::barrier_ns_per_warp, 20},
+    {"set_up_latency_ns", &cost_constants::set_up_latency_ns, 20},
+    {"warp_byte_ns", &cost_constants::warp_byte_ns, 0.4},
+    {"warp_flop_ns", &cost_constants::warp_flop_ns, 0.1},
+    {"warp_row_ns", &cost_constants::warp_row_ns, 15},
+    {"set_up_ns_per_byte", &cost_constants::set_up_ns_per_byte, 0.07},
+    {"barrier_idling", &cost_constants::barrier_idling, 0.2},
+    {"thread_fetches", &cost_constants::thread_fetches, 3},
+    {"block_fetches", &cost_constants::block_fetches, 25},
+    {"split_warp_cost", &cost_constants::split_warp_cost, 0.2},
+    {"lost_rows_cost", &cost_constants::lost_rows_cost, 1},
+    {"spill_slowdown", &cost_constants::spill_slowdown, 2},
+    {"twin_slowdown", &cost_constants::twin_slowdown, 0.15},
+    {"merge_ns_per_block", &cost_constants::merge_ns_per_block, 2},
+    {"merge_ns_per_byte", &cost_constants::merge_ns_per_byte, 0.007},
+};
+
+/// One recorded case, with its hint or without.
+class model_sample {
+ public:
+  model_sample(const recorded_case& recorded, const blockfit::device_limits& device, bool is_hinted)
+      : recorded_{&recorded}, model_{recorded, device}, is_hinted_{is_hinted} {
+    using namespace blockfit::detail;
+    if (is_hinted) model_.hint(recorded.per_item);
+    size_ = size_of(model_.input());
+    const double best_ns = recorded.best_ns();
+    std::string why;
+    for_each_fit(model_.input(), why, [&](const candidate_profile& candidate, const fit& found) {
+      const double regret = std::log(recorded.candidates[candidate.spec->index].ns / best_ns);
+      points_.push_back({&candidate, found, regret, std::exp(-2 * regret), 0});
+    });
+  }
+
+  const recorded_case& recorded() const { return *recorded_; }
+  bool is_hinted() const { return is_hinted_; }
+
+  double score(const cost_constants& constants) {
+    model_.use(constants);
+    return recorded_->score(model_.best_fit());
+  }
+
+  /// Mostly the time lost by the choice, softened so that it has a slope. A little of it is the
+  /// error in the shape of the curve near its top, which keeps the constants physical.
+  double loss(const cost_constants& constants) {
+    constexpr double softness = 0.03;
+    constexpr double shape_share = 0.1;
+    model_.use(constants);
+    double least = HUGE_VAL;
+    for (point& each : points_) {
+      each.log_cost = std::log(
+          cost_of(model_.profile(), *each.candidate, model_.input().work.shape, size_, each.found)
+              .total_ns);
+      least = std::min(least, each.log_cost);
+    }
+    double odds = 0, regret = 0, weights = 0, error = 0, squared_error = 0;
+    for (const point& each : points_) {
+      const double chance = std::exp((least - each.log_cost) / softness);
+      odds += chance;
+      regret += chance * each.regret * (1 + each.regret);
+      const double miss = each.log_cost - each.regret;
+      weights += each.weight;
+      error += each.weight * miss;
+      squared_error += each.weight * miss * miss;
+    }
+    return regret / odds + shape_share * (squared_error / weights - std::pow(error / weights, 2));
+  }
+
+ private:
+  struct point {
+    const blockfit::detail::candidate_profile* candidate;
+    blockfit::detail::fit found;
+    double regret;  ///< the logarithm of its time over the best
+    double weight;
+    double log_cost;
+  };
+
+  const recorded_case* recorded_;
+  replay model_;
+  bool is_hinted_;
+  blockfit::detail::work_size size_;
+  std::vector<point> points_;
+};
+
+inline double loss_of(const std::vector<model_sample*>& samples, const cost_constants& constants) {
+  constexpr double wide_weight = 2;  // such cases are fewer, and have more to lose
+  constexpr double pull_of_guess = 5e-4;
+  double total = 0;
+  double weights = 0;
+  for (model_sample* each : samples) {
+    const double weight = each->recorded().is_wide() ? wide_weight : 1;
+    total += weight * each->loss(constants);
+    weights += weight;
+  }
+  total /= weights;
+  for (const named_constant& each : fitted_constants)
+    total += pull_of_guess * std::pow(std::log(constants.*each.value / each.guess), 2);
+  return total;
+}
+
+inline cost_constants guessed_constants() {
+  cost_constants guessed;
+  for (const named_constant& each : fitted_constants) guessed.*each.value = each.guess;
+  return guessed;
+}
+
+/// Coordinate descent by one factor, until no move helps.
+inline cost_constants descend(const std::vector<model_sample*>& samples, cost_constants best,
+                              double step) {
+  double least = loss_of(samples, best);
+  for (bool improved = true; improved;) {
+    improved = false;
+    for (std::size_t move = 0; move < 2 * std::size(fitted_constants); ++move) {
+      cost_constants tried = best;
+      tried.*fitted_constants[move / 2].value *= move % 2 == 0 ? step : 1 / step;
+      const double loss = loss_of(samples, tried);
+      if (loss >= least) continue;
+      least = loss;
+      best = tried;
+      improved = true;
+    }
+  }
+  return best;
+}
+
+inline cost_constants fit_constants(const std::vector<model_sample*>& samples) {
+  cost_constants best = guessed_constants();
+  for (const double step : {1.5, 1.2, 1.1, 1.04}) best = descend(samples, best, step);
+  return best;
+}
+
+}  // namespace bench

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cfloat>
+#include <cstdint>
+#include <cstring>
+
+namespace blockfit::detail {
+
+/// What `per_item` gave. It holds the bits of floats, since shapes are compared as bytes.
+class item_hint {
+ public:
+  item_hint() = default;
+  item_hint(double flops, double bytes) : flops_{bits_of(flops)}, bytes_{bits_of(bytes)} {}
+
+  constexpr bool is_given() const { return (flops_ | bytes_) != 0; }
+  constexpr bool is_valid() const { return flops_ != invalid && bytes_ != invalid; }
+
+  double flops() const { return value_of(flops_); }
+  double bytes() const { return value_of(bytes_); }
+
+ private:
+  static constexpr std::uint32_t invalid = 0xFFFFFFFF;
+
+  static std::uint32_t bits_of(double value) {
+    if (!(value >= 0 && value <= FLT_MAX)) return invalid;
+    const float narrow = value > 0 ? static_cast<float>(value) : 0;  // never -0
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, &narrow, sizeof bits);
+    return bits;
+  }
+
+  static double value_of(std::uint32_t bits) {
+    float value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+
+  std::uint32_t flops_ = 0;
+  std::uint32_t bytes_ = 0;
+};
+
+}  // namespace blockfit::detail
