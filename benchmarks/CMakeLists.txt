@@ -48,6 +48,8 @@ target_link_libraries(launch_cost_compiled PRIVATE Threads::Threads)
 set(blockfit_mode blockfit)
 blockfit_add_program(launch_cost launch_cost.cu)
 target_link_libraries(launch_cost PRIVATE Threads::Threads)
+# The slowest file to compile, so a build in compiled mode leaves it for a request.
+set_target_properties(launch_cost PROPERTIES EXCLUDE_FROM_ALL $<BOOL:${BLOCKFIT_USE_COMPILED}>)
 
 foreach(program fit_model planning_scale replay_search)
   blockfit_add_program(${program} ${program}.cpp)

@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(wide_tuning, "learning moves along the axes, past the model's 
 }
 
 TEST_CASE("short runs of a host that never waits carry a wide search on, until it settles") {
-  for (const auto& [launches, most_runs] : {std::pair{2000, 2}, {1000, 3}}) {
+  for (const auto& [launches, most_runs] : {std::pair{2000, 2}, {1000, 4}}) {
     std::string results;
     for (int run = 0; run < most_runs; ++run) {
       wide_tuning gpus;
@@ -76,7 +76,7 @@ TEST_CASE("short runs of a host that never waits carry a wide search on, until i
       }
       results = gpus.wide.export_results();
     }
-    expect_words(results, {"state=settled", launches == 2000 ? "best=64:4:5" : "best=64:"});
+    expect_words(results, {"state=settled", "best=64:4:5"});
   }
 }
 

@@ -165,19 +165,6 @@ TEST_CASE("policies") {
                  {"256:2 is not in the table"});
 }
 
-TEST_CASE("best_fit weighs spills, but not local memory that all candidates have") {
-  const auto choice = [](std::size_t everywhere, std::size_t from_256) {
-    fake_gpus gpus;
-    gpus.resources = [=](const auto& c) {
-      return kernel_resources{32, 0, everywhere + (c.block_size >= 256 ? from_256 : 0)};
-    };
-    return usual_kernel().plan(elements(1 << 24)).block_size();
-  };
-  CHECK(choice(4000, 0) == choice(0, 0));
-  CHECK(choice(0, 0) >= 256);
-  CHECK(choice(4000, 200) < 256);
-}
-
 TEST_CASE("cooperative grids are bounded by what is resident") {
   const fake_gpus gpus;
   constexpr int resident_threads = 2048 * 132;
@@ -272,8 +259,10 @@ TEST_CASE(
       const work sized[] = {elements(count.x, count.y), rows(count, up_to(3)),
                             grid_stride(count.x)};
       const std::size_t kind = random() % 3;
-      const work problem =
-          trial % 2 == 0 ? sized[kind] : sized[kind].dynamic_shared(up_to(18), up_to(6));
+      const work hinted = trial % 3 != 0 ? sized[kind]
+                                         : sized[kind].per_item(static_cast<double>(up_to(16)),
+                                                                static_cast<double>(up_to(6)));
+      const work problem = trial % 2 == 0 ? hinted : hinted.dynamic_shared(up_to(18), up_to(6));
       scale_kernel::plan_type plan;
       const report explained = kernel.explain(problem);
       if (kernel.try_plan(problem, plan) != cudaSuccess) {

@@ -240,7 +240,7 @@ TEST_CASE_FIXTURE(tuning, "a failure outlives an edit of the table, until a chec
 
 TEST_CASE_FIXTURE(tuning,
                   "a size that was not tuned takes the nearest tuned size's winner that fits") {
-  for (const auto& [power, winner] : {std::pair{14, 64}, {20, 512}, {26, 96}}) {
+  for (const auto& [power, winner] : {std::pair{16, 64}, {20, 512}, {26, 96}}) {
     fastest = winner;
     learner.tune(elements(1 << power), some_stream(), run);
   }
@@ -248,14 +248,22 @@ TEST_CASE_FIXTURE(tuning,
   frozen.freeze();
   const auto choice = [&](const work& problem) { return frozen.best(problem).block_size(); };
   CHECK(choice(elements(10)) == 64);
-  CHECK(choice(elements(1 << 17)) == 64);
-  CHECK(choice(elements(1 << 18)) == 512);
+  CHECK(choice(elements(1 << 18)) == 64);
+  CHECK(choice(elements(1 << 19)) == 512);
   CHECK(choice(elements(1L << 33)) == 96);
   CHECK(choice(elements(1 << 21).max_shared_bytes(1024)) == 96);
   CHECK(choice(elements(1 << 18).prefer(32)) == 32);
   CHECK(frozen.best(grid_stride(1 << 18)) == usual_kernel().plan(grid_stride(1 << 18)));
-  expect_words(to_string(frozen.explain(elements(1 << 18))),
+  expect_words(to_string(frozen.explain(elements(1 << 19))),
                {"from the nearest tuned size", "for size 1048576"});
+}
+
+TEST_CASE_FIXTURE(tuning, "a hint leaves the bucket alone, and a bad one is still refused") {
+  learner.tune(large(), some_stream(), run);
+  CHECK(learner.is_settled(large().per_item(100, 8)));
+  CHECK(given(learner.export_results()).best(large().per_item(100, 8)).block_size() == 96);
+  expect_refusal([&] { launch(learner, large().per_item(-1, 8), 1); }, cudaErrorInvalidValue,
+                 {"per_item()"});
 }
 
 TEST_CASE(

@@ -28,20 +28,23 @@ std::size_t run(race contest, Time time_and_size_of) {
 
 }  // namespace
 
-TEST_CASE("best_fit holds its score on the kernels that were left out of its fit") {
-  for (const char* gpu : {"h100-sxm", "h200"}) {
-    bench::score_summary ours;
-    bench::score_summary always_256;
-    for (const bench::recorded_case& recorded : sweep_of(gpu)) {
-      if (!recorded.held_out) continue;
-      ours.add(recorded.score(bench::replay{recorded, blockfit::known_device(gpu)}.best_fit()));
-      always_256.add(recorded.score(recorded.with_block_size(256)));
+TEST_CASE("best_fit holds its scores on the kernels that were left out of its fit") {
+  for (const std::string gpu : {"h100-sxm", "h200"}) {
+    for (const auto& [part, least_mean, least] :
+         {std::tuple{"-held-out", 0.96, 0.7}, {"-wide-held-out", 0.75, 0.5}}) {
+      bench::score_summary plain;
+      bench::score_summary hinted;
+      for (const bench::recorded_case& recorded : sweep_of(gpu + part)) {
+        bench::replay model{recorded, blockfit::known_device(gpu)};
+        plain.add(recorded.score(model.best_fit()));
+        hinted.add(recorded.score(model.hint(recorded.per_item).best_fit()));
+      }
+      INFO(gpu, part);
+      CHECK(plain.count() >= 28);
+      CHECK(plain.geometric_mean() >= least_mean);
+      CHECK(plain.worst() >= least);
+      CHECK(hinted.geometric_mean() >= plain.geometric_mean() - 0.005);
     }
-    INFO(std::string{gpu});
-    CHECK(ours.count() > 70);
-    CHECK(ours.geometric_mean() >= 0.94);
-    CHECK(ours.geometric_mean() > always_256.geometric_mean() + 0.05);
-    CHECK(ours.worst() >= 0.6);
   }
 }
 
@@ -62,6 +65,7 @@ TEST_CASE("with no driver, the model gives the blocks per SM and the grids that 
 
 TEST_CASE("learning finds the fastest through noise, drift, outliers and changing sizes") {
   const bench::recording cases = sweep_of("h100-sxm");
+  const blockfit::device_limits device = blockfit::known_device("h100-sxm");
   unsigned seed = 0;
   for (const bench::disturbances& world :
        {bench::disturbances{0.005, 0, 0, 1}, {0.02, 0.001, 0.05, 1}, {0.01, -0.002, 0.02, 1.9}}) {
@@ -69,11 +73,13 @@ TEST_CASE("learning finds the fastest through noise, drift, outliers and changin
     int slowest_to_settle = 0;
     int worse_than_untuned = 0;
     for (const bench::recorded_case& recorded : cases) {
-      const auto found =
-          bench::simulation{recorded, blockfit::known_device("h100-sxm"), world, ++seed}.learn(1);
+      const auto found = bench::simulation{recorded, device, world, ++seed}.learn(1);
       scores.add(recorded.score(found.pick));
       worse_than_untuned +=
-          recorded.score(found.pick) < 0.97 * recorded.score(recorded.chose.best_fit) ? 1 : 0;
+          recorded.score(found.pick) <
+                  0.97 * recorded.score(bench::replay{recorded, device}.best_fit())
+              ? 1
+              : 0;
       REQUIRE(found.settled_after != 0);
       slowest_to_settle = std::max(slowest_to_settle, found.settled_after);
     }

@@ -49,10 +49,11 @@ class live_search {
   std::size_t leader() const { return leader_; }
 
   /// Whether a later run need only race its close finishers. Timings can be a thousand launches
-  /// late, so a short program may end in every survey: the second one need not be whole.
-  bool has_finalists(bool is_resumed) const {
+  /// late, so a short program may end in every survey. It is then enough that a run finds nothing
+  /// better than the last.
+  bool has_finalists(bool confirms_last_run) const {
     if (!survey_) return is_final_;
-    return race_ || (is_resumed ? survey_->has_seen_enough() : survey_->has_seen_all());
+    return race_ || survey_->has_seen_all() || (confirms_last_run && survey_->has_seen_enough());
   }
 
   std::vector<timed_candidate> times() const {
@@ -160,9 +161,9 @@ class live_search {
     for (const entrant& each : race_->waiting()) {
       const double ns = typical_ns(each.index);
       const ticket trial = priced(each.index, ns,
-                                  ns > 0 || each.index == leader_ ? nullptr
-                                  : each.doubtful                 ? &shared_->others_loss
-                                                                  : &shared_->favourites_loss);
+                                  ns > 0 || each.index == leader_ || each.is_finalist ? nullptr
+                                  : each.doubtful ? &shared_->others_loss
+                                                  : &shared_->favourites_loss);
       if (suits(trial)) return trial;
       // The others wait their turn, but not for one that is expected to lose.
       if (!only && !each.doubtful) break;

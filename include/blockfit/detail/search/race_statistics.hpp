@@ -14,7 +14,7 @@ struct entrant {
   bool doubtful = false;  ///< expected to lose clearly, so one bad timing is enough to drop it
   double model_ns = 1;
   bool is_favourite = false;  ///< it has done well on a like problem
-  bool is_finalist = false;   ///< it has been timed on this one, and was close to the best
+  bool is_finalist = false;   ///< a survey chose it, so all its timings may be queued at once
 };
 
 struct timed_candidate {

@@ -39,8 +39,7 @@ class survey {
 
   /// Whether it wants no more than to confirm its leaders.
   bool has_seen_all() const {
-    return has_seen_enough() && order_.size() == runners_.size() &&
-           !(proposed_ && proposed_->is_new);
+    return has_seen_enough() && order_.size() == runners_.size() && !worth_a_first_try();
   }
 
   // These three are as a race's.
@@ -183,9 +182,6 @@ class survey {
   }
 
   void propose_new() {
-    constexpr std::size_t most_tries = 200;
-    constexpr double worth_a_try = 0.1;
-    proposed_.reset();
     for (; next_favourite_ < entrants_.size() && entrants_[next_favourite_].is_favourite;
          ++next_favourite_) {
       const std::size_t index = entrants_[next_favourite_].index;
@@ -193,12 +189,19 @@ class survey {
       proposed_ = {index, 0, false};
       return;
     }
+    proposed_ = worth_a_first_try();
+  }
+
+  std::optional<proposal> worth_a_first_try() const {
+    constexpr std::size_t most_tries = 200;
+    constexpr double worth_a_try = 0.1;
     const auto guess = land_.most_promising(
         order_.empty() ? 0 : place_of(runners_[order_.front().second].entered.index));
-    if (!guess || runners_.size() >= most_tries) return;
+    if (!guess || runners_.size() >= most_tries) return {};
     if (order_.size() >= fewest_tries && guess->at_best() > order_.front().first + worth_a_try)
-      return;
-    proposed_ = {entrants_[guess->place].index, order_.empty() ? 0 : std::exp(guess->log_ns), true};
+      return {};
+    return proposal{entrants_[guess->place].index, order_.empty() ? 0 : std::exp(guess->log_ns),
+                    true};
   }
 
   std::vector<entrant> entrants_;  ///< favourites follow the incumbent

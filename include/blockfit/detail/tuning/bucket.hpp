@@ -63,7 +63,7 @@ struct bucket {
                 search->times(),
                 found.candidates,
                 search->has_finished(),
-                search->has_finalists(is_resumed()),
+                search->has_finalists(is_resumed() && search->leader() == found.winner),
                 found.timed_before};
     // The earlier run may have had another size of this bucket, so its times are scaled.
     const double scale = resumes_final() ? now.ns_of(found.winner) / found.ns_of(found.winner) : 0;

@@ -53,27 +53,25 @@ inline void start_from(bucket& fresh, const recalled_result& stored) {
 inline std::vector<entrant> earlier_finalists(const bucket& fresh, std::vector<entrant> entrants) {
   const finding& earlier = fresh.found;
   const double slowest_ns = earlier.ns_of(earlier.winner) * std::exp(survey::finalists_reach);
-  for (entrant& each : entrants) {
-    const double ns = earlier.ns_of(each.index);
-    each.is_finalist = each.index == earlier.winner || (ns > 0 && ns <= slowest_ns);
-    each.doubtful = !each.is_finalist;
-  }
   const auto rank = [&](const entrant& each) {
-    return each.index == fresh.untuned ? 0
-           : each.is_finalist          ? earlier.ns_of(each.index)
-                                       : HUGE_VAL;
+    const double ns = earlier.ns_of(each.index);
+    return each.index == fresh.untuned ? 0 : ns > 0 ? ns : HUGE_VAL;
   };
   std::stable_sort(entrants.begin() + 1, entrants.end(),
                    [&](const entrant& a, const entrant& b) { return rank(a) < rank(b); });
   // A race needs two.
   while (entrants.size() > live_search::most_racers ||
-         (entrants.size() > 2 && !entrants.back().is_finalist))
+         (entrants.size() > 2 && rank(entrants.back()) > slowest_ns))
     entrants.pop_back();
+  for (entrant& each : entrants) {
+    each.is_finalist = true;
+    each.doubtful = earlier.ns_of(each.index) == 0;
+  }
   return entrants;
 }
 
-/// The first choice leads, and the untuned one is always among the first to be timed. `beside` is
-/// what was measured one size up or down, or null.
+/// The first choice leads. The untuned one is among the first to be timed, and so are the
+/// neighbours of a best so far. `beside` is what was measured one size up or down, or null.
 inline void begin_search(bucket& fresh, std::vector<entrant> entrants,
                          std::vector<std::size_t> favourites, const finding* beside) {
   const std::size_t first = fresh.found.winner;
@@ -91,14 +89,21 @@ inline void begin_search(bucket& fresh, std::vector<entrant> entrants,
   leader->doubtful = false;
   std::rotate(entrants.begin(), leader, leader + 1);
   favourites.insert(favourites.begin(), fresh.untuned);
+  const axis_lengths lengths = lengths_of(*fresh.build->profile->table);
+  if (fresh.is_resumed()) {
+    const lattice places{entrants, lengths};
+    for (std::size_t place = 1; place < entrants.size(); ++place) {
+      if (places.between(0, place).steps == 1) favourites.push_back(entrants[place].index);
+    }
+  }
   favour(entrants, favourites);
   if (fresh.resumes_final()) {
     entrants = earlier_finalists(fresh, std::move(entrants));
     fresh.found.timed_before = fresh.recalled->details->timed_count();
   }
   if (entrants.size() > 1)
-    fresh.search = std::make_unique<live_search>(entrants, lengths_of(*fresh.build->profile->table),
-                                                 fresh.untuned, fresh.build->budget);
+    fresh.search =
+        std::make_unique<live_search>(entrants, lengths, fresh.untuned, fresh.build->budget);
 }
 
 }  // namespace blockfit::detail

@@ -161,10 +161,10 @@ class recaller {
   }
 
   /// Far from where it won, a candidate can be much worse than the untuned choice, as a large tile
-  /// is on a small problem. The model is poor at ranking a wide table, but it does see that change.
+  /// is on a small problem. The model sees that change.
   bool carries_over(std::size_t winner, const relative& line) const {
     constexpr double far_in_log2 = 2;
-    constexpr double most_growth = 1.35;
+    constexpr double most_growth = 1.05;
     if (line.distance.first <= far_in_log2 || problem_.key.kind == work_kind::custom ||
         !line.result->details)
       return true;

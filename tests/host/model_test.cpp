@@ -1,0 +1,130 @@
+// What best_fit weighs. sweep_test.cpp scores it on recorded timings.
+#include <cmath>
+
+#include "../support/expect.hpp"
+#include "../support/fake_gpu.hpp"
+
+using namespace blockfit;
+using namespace test;
+
+TEST_CASE("best_fit weighs spills, but not local memory that all candidates have") {
+  const auto choice = [](std::size_t everywhere, std::size_t from_256) {
+    fake_gpus gpus;
+    gpus.resources = [=](const auto& c) {
+      return kernel_resources{32, 0, everywhere + (c.block_size >= 256 ? from_256 : 0)};
+    };
+    return usual_kernel().plan(elements(1 << 24)).block_size();
+  };
+  CHECK(choice(4000, 0) == choice(0, 0));
+  CHECK(choice(0, 0) >= 256);
+  CHECK(choice(4000, 200) < 256);
+}
+
+TEST_CASE("one more row moves a cost by no more than its share, and the choice by little") {
+  const fake_gpus gpus{"h200"};
+  const auto kernel = fake_kernel(block_sizes<32, 64, 128, 256, 512, 1024>, [](auto block) {
+    return candidate(scale<block>, per_thread(8));
+  });
+  constexpr int sm_count = 132;
+  for (const int length : {100, 4096, 50'257}) {
+    // The busiest SM gets another row just past each multiple of the SMs.
+    for (int each = 4; each < 150; ++each) {
+      const report fewer = kernel.explain(rows(each * sm_count, length));
+      const report more = kernel.explain(rows(each * sm_count + 1, length));
+      for (std::size_t index = 0; index < more.rows.size(); ++index) {
+        const double growth = more.rows[index].cost.total_ns / fewer.rows[index].cost.total_ns;
+        REQUIRE((growth >= 1 && growth <= std::pow(1 + 4.0 / each, 2)));
+      }
+      const int before = fewer.chosen()->candidate.block_size();
+      const int after = more.chosen()->candidate.block_size();
+      REQUIRE(std::max(before, after) <= 4 * std::min(before, after));
+    }
+  }
+}
+
+TEST_CASE("a block whose rows are narrower than a warp loses to one that is not") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<256>, values<16, 32>, [](auto block, auto across) {
+    return candidate(scale<block, across>, threads(across, block / across), per_block(32, 32));
+  });
+  const report why = kernel.explain(elements(4096, 4096));
+  CHECK(why.rows[0].cost.throughput_ns > 1.01 * why.rows[1].cost.throughput_ns);
+  CHECK(why.chosen()->candidate.label() == "256:32");
+}
+
+TEST_CASE("of twins the higher values win, unless they spill, and the table's order has no say") {
+  fake_gpus gpus;
+  const auto describe = [](auto block, auto unroll) { return scale<block, unroll>; };
+  const auto rising = fake_kernel(block_sizes<256>, values<1, 2, 4>, describe);
+  const auto mixed = fake_kernel(block_sizes<256>, values<2, 4, 1>, describe);
+  CHECK(rising.plan(elements(1 << 20)).candidate().label() == "256:4");
+  CHECK(mixed.plan(elements(1 << 20)).candidate().label() == "256:4");
+  expect_words(mixed.explain(elements(1 << 20)).rows[0].reason,
+               {"choice's shape, with lower values"});
+
+  gpus.resources = [](const auto& each) {
+    return kernel_resources{32, 0, each.values[0] == 8 ? 64U : 0U};
+  };
+  CHECK(fake_kernel(block_sizes<256>, values<8, 2, 1>, describe)
+            .plan(elements(1 << 20))
+            .candidate()
+            .label() == "256:2");
+}
+
+TEST_CASE("equal costs go to the flatter tile, in any order and by any way of planning") {
+  const fake_gpus gpus;
+  const auto describe = [](auto block, auto width) {
+    return candidate(scale<block, width>, per_block(width, 1024 / width));
+  };
+  const work square = elements(4096, 4096);
+  for (const auto& kernel : {fake_kernel(block_sizes<256>, values<16, 64>, describe),
+                             fake_kernel(block_sizes<256>, values<64, 16>, describe)}) {
+    const report why = kernel.explain(square);
+    REQUIRE(why.rows[0].cost.total_ns == why.rows[1].cost.total_ns);
+    CHECK(kernel.plan(square).candidate().label() == "256:64");
+    CHECK(kernel.plan(square.dynamic_shared(16)).candidate().label() == "256:64");
+  }
+}
+
+TEST_CASE("a heavy item spreads a small problem over more SMs") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(
+      block_sizes<32, 64, 256, 1024>, values<1, 4>,
+      [](auto block, auto items) { return candidate(scale<block, items>, per_thread(items)); });
+  const work light = elements(12'000).per_item(1, 8);
+  const work heavy = elements(12'000).per_item(1e5, 8);
+  CHECK(kernel.plan(heavy).grid().x >= 90);
+  CHECK(kernel.explain(heavy).chosen()->cost.total_ns >
+        100 * kernel.explain(light).chosen()->cost.total_ns);
+  CHECK(kernel.explain(heavy).work == "elements(12000).per_item(100000.0, 8.0)");
+}
+
+TEST_CASE("a long loop declared through per_thread leaves a tile's shape its weight") {
+  const fake_gpus gpus;
+  const auto choice = [](auto depth) {
+    const auto kernel = fake_kernel(block_sizes<256>, values<2, 4, 8>, [](auto block, auto side) {
+      return candidate(scale<block, side>, threads(16, 16),
+                       per_thread(side * decltype(depth)::value, side));
+    });
+    return kernel.plan(elements(4096 * depth, 4096)).candidate().label();
+  };
+  CHECK(choice(std::integral_constant<int, 1>{}) == "256:8");
+  CHECK(choice(std::integral_constant<int, 512>{}) == "256:8");
+}
+
+TEST_CASE("two zeros are no hint, a bad hint is refused, and batch-invariant work ignores any") {
+  const fake_gpus gpus;
+  const auto cost = [](const work& problem) {
+    return usual_kernel().explain(problem).rows[0].cost.total_ns;
+  };
+  const work problem = rows(1000, 768);
+  CHECK(cost(problem.per_item(0, -0.0)) == cost(problem));
+  CHECK(cost(problem.per_item(500, 8)) > cost(problem));
+  CHECK(std::isfinite(cost(problem.per_item(3e38, 3e38))));
+  CHECK(cost(problem.batch_invariant().per_item(500, 8)) == cost(problem.batch_invariant()));
+  for (const double bad : {-1.0, 1e39, HUGE_VAL, std::nan("")}) {
+    for (const work& hinted : {problem.per_item(bad, 8), problem.per_item(2, bad)})
+      expect_refusal([&] { static_cast<void>(usual_kernel().plan(hinted)); }, cudaErrorInvalidValue,
+                     {"per_item() takes flops and bytes"});
+  }
+}
