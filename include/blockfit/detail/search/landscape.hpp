@@ -102,7 +102,7 @@ class landscape {
 
  private:
   // benchmarks/replay_search.cpp scores these on the recordings.
-  static constexpr double model_trust = 0.25;  ///< the power of the model's cost that is expected
+  static constexpr double model_trust = 0.5;  ///< the power of the model's cost that is expected
   static constexpr double decay =
       1;  ///< of a timing's weight, for each step and each differing axis
   static constexpr double mean_weight = 0.02;
