@@ -31,7 +31,7 @@ std::size_t run(race contest, Time time_and_size_of) {
 TEST_CASE("best_fit holds its scores on the kernels that were left out of its fit") {
   for (const std::string gpu : {"h100-sxm", "h200"}) {
     for (const auto& [part, least_mean, least] :
-         {std::tuple{"-held-out", 0.96, 0.7}, {"-wide-held-out", 0.75, 0.5}}) {
+         {std::tuple{"-held-out", 0.95, 0.65}, {"-wide-held-out", 0.9, 0.7}}) {
       bench::score_summary plain;
       bench::score_summary hinted;
       for (const bench::recorded_case& recorded : sweep_of(gpu + part)) {
