@@ -35,7 +35,9 @@ class survey {
 
   bool is_over() const { return !proposed_ && in_flight_ == 0; }
 
-  bool has_seen_enough() const { return order_.size() >= std::min(fewest_tries, entrants_.size()); }
+  bool has_seen_enough() const {
+    return order_.size() >= fewest_tries || order_.size() >= entrants_.size();
+  }
 
   /// Whether it wants no more than to confirm its leaders.
   bool has_seen_all() const {
