@@ -1,3 +1,4 @@
+#include <blockfit/tune.hpp>
 #include <climits>
 
 #include "../support/expect.hpp"
@@ -23,6 +24,12 @@ struct converts_to_stream {
 struct holds_stream {
   static cudaStream_t get() { return some_stream(); }
 };
+
+/// Neither a report nor a pinned plan is remembered.
+auto planned_afresh(const work& problem) {
+  const int best = usual_kernel().explain(problem).chosen()->candidate.block_size();
+  return usual_kernel().plan(problem, pinned(best));
+}
 
 }  // namespace
 
@@ -184,15 +191,51 @@ TEST_CASE("empty handles and plans are refused, and try_plan leaves its output o
 
 TEST_CASE("a remembered choice is never given to other work") {
   const fake_gpus gpus;
-  const auto afresh = [](const work& problem) {
-    return problem.where([](auto) { return true; }, "");
-  };
-  for (int round = 0; round < 2; ++round) {
+  const auto kernel = usual_kernel();
+  const auto frozen = fake<tuner>(kernel);
+  frozen.freeze();
+  for (int round = 0; round < 3; ++round) {
     for (const work& problem :
          {elements(5000), elements(5000, 1, 9), rows(5000, 0), grid_stride(5000),
           elements(5000).dynamic_shared(60000), elements(5000).dynamic_shared(0, 9),
           elements(5000).max_shared_bytes(200), elements(5000).cluster(7)}) {
-      CHECK(usual_kernel().plan(problem) == usual_kernel().plan(afresh(problem)));
+      const auto expected = planned_afresh(problem);
+      CHECK(kernel.plan(problem) == expected);
+      CHECK(frozen.best(problem) == expected);
     }
   }
+}
+
+TEST_CASE("work of one shape follows its callables, whatever they said before") {
+  const fake_gpus gpus;
+  const auto kernel = usual_kernel();
+  const auto frozen = fake<tuner>(kernel);
+  frozen.freeze();
+  for (const int most : {1024, 64, 96, 1024, 32}) {
+    const auto is_small = [most](auto each) { return each.block_size() <= most; };
+    const work plain = rows(5000, 9000).where(is_small, "small");
+    for (const work& problem : {plain, plain.dynamic_shared([most](auto) { return most; })}) {
+      const auto expected = planned_afresh(problem);
+      for (int repeat = 0; repeat < 4; ++repeat) {
+        CHECK(kernel.plan(problem) == expected);
+        CHECK(frozen.best(problem) == expected);
+      }
+    }
+  }
+}
+
+TEST_CASE("a settled result is not given to work whose where() lets others through") {
+  fake_gpus gpus;
+  gpus.duration_ns = [](const launch_record& each) { return 1e8 / each.threads; };
+  const auto learner = fake<tuner>(usual_kernel());
+  const auto up_to = [](int most) {
+    return elements(1 << 20).where([most](auto each) { return each.block_size() <= most; },
+                                   "small");
+  };
+  for (const int most : {512, 96}) {
+    CHECK_FALSE(learner.is_settled(up_to(most)));
+    learner.tune(up_to(most), nullptr, [](const auto& plan) { plan.launch(nullptr, nullptr, 0); });
+  }
+  for (const int most : {512, 512, 96, 96, 512})
+    CHECK(learner.best(up_to(most)).block_size() == most);
 }

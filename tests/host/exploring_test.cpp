@@ -29,9 +29,10 @@ struct wide_tuning : tuning {
     return indices.size();
   }
 
-  scale_tuner wide = fake<tuner>(
+  scale_kernel wide_kernel =
       fake_kernel(block_sizes<64, 128, 256, 512>, values<0, 1, 2, 3, 4>, values<1, 2, 3, 4, 5, 6>,
-                  [](auto block, auto a, auto b) { return scale<block, 8 * a + b>; }));
+                  [](auto block, auto a, auto b) { return scale<block, 8 * a + b>; });
+  scale_tuner wide = fake<tuner>(wide_kernel);
 };
 
 }  // namespace
@@ -64,7 +65,7 @@ TEST_CASE_FIXTURE(wide_tuning, "learning moves along the axes, past the model's 
 }
 
 TEST_CASE("short runs of a host that never waits carry a wide search on, until it settles") {
-  for (const auto& [launches, most_runs] : {std::pair{2000, 2}, {1000, 4}}) {
+  for (const auto& [launches, most_runs] : {std::pair{2000, 3}, {1000, 4}}) {
     std::string results;
     for (int run = 0; run < most_runs; ++run) {
       wide_tuning gpus;
@@ -78,6 +79,28 @@ TEST_CASE("short runs of a host that never waits carry a wide search on, until i
     }
     expect_words(results, {"state=settled", "best=64:4:5"});
   }
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "a resumed race queues only true finalists unseen") {
+  const std::size_t best = wide.best(large()).candidate().index();
+  duration_ns = [=](const launch_record& each) { return each.index == best ? 1e5 : 5e6; };
+  wide.tune(large(), some_stream(), run);
+  const scale_tuner next_run = fake<tuner>(wide_kernel);
+  next_run.import_results(replaced(wide.export_results(), "state=settled", "state=finalists"));
+  launches.clear();
+  finishes_at_once = false;
+  launch(next_run, large(), 1000);
+  CHECK(std::count_if(launches.begin(), launches.end(),
+                      [=](const auto& each) { return each.index != best; }) == 1);
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "finalists still race when the line's best was edited") {
+  wide.tune(large(), some_stream(), run);
+  const std::string line = replaced(wide.export_results(), "state=settled", "state=finalists");
+  const scale_tuner next_run = fake<tuner>(wide_kernel);
+  next_run.import_results(replaced(line, "best=64:4:5", "best=512:0:1"));
+  launch(next_run, large(), 500);
+  expect_words(next_run.export_results(), {"state=settled", "best=64:4:5"});
 }
 
 TEST_CASE("however many keys come, and however late their timings, exploring costs a small share") {

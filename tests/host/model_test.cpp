@@ -96,7 +96,9 @@ TEST_CASE("a heavy item spreads a small problem over more SMs") {
   CHECK(kernel.plan(heavy).grid().x >= 90);
   CHECK(kernel.explain(heavy).chosen()->cost.total_ns >
         100 * kernel.explain(light).chosen()->cost.total_ns);
-  CHECK(kernel.explain(heavy).work == "elements(12000).per_item(100000.0, 8.0)");
+  CHECK(kernel.explain(heavy).work == "elements(12000).per_item(100000, 8)");
+  CHECK(kernel.explain(elements(9).per_item(1e30, 0.02)).work ==
+        "elements(9).per_item(1e+30, 0.02)");
 }
 
 TEST_CASE("a long loop declared through per_thread leaves a tile's shape its weight") {

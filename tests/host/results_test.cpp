@@ -54,14 +54,6 @@ reading parse(const std::string& text) {
   return read;
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
 template <class Body>
 pid_t in_child(Body body) {
   const pid_t child = ::fork();
@@ -202,6 +194,20 @@ TEST_CASE_FIXTURE(
   CHECK(save(results_of(1)) == cudaErrorInvalidValue);
   expect_words(why, {"over the limit"});
   CHECK(std::filesystem::file_size(file) == full.size());
+}
+
+TEST_CASE_FIXTURE(results_folder, "of two unsettled searches, the one that came further stays") {
+  const auto save_as = [&](const char* best, const char* state) {
+    const std::string text = replaced(write_results(results_of(0, 1, best)), "settled", state);
+    result_set fresh;
+    fresh.cover_with(parse(text).set, true);
+    REQUIRE(save(fresh) == cudaSuccess);
+    return read_file(file);
+  };
+  expect_words(save_as("32", "unfinished"), {"best=32"});
+  expect_words(save_as("64", "finalists"), {"best=64"});
+  expect_words(save_as("96", "unfinished"), {"best=64"});
+  expect_words(save_as("128", "finalists"), {"best=128"});
 }
 
 TEST_CASE_FIXTURE(results_folder, "32 processes saving at once lose nothing") {

@@ -3,6 +3,7 @@
 #include <blockfit/detail/dispatch/answers.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
+#include <blockfit/detail/dispatch/verdicts.hpp>
 #include <blockfit/detail/planner/choose.hpp>
 #include <cstdint>
 #include <cstdio>
@@ -89,12 +90,33 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t decide_invariant(
   return status;
 }
 
+/// Work with callables is remembered by their verdicts. They are asked for only once a shape has
+/// come again, so that ever-changing sizes do not pay for them twice.
+BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t decide_with_rules(
+    const snapshot& loaded, const work_data& work, bool afresh, choice& chosen, std::string& why) {
+  struct ruled_choice {
+    std::uint64_t verdicts;
+    std::size_t index;
+  };
+  static thread_local recent_answers<const snapshot*, ruled_choice> recent;
+  auto& slot = recent.slot_for(&loaded, work.shape);
+  const ruled_choice last = slot.answer;  // a callable may plan, and so replace it
+  const bool is_repeat =
+      !afresh && slot.answers(&loaded, work.shape) && loaded.default_policy.pinned.empty();
+  const std::uint64_t verdicts = is_repeat ? verdicts_of(loaded.profile, work) : 0;
+  if (verdicts != 0 && verdicts == last.verdicts && decide_as(loaded, work, last.index, chosen))
+    return cudaSuccess;
+  const cudaError_t status = decide(loaded, work, loaded.default_policy, chosen, why);
+  if (status == cudaSuccess) slot = {&loaded, work.shape, {verdicts, chosen.index}};
+  return status;
+}
+
 /// `decide` with the default policy. The choice is pure, so each thread keeps its recent answers.
 /// `afresh` replaces one that the driver has contradicted.
 BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded,
                                                           const work_data& work, bool afresh,
                                                           choice& chosen, std::string& why) {
-  if (!work.rules.empty()) return decide(loaded, work, loaded.default_policy, chosen, why);
+  if (!work.rules.empty()) return decide_with_rules(loaded, work, afresh, chosen, why);
   static thread_local recent_answers<const snapshot*, choice> recent;
   auto& slot = recent.slot_for(&loaded, work.shape);
   if (!afresh && slot.answers(&loaded, work.shape)) {

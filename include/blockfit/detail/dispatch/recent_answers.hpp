@@ -5,8 +5,8 @@
 
 namespace blockfit::detail {
 
-/// One thread's memory of pure decisions, by who decided and the shape of the work. It is for
-/// work without callables, which cannot be compared.
+/// One thread's memory of pure decisions, by who decided and the shape of the work. A shape
+/// leaves out the work's callables: see `verdicts_of`.
 template <class Decider, class Answer>
 class recent_answers {
  public:

@@ -27,13 +27,14 @@ class live_search {
   };
 
   /// The first entrant is the incumbent, and any favourites come next. `untuned` is what would run
-  /// with no tuner. `shared` outlives the search.
+  /// with no tuner. `shared` outlives the search. With `is_final`, an earlier run's survey chose
+  /// them.
   live_search(const std::vector<entrant>& entrants, const axis_lengths& lengths,
-              std::size_t untuned, allowance& shared)
+              std::size_t untuned, allowance& shared, bool is_final = false)
       : shared_{&shared},
         untuned_{untuned},
         first_model_ns_{entrants.front().model_ns},
-        is_final_{entrants.front().is_finalist} {
+        is_final_{is_final} {
     if (entrants.size() > most_racers) {
       survey_ = std::make_unique<survey>(entrants, lengths);
     } else {

@@ -4,6 +4,7 @@
 #include <blockfit/detail/support/extents.hpp>
 #include <blockfit/detail/support/failure.hpp>
 #include <cstdint>
+#include <cstdio>
 #include <string>
 
 // What can be said of a work without a kernel.
@@ -44,7 +45,9 @@ BLOCKFIT_COLD inline std::string describe(const work_shape& shape) {
   if (const item_hint& hint = shape.per_item; !hint.is_valid()) {
     append(text, ".per_item(...)");
   } else if (hint.is_given()) {
-    append(text, ".per_item({}, {})", {decimal(hint.flops(), 1), decimal(hint.bytes(), 1)});
+    char call[48];
+    std::snprintf(call, sizeof call, ".per_item(%g, %g)", hint.flops(), hint.bytes());
+    text += call;
   }
   if (shape.fixed_bytes != 0 || shape.bytes_per_thread != 0) {
     append(text, ".dynamic_shared({}, {})", {shape.fixed_bytes, shape.bytes_per_thread});

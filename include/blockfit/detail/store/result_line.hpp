@@ -51,6 +51,9 @@ struct stored_result {
 
   std::string_view date() const { return details ? std::string_view{details->date} : ""; }
   bool is_settled() const { return !details || details->state == "settled"; }
+
+  /// How far its search came; higher is further.
+  int stage() const { return is_settled() ? 2 : details->state == "finalists" ? 1 : 0; }
 };
 
 /// "4096x4096", or "512,768" for rows.

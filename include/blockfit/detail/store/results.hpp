@@ -37,17 +37,16 @@ struct result_set {
     return rivals;
   }
 
-  /// A settled result replaces an unfinished one, and never the other way. Otherwise it replaces
-  /// its rivals if it `prevails`, or if both are unfinished and it is the later. Their comments
+  /// A result replaces one of an earlier stage, and never the other way. Within a stage it replaces
+  /// its rivals if it `prevails`, or if neither is settled and it is the later. Their comments
   /// stay.
   void offer(const result_key& key, stored_result result, bool prevails) {
     if (names_failure(key, result)) return;
     const std::vector<place> rivals = rivals_of(key);
     for (const place& rival : rivals) {
       const stored_result& held = rival->second;
-      const bool is_later =
-          !held.is_settled() && !result.is_settled() && result.date() > held.date();
-      if (result.is_settled() != held.is_settled() ? held.is_settled() : !prevails && !is_later)
+      const bool is_later = !held.is_settled() && result.date() > held.date();
+      if (result.stage() != held.stage() ? result.stage() < held.stage() : !prevails && !is_later)
         return;
     }
     result.kept = {};

@@ -55,7 +55,9 @@ struct bucket {
   }
 
   bool is_resumed() const { return recalled && recalled->kin == kinship::unfinished; }
-  bool resumes_final() const { return is_resumed() && recalled->details->state == "finalists"; }
+  bool resumes_final() const {
+    return is_resumed() && recalled->details->state == "finalists" && !recalled->times.empty();
+  }
 
   finding so_far() const {
     if (search == nullptr) return found;

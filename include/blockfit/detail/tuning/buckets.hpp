@@ -14,7 +14,7 @@
 namespace blockfit::detail {
 
 /// One shape for all those of a bucket that differ only in size, where size cannot change what
-/// fits; otherwise the shape itself. For work without callables.
+/// fits; otherwise the shape itself. It says nothing of callables.
 inline work_shape representative(const table_profile& profile, const work_shape& given) {
   work_shape shape = given;
   if (shape.per_item.is_valid()) shape.per_item = {};

@@ -5,6 +5,7 @@
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/tuning/state.hpp>
 #include <blockfit/detail/tuning/tuner_data.hpp>
+#include <utility>
 
 // Learning from the user's own launches. Each runs once; timing it is only ever extra.
 namespace blockfit::detail {
@@ -27,19 +28,35 @@ BLOCKFIT_OUT_OF_LINE inline cudaError_t work_out_digest(const snapshot& loaded,
 }
 
 /// The digest of the work's bucket. It is pure, so each thread keeps its recent answers.
-BLOCKFIT_PER_LIBRARY inline cudaError_t find_digest(const snapshot& loaded, const work_data& work,
-                                                    std::uint64_t& digest, std::string& why) {
-  if (!work.rules.empty()) return work_out_digest(loaded, work, digest, why);
-  static thread_local recent_answers<const snapshot*, std::uint64_t> recent;
+BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t find_digest(const snapshot& loaded,
+                                                                         const work_data& work,
+                                                                         std::uint64_t& digest,
+                                                                         std::string& why) {
+  const std::uint64_t verdicts = work.rules.empty() ? 0 : verdicts_of(loaded.profile, work);
+  if (!work.rules.empty() && verdicts == 0) return work_out_digest(loaded, work, digest, why);
+  static thread_local recent_answers<std::pair<const snapshot*, std::uint64_t>, std::uint64_t>
+      recent;
   const work_shape shape = representative(loaded.profile, work.shape);
   auto& slot = recent.slot_for(&loaded, shape);
-  if (slot.answers(&loaded, shape)) {
+  if (slot.answers({&loaded, verdicts}, shape)) {
     digest = slot.answer;
     return cudaSuccess;
   }
   const cudaError_t status = work_out_digest(loaded, work, digest, why);
-  if (status == cudaSuccess) slot = {&loaded, shape, digest};
+  if (status == cudaSuccess) slot = {{&loaded, verdicts}, shape, digest};
   return status;
+}
+
+/// What a thread last did with a work that has no callables. Neither part depends on the tuner.
+struct tuned_choice {
+  std::uint64_t digest;
+  choice chosen;
+};
+
+BLOCKFIT_PER_LIBRARY inline auto& recent_tuned_choice(const snapshot& loaded,
+                                                      const work_shape& shape) {
+  static thread_local recent_answers<const snapshot*, tuned_choice> recent;
+  return recent.slot_for(&loaded, shape);
 }
 
 /// At random, so that no pattern in the launches escapes it.
@@ -77,28 +94,12 @@ BLOCKFIT_OUT_OF_LINE inline cudaError_t consult(const keyed_tuner& tuner, const 
   return cudaSuccess;
 }
 
-/// A settled problem takes no lock.
-template <class MayExplore>
-cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
-                            bool afresh, MayExplore may_explore, choice& chosen,
-                            timing_target& target, std::string& why) {
-  if (!loaded.default_policy.pinned.empty() || is_empty(work.shape))
-    return decide_by_default(loaded, work, afresh, chosen, why);
-  std::uint64_t digest = 0;
-  if (const cudaError_t status = find_digest(loaded, work, digest, why)) return status;
-  const tuner_state& state = *tuner.state;
-  const std::optional<std::size_t> settled =
-      state.settled().find(settled_answers::hash_of(&loaded, digest, tuner.tag_hash));
-  const bool rechecks =
-      settled && state.options.recheck_every != 0 && is_one_in(state.options.recheck_every);
-  std::size_t index = settled.value_or(0);
-  if (!settled || rechecks) {
-    if (const cudaError_t status =
-            consult(tuner, loaded, work, digest, may_explore(), rechecks, index, target, why))
-      return status;
-  }
+/// Plans the work with the tuner's answer.
+BLOCKFIT_OUT_OF_LINE inline cudaError_t follow_answer(const snapshot& loaded, const work_data& work,
+                                                      std::size_t index, bool afresh,
+                                                      bool is_settled, choice& chosen,
+                                                      timing_target& target, std::string& why) {
   if (index == whatever_best_fit_says) return decide_by_default(loaded, work, afresh, chosen, why);
-
   const candidate_profile& candidate = loaded.profile.candidates[index];
   answered_work answered{loaded, work};
   if (const cudaError_t status = answered.ask({index, index + 1}, why)) return status;
@@ -110,8 +111,42 @@ cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, co
   }
   if (loaded.logs)
     log_decision(loaded, work.shape, chosen,
-                 !settled && target.teaches != nullptr ? "the tuner, learning" : "the tuner");
+                 !is_settled && target.teaches != nullptr ? "the tuner, learning" : "the tuner");
   return cudaSuccess;
+}
+
+/// A settled problem takes no lock, and a repeat of one no planning.
+template <class MayExplore>
+cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
+                            bool afresh, MayExplore may_explore, choice& chosen,
+                            timing_target& target, std::string& why) {
+  if (!loaded.default_policy.pinned.empty() || is_empty(work.shape))
+    return decide_by_default(loaded, work, afresh, chosen, why);
+  auto& last = recent_tuned_choice(loaded, work.shape);
+  const bool is_repeat = work.rules.empty() && !afresh && last.answers(&loaded, work.shape);
+  std::uint64_t digest = last.answer.digest;
+  if (!is_repeat) {
+    if (const cudaError_t status = find_digest(loaded, work, digest, why)) return status;
+  }
+  const tuner_state& state = *tuner.state;
+  const std::optional<std::size_t> settled =
+      state.settled().find(settled_answers::hash_of(&loaded, digest, tuner.tag_hash));
+  const bool rechecks =
+      settled && state.options.recheck_every != 0 && is_one_in(state.options.recheck_every);
+  std::size_t index = settled.value_or(0);
+  if (!settled || rechecks) {
+    if (const cudaError_t status =
+            consult(tuner, loaded, work, digest, may_explore(), rechecks, index, target, why))
+      return status;
+  }
+  if (is_repeat && index == last.answer.chosen.index) {
+    chosen = last.answer.chosen;
+    return cudaSuccess;
+  }
+  const cudaError_t status =
+      follow_answer(loaded, work, index, afresh, settled.has_value(), chosen, target, why);
+  if (status == cudaSuccess && work.rules.empty()) last = {&loaded, work.shape, {digest, chosen}};
+  return status;
 }
 
 template <class MayExplore>

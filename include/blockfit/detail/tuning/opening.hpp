@@ -52,7 +52,8 @@ inline void start_from(bucket& fresh, const recalled_result& stored) {
 /// shows the gain. The first keeps its place.
 inline std::vector<entrant> earlier_finalists(const bucket& fresh, std::vector<entrant> entrants) {
   const finding& earlier = fresh.found;
-  const double slowest_ns = earlier.ns_of(earlier.winner) * std::exp(survey::finalists_reach);
+  // Not the winner's time by name: `best` may have been edited.
+  const double slowest_ns = earlier.times.front().ns * std::exp(survey::finalists_reach);
   const auto rank = [&](const entrant& each) {
     const double ns = earlier.ns_of(each.index);
     return each.index == fresh.untuned ? 0 : ns > 0 ? ns : HUGE_VAL;
@@ -64,7 +65,7 @@ inline std::vector<entrant> earlier_finalists(const bucket& fresh, std::vector<e
          (entrants.size() > 2 && rank(entrants.back()) > slowest_ns))
     entrants.pop_back();
   for (entrant& each : entrants) {
-    each.is_finalist = true;
+    each.is_finalist = rank(each) <= slowest_ns;
     each.doubtful = earlier.ns_of(each.index) == 0;
   }
   return entrants;
@@ -102,8 +103,8 @@ inline void begin_search(bucket& fresh, std::vector<entrant> entrants,
     fresh.found.timed_before = fresh.recalled->details->timed_count();
   }
   if (entrants.size() > 1)
-    fresh.search =
-        std::make_unique<live_search>(entrants, lengths, fresh.untuned, fresh.build->budget);
+    fresh.search = std::make_unique<live_search>(entrants, lengths, fresh.untuned,
+                                                 fresh.build->budget, fresh.resumes_final());
 }
 
 }  // namespace blockfit::detail

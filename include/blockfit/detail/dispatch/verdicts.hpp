@@ -1,0 +1,31 @@
+#pragma once
+
+#include <blockfit/detail/planner/profile.hpp>
+#include <blockfit/detail/space/work_data.hpp>
+#include <cstddef>
+#include <cstdint>
+
+namespace blockfit::detail {
+
+/// One bit for each runnable candidate that the work's `where` rules let through. Callables cannot
+/// be compared, but two works of one shape and these verdicts are planned alike. It is 0 where the
+/// work has other callables, or the table is too wide.
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline std::uint64_t verdicts_of(const table_profile& profile,
+                                                                    const work_data& work) {
+  constexpr std::size_t most_candidates = 64;
+  if (profile.runnable().count > most_candidates) return 0;
+  for (const work_rule& rule : work.rules) {
+    if (rule.stage != rule_stage::filter) return 0;
+  }
+  std::uint64_t passed = 0;
+  for (const candidate_profile* candidate : profile.runnable()) {
+    demand asked;
+    for (const work_rule& rule : work.rules) {
+      if (asked.ruled_out == nullptr) rule.apply(*candidate->spec, asked);
+    }
+    passed = passed << 1 | (asked.ruled_out == nullptr ? 1U : 0U);
+  }
+  return passed;
+}
+
+}  // namespace blockfit::detail
