@@ -98,6 +98,8 @@ void time_one_thread(const kernel_type& kernel, float* in) {
   for (const std::int64_t n : {same_size, same_size * 3 / 2}) {
     tuner.tune(elements(n), stream, [&](const auto& trial) { trial.launch(stream, in, out, n); });
   }
+  // Under BLOCKFIT_TUNE only this and the family learn, since `plan` holds the other kernel.
+  const kernel_type unplanned = members.select(blockfit::type<int>, 0, same_size);
   const auto whole_warps = [](auto candidate) { return candidate.block_size() % 32 == 0; };
 
   // What blockfit calls in the end, so that the rest of its time is its own.
@@ -136,6 +138,10 @@ void time_one_thread(const kernel_type& kernel, float* in) {
                  members.select(blockfit::type<float>, n % 2, n)
                      .launch(elements(same_size), stream, in, out, same_size);
                }),
+       contend("kernel.launch, of a kernel that is never planned",
+               [=](std::int64_t) {
+                 unplanned.launch(elements(same_size), stream, in, out, same_size);
+               }),
        contend("plan.launch", [=](std::int64_t) { plan.launch(stream, in, out, same_size); }),
        contend("kernel.launch, a new size every call",
                [=](std::int64_t n) { kernel.launch(elements(n), stream, in, out, n); }),
@@ -145,6 +151,11 @@ void time_one_thread(const kernel_type& kernel, float* in) {
                [=](std::int64_t n) {
                  kernel.launch(blockfit::rows(n % batch + 1, 1000).batch_invariant(), stream, in,
                                out, same_size);
+               }),
+       contend("kernel.launch, the same rows and a where()",
+               [=](std::int64_t) {
+                 kernel.launch(blockfit::rows(79, 1000).where(whole_warps, "whole warps"), stream,
+                               in, out, same_size);
                }),
        contend("kernel.launch, a new size and a where()",
                [=](std::int64_t n) {

@@ -26,7 +26,7 @@ struct attention_results {
 
 constexpr blockfit::baked_table<attention_results> attention{};
 
-// matmul: kept 5 candidates for 12 problems; worst loss 1.8%.
+// matmul: kept 5 candidates for 12 problems; worst loss 2.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct matmul_results {
   static constexpr int version = 1;
@@ -58,34 +58,35 @@ struct matmul_results {
 
 constexpr blockfit::baked_table<matmul_results> matmul{};
 
-// residual: kept 2 candidates for 3 problems; worst loss 1.6%.
+// residual: kept 3 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct residual_results {
   static constexpr int version = 1;
   static constexpr int members = 1;
   // member, block, width, packs
   static constexpr long long kept[][4] = {
-      {0, 128, 2, 1},  // 2 problems
-      {0, 1024, 4, 1},  // 1 problem
+      {0, 128, 2, 1},  // 1 problem
+      {0, 128, 4, 1},  // 1 problem
+      {0, 256, 2, 1},  // 1 problem
   };
   // kept, architecture, work, sizes
   static constexpr blockfit::baked_choice choices[] = {
       {0, 90, "elements", 53760, 1, 1},
-      {0, 90, "elements", 230400, 1, 1},
+      {2, 90, "elements", 230400, 1, 1},
       {1, 90, "elements", 844800, 1, 1},
   };
 };
 
 constexpr blockfit::baked_table<residual_results> residual{};
 
-// rms_norm: kept 2 candidates for 3 problems; worst loss 1.2%.
+// rms_norm: kept 2 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct rms_norm_results {
   static constexpr int version = 1;
   static constexpr int members = 1;
   // member, block, rows, width
   static constexpr long long kept[][4] = {
-      {0, 512, 1, 2},  // 2 problems
+      {0, 256, 1, 4},  // 2 problems
       {0, 256, 2, 4},  // 1 problem
   };
   // kept, architecture, work, sizes
@@ -98,41 +99,40 @@ struct rms_norm_results {
 
 constexpr blockfit::baked_table<rms_norm_results> rms_norm{};
 
-// rotary: kept 2 candidates for 3 problems; worst loss 0.0%.
+// rotary: kept 2 candidates for 3 problems; worst loss 1.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct rotary_results {
   static constexpr int version = 1;
   static constexpr int members = 1;
   // member, block, width, packs
   static constexpr long long kept[][4] = {
-      {0, 128, 4, 1},  // 2 problems
-      {0, 128, 4, 2},  // 1 problem
+      {0, 1024, 4, 1},  // 2 problems
+      {0, 256, 4, 1},  // 1 problem
   };
   // kept, architecture, work, sizes
   static constexpr blockfit::baked_choice choices[] = {
-      {0, 90, "elements", 107520, 1, 1},
+      {1, 90, "elements", 107520, 1, 1},
       {0, 90, "elements", 460800, 1, 1},
-      {1, 90, "elements", 1689600, 1, 1},
+      {0, 90, "elements", 1689600, 1, 1},
   };
 };
 
 constexpr blockfit::baked_table<rotary_results> rotary{};
 
-// swiglu: kept 3 candidates for 3 problems; worst loss 0.0%.
+// swiglu: kept 2 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct swiglu_results {
   static constexpr int version = 1;
   static constexpr int members = 1;
   // member, block, width, packs
   static constexpr long long kept[][4] = {
-      {0, 256, 4, 1},  // 1 problem
+      {0, 512, 2, 2},  // 2 problems
       {0, 512, 2, 1},  // 1 problem
-      {0, 1024, 2, 1},  // 1 problem
   };
   // kept, architecture, work, sizes
   static constexpr blockfit::baked_choice choices[] = {
-      {2, 90, "elements", 143360, 1, 1},
-      {1, 90, "elements", 614400, 1, 1},
+      {1, 90, "elements", 143360, 1, 1},
+      {0, 90, "elements", 614400, 1, 1},
       {0, 90, "elements", 2252800, 1, 1},
   };
 };

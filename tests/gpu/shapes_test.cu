@@ -46,7 +46,9 @@ TEST_CASE("a batch-invariant row has the same bits in batches from 1 to a millio
           doctest::test_suite("long")) {
   constexpr int length = 3000;
   constexpr int most = 1'000'000;
-  const device_array<float> row{example::random_floats(length)};
+  std::vector<float> values(length, 1);
+  values[0] = 0x1p24F;  // it swallows its thread's ones, so each number of lanes has its own sum
+  const device_array<float> row{values};
   const device_array<float> sums{most};
   const auto distinct_sums = [&](const auto& launcher, bool is_invariant) {
     std::set<float> distinct;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <blockfit/detail/tuning/bucket.hpp>
 #include <memory>
+#include <tuple>
 #include <vector>
 
 // A new bucket's first choice, and who enters its search.
@@ -58,8 +59,9 @@ inline std::vector<entrant> earlier_finalists(const bucket& fresh, std::vector<e
     const double ns = earlier.ns_of(each.index);
     return each.index == fresh.untuned ? 0 : ns > 0 ? ns : HUGE_VAL;
   };
-  std::stable_sort(entrants.begin() + 1, entrants.end(),
-                   [&](const entrant& a, const entrant& b) { return rank(a) < rank(b); });
+  std::sort(entrants.begin() + 1, entrants.end(), [&](const entrant& a, const entrant& b) {
+    return std::tuple{rank(a), a.model_ns, a.index} < std::tuple{rank(b), b.model_ns, b.index};
+  });
   // A race needs two.
   while (entrants.size() > live_search::most_racers ||
          (entrants.size() > 2 && rank(entrants.back()) > slowest_ns))
