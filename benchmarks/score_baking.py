@@ -104,6 +104,22 @@ def score_kernels(tool: Path, lines: dict[str, list[str]], cases: dict[str, list
     print(f"kept (target 4): median {statistics.median(kept):g}, most {max(kept)}, {len(kept)} kernels")
 
 
+def score_between(tool: Path, lines: dict[str, list[str]], cases: dict[str, list[Case]]) -> None:
+    baked = {kernel: bake(tool, lines[kernel]) for kernel in cases}
+    untuned = [(baked[kernel], case) for kernel, own in cases.items() for case in own]
+    report("midway between the tuned sizes (target 0.92)", [score(*each) for each in untuned])
+    report("  there, the best of the kept candidates", [best_kept(*each) for each in untuned])
+    report("  best_fit with the whole table", [recorded("best_fit", case) for _, case in untuned])
+
+
+def cases_by_kernel(recording: str) -> dict[str, list[Case]]:
+    cases: dict[str, list[Case]] = {}
+    for part in ("", "-held-out"):
+        for (kernel, _), case in read_cases(Path(f"{recording}{part}.csv")).items():
+            cases.setdefault(kernel, []).append(case)
+    return cases
+
+
 def compile_seconds(folder: Path, *options: str) -> float:
     def used() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -135,6 +151,7 @@ def main() -> None:
     parser.add_argument(
         "--recording", default=f"{HERE}/recorded/h100-sxm-wide", help="without .csv or .tuning"
     )
+    parser.add_argument("--between", help="also score this recording of sweep_whole --between, without .csv")
     parser.add_argument(
         "--compile", action="store_true", help="also time nvcc on sgemm's baked and whole tables"
     )
@@ -144,11 +161,9 @@ def main() -> None:
     text = Path(f"{given.recording}.tuning").read_text()
     kernels = {tag: kernel for kernel, tag in re.findall(r'(kernel=".*?") .* tag="(\w+)"', text)}
     lines = {tag: re.findall(f"{re.escape(kernel)} .*", text) for tag, kernel in kernels.items()}
-    cases: dict[str, list[Case]] = {}
-    for part in ("", "-held-out"):
-        for (kernel, _), case in read_cases(Path(f"{given.recording}{part}.csv")).items():
-            cases.setdefault(kernel, []).append(case)
-    score_kernels(given.bake, lines, cases)
+    score_kernels(given.bake, lines, cases_by_kernel(given.recording))
+    if given.between:
+        score_between(given.bake, lines, cases_by_kernel(given.between))
     if given.compile:
         time_compiling(bake(given.bake, lines["sgemm"]))
 

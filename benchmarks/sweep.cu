@@ -1,4 +1,5 @@
 // Checks and times every candidate of every kernel, and scores each rule's choice.
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -16,7 +17,7 @@ namespace {
 
 constexpr char usage[] =
     "usage: sweep [--only blocks|wide] [--filter TEXT] [--size SIZE] [--csv FILE] [--tuner] "
-    "[--results FILE] [--check]\n"
+    "[--results FILE] [--between] [--check]\n"
     "  --only    only the tables of block sizes, or only those with several axes\n"
     "  --filter  only kernels whose name contains TEXT\n"
     "  --size    only cases of this size, such as 1920x1080\n"
@@ -25,6 +26,7 @@ constexpr char usage[] =
     "  --tuner   also run tune(), learning, and a tuner that knows only the other sizes\n"
     "  --results with --tuner, save what tune() finds in this tuning file, keyed by the kernel's "
     "name\n"
+    "  --between in place of a kernel's sizes, those midway from each to the next\n"
     "  --check   only check the results, at each kernel's first size\n"
     "Held-out kernels get no lines of their own: only their aggregate scores are printed.\n"
     "sweep has a thin slice of each wide table, and only checks it. sweep_whole has all of them.\n";
@@ -36,6 +38,7 @@ struct settings {
   std::string csv;
   std::string results;
   bool tuner = false;
+  bool between = false;
   bool check_only = false;
 };
 
@@ -45,9 +48,11 @@ bool read_settings(const std::vector<std::string>& words, settings& read) {
                                                        {"--size", &read.size},
                                                        {"--csv", &read.csv},
                                                        {"--results", &read.results}};
+  const std::map<std::string, bool*> flags{
+      {"--tuner", &read.tuner}, {"--between", &read.between}, {"--check", &read.check_only}};
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "--tuner" || *word == "--check") {
-      (*word == "--tuner" ? read.tuner : read.check_only) = true;
+    if (flags.count(*word) != 0) {
+      *flags.at(*word) = true;
     } else if (takes_text.count(*word) != 0 && word + 1 != words.end()) {
       *takes_text.at(*word) = word[1];
       ++word;
@@ -83,11 +88,27 @@ bench::benchmarks suite_for(const settings& asked) {
   return suite;
 }
 
+/// Geometric means, side by side. Long sides are rounded to eight, which suits every vector width.
+std::vector<bench::size> sizes_between(const std::vector<bench::size>& sizes) {
+  const auto middle = [](bench::index_t a, bench::index_t b) {
+    const double mean = std::sqrt(static_cast<double>(a) * static_cast<double>(b));
+    const int step = mean < 32 ? 1 : 8;
+    return a == b ? a : bench::index_t{std::llround(mean / step) * step};
+  };
+  std::vector<bench::size> between;
+  for (std::size_t next = 1; next < sizes.size(); ++next) {
+    const bench::size& a = sizes[next - 1];
+    const bench::size& b = sizes[next];
+    between.push_back({middle(a.x, b.x), middle(a.y, b.y), middle(a.z, b.z)});
+  }
+  return between;
+}
+
 /// Prints each failure, and adds it to `failures`.
 bench::recording measure(const bench::benchmark& kernel, const settings& asked, int& failures) {
   bench::recording cases;
   std::vector<bench::tuned_size> tuned;
-  for (const bench::size& size : kernel.sizes) {
+  for (const bench::size& size : asked.between ? sizes_between(kernel.sizes) : kernel.sizes) {
     const std::string label =
         blockfit::detail::format("{}", {blockfit::extent{size.x, size.y, size.z}});
     if (!asked.size.empty() && label != asked.size) continue;

@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE) matmul(product m) {
   pack<4> totals[ROWS * packs] = {};
   for (unsigned end = K_TILE; end <= m.depth; end += K_TILE) {
     next_a.for_each([&](const pack<4>& items, unsigned row, unsigned k) {
-      for (int j = 0; j < 4; ++j) tiles.a[k + j][row] = items.at[j];
+      for (int j = 0; j < 4; ++j) tiles.a[k + static_cast<unsigned>(j)][row] = items.at[j];
     });
     next_b.for_each([&](const pack<4>& items, unsigned k, unsigned column) {
       store(&tiles.b[k][column], items);
@@ -69,8 +69,9 @@ __global__ void __launch_bounds__(BLOCK_SIZE) matmul(product m) {
     for (int k = 0; k < K_TILE; ++k) {
 #pragma unroll
       for (int cell = 0; cell < ROWS * packs; ++cell) {
-        const float a = tiles.a[k][my_row + cell / packs];
-        const pack<4> b = load<4>(&tiles.b[k][my_column + cell % packs * ACROSS * 4]);
+        const float a = tiles.a[k][my_row + static_cast<unsigned>(cell / packs)];
+        const pack<4> b =
+            load<4>(&tiles.b[k][my_column + static_cast<unsigned>(cell % packs * ACROSS * 4)]);
         for (int j = 0; j < 4; ++j) totals[cell].at[j] += a * b.at[j];
       }
     }
