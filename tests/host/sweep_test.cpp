@@ -32,14 +32,15 @@ TEST_CASE("best_fit holds its scores on the kernels that were left out of its fi
   for (const std::string gpu : {"h100-sxm", "h200"}) {
     for (const auto& [part, least_mean, least] :
          {std::tuple{"-held-out", 0.95, 0.65}, {"-wide-held-out", 0.9, 0.7}}) {
+      const std::string recording = gpu + part;
       bench::score_summary plain;
       bench::score_summary hinted;
-      for (const bench::recorded_case& recorded : sweep_of(gpu + part)) {
+      for (const bench::recorded_case& recorded : sweep_of(recording)) {
         bench::replay model{recorded, blockfit::known_device(gpu)};
         plain.add(recorded.score(model.best_fit()));
         hinted.add(recorded.score(model.hint(recorded.per_item).best_fit()));
       }
-      INFO(gpu, part);
+      INFO(recording);
       CHECK(plain.count() >= 28);
       CHECK(plain.geometric_mean() >= least_mean);
       CHECK(plain.worst() >= least);

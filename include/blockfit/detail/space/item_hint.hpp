@@ -22,7 +22,8 @@ class item_hint {
   static constexpr std::uint32_t invalid = 0xFFFFFFFF;
 
   static std::uint32_t bits_of(double value) {
-    if (!(value >= 0 && value <= double{FLT_MAX})) return invalid;
+    const bool is_in_range = value >= 0 && value <= double{FLT_MAX};  // NaN is not
+    if (!is_in_range) return invalid;
     const float narrow = value > 0 ? static_cast<float>(value) : 0;  // never -0
     std::uint32_t bits = 0;
     std::memcpy(&bits, &narrow, sizeof bits);

@@ -53,7 +53,7 @@ struct stored_result {
   bool is_settled() const { return !details || details->state == "settled"; }
 
   /// How far its search came; higher is further.
-  int stage() const { return is_settled() ? 2 : details->state == "finalists" ? 1 : 0; }
+  int stage() const { return details && details->state == "finalists" ? 1 : is_settled() ? 2 : 0; }
 };
 
 /// "4096x4096", or "512,768" for rows.

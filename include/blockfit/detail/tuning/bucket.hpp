@@ -56,7 +56,8 @@ struct bucket {
 
   bool is_resumed() const { return recalled && recalled->kin == kinship::unfinished; }
   bool resumes_final() const {
-    return is_resumed() && recalled->details->state == "finalists" && !recalled->times.empty();
+    return is_resumed() && recalled && recalled->details &&
+           recalled->details->state == "finalists" && !recalled->times.empty();
   }
 
   finding so_far() const {

@@ -47,6 +47,8 @@ inline void start_from(bucket& fresh, const recalled_result& stored) {
   fresh.recalled = stored;
   fresh.found.winner = stored.index;
   if (stored.kin < kinship::nearest) fresh.found.times = stored.times;
+  if (stored.details && fresh.resumes_final())
+    fresh.found.timed_before = stored.details->timed_count();
 }
 
 /// Of `entrants`, the close finishers of an earlier run's survey, and the untuned choice, which
@@ -100,10 +102,7 @@ inline void begin_search(bucket& fresh, std::vector<entrant> entrants,
     }
   }
   favour(entrants, favourites);
-  if (fresh.resumes_final()) {
-    entrants = earlier_finalists(fresh, std::move(entrants));
-    fresh.found.timed_before = fresh.recalled->details->timed_count();
-  }
+  if (fresh.resumes_final()) entrants = earlier_finalists(fresh, std::move(entrants));
   if (entrants.size() > 1)
     fresh.search = std::make_unique<live_search>(entrants, lengths, fresh.untuned,
                                                  fresh.build->budget, fresh.resumes_final());
