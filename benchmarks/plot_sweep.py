@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from recording import Case, read_cases
 
-# Kernels of each kind of work, and one whose atomic the model cannot see.
+# Kernels of each kind of work, and the open case where best_fit loses most.
 CASES = [
     ("gelu", "8000000"),
     ("cub_scan", "160000"),
     ("softmax", "65536x256"),
     ("wide_histogram", "1000000x16384"),
     ("coupled_ring_150", "3000000"),
-    ("count_above", "8000000"),
+    ("monte_carlo", "1000000"),
 ]
 RULES = [
     ("best_fit", "best_fit", "o", "#c2410c", 15),

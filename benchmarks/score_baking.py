@@ -97,7 +97,7 @@ def score_kernels(tool: Path, lines: dict[str, list[str]], cases: dict[str, list
             if place in (len(own) // 2 - 1, len(own) // 2):
                 untuned.append((bake(tool, others), case))
     report("tuned sizes (target 0.97)", tuned)
-    report("middle sizes, each left out in turn (target 0.92)", [score(*each) for each in untuned])
+    report("middle sizes, each left out in turn", [score(*each) for each in untuned])
     report("  there, the best of the kept candidates", [best_kept(*each) for each in untuned])
     report("  a frozen tuner with the whole table", [recorded("nearest", case) for _, case in untuned])
     report("  best_fit with the whole table", [recorded("best_fit", case) for _, case in untuned])
@@ -149,21 +149,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bake", type=Path, default=HERE.parent / "build/tools/bake/blockfit-bake")
     parser.add_argument(
-        "--recording", default=f"{HERE}/recorded/h100-sxm-wide", help="without .csv or .tuning"
+        "--recording",
+        default=f"{HERE}/recorded/h200",
+        help="NAME, for NAME-wide.tuning and the sweeps written with --csv NAME.csv and NAME-between.csv",
     )
-    parser.add_argument("--between", help="also score this recording of sweep_whole --between, without .csv")
     parser.add_argument(
         "--compile", action="store_true", help="also time nvcc on sgemm's baked and whole tables"
     )
     given = parser.parse_args()
 
     # A mark has no tag, so it goes with the results of its kernel.
-    text = Path(f"{given.recording}.tuning").read_text()
+    text = Path(f"{given.recording}-wide.tuning").read_text()
     kernels = {tag: kernel for kernel, tag in re.findall(r'(kernel=".*?") .* tag="(\w+)"', text)}
     lines = {tag: re.findall(f"{re.escape(kernel)} .*", text) for tag, kernel in kernels.items()}
-    score_kernels(given.bake, lines, cases_by_kernel(given.recording))
-    if given.between:
-        score_between(given.bake, lines, cases_by_kernel(given.between))
+    score_kernels(given.bake, lines, cases_by_kernel(f"{given.recording}-wide"))
+    score_between(given.bake, lines, cases_by_kernel(f"{given.recording}-between-wide"))
     if given.compile:
         time_compiling(bake(given.bake, lines["sgemm"]))
 
