@@ -84,32 +84,33 @@ def report(title: str, scores: list[float | None]) -> None:
     )
 
 
-def score_kernels(tool: Path, lines: dict[str, list[str]], cases: dict[str, list[Case]]) -> None:
-    tuned, untuned, kept = [], [], []
+def report_untuned(title: str, untuned: list[tuple[Baked, Case]], rules: dict[str, str]) -> None:
+    report(title, [score(*each) for each in untuned])
+    report("  there, the best of the kept candidates", [best_kept(*each) for each in untuned])
+    for rule, name in rules.items():
+        report(f"  {name} with the whole table", [recorded(rule, case) for _, case in untuned])
+
+
+def score_kernels(
+    tool: Path, lines: dict[str, list[str]], cases: dict[str, list[Case]], between: dict[str, list[Case]]
+) -> None:
+    tuned, left_out, midway, kept = [], [], [], []
     for kernel, own in cases.items():
         baked = bake(tool, lines[kernel])
         kept.append(len(baked.kept))
+        midway += [(baked, case) for case in between[kernel]]
         for place, case in enumerate(own):
             others = [line for line in lines[kernel] if not is_line_of(case, line)]
             if len(others) != len(lines[kernel]) - 1:
                 sys.exit(f"{kernel} has no single result for the size {case.fields['size']}")
             tuned.append(score(baked, case))
             if place in (len(own) // 2 - 1, len(own) // 2):
-                untuned.append((bake(tool, others), case))
+                left_out.append((bake(tool, others), case))
+    model = {"best_fit": "best_fit"}
     report("tuned sizes (target 0.97)", tuned)
-    report("middle sizes, each left out in turn", [score(*each) for each in untuned])
-    report("  there, the best of the kept candidates", [best_kept(*each) for each in untuned])
-    report("  a frozen tuner with the whole table", [recorded("nearest", case) for _, case in untuned])
-    report("  best_fit with the whole table", [recorded("best_fit", case) for _, case in untuned])
+    report_untuned("middle sizes, each left out in turn", left_out, {"nearest": "a frozen tuner"} | model)
     print(f"kept (target 4): median {statistics.median(kept):g}, most {max(kept)}, {len(kept)} kernels")
-
-
-def score_between(tool: Path, lines: dict[str, list[str]], cases: dict[str, list[Case]]) -> None:
-    baked = {kernel: bake(tool, lines[kernel]) for kernel in cases}
-    untuned = [(baked[kernel], case) for kernel, own in cases.items() for case in own]
-    report("midway between the tuned sizes (target 0.92)", [score(*each) for each in untuned])
-    report("  there, the best of the kept candidates", [best_kept(*each) for each in untuned])
-    report("  best_fit with the whole table", [recorded("best_fit", case) for _, case in untuned])
+    report_untuned("midway between the tuned sizes (target 0.92)", midway, model)
 
 
 def cases_by_kernel(recording: str) -> dict[str, list[Case]]:
@@ -162,8 +163,8 @@ def main() -> None:
     text = Path(f"{given.recording}-wide.tuning").read_text()
     kernels = {tag: kernel for kernel, tag in re.findall(r'(kernel=".*?") .* tag="(\w+)"', text)}
     lines = {tag: re.findall(f"{re.escape(kernel)} .*", text) for tag, kernel in kernels.items()}
-    score_kernels(given.bake, lines, cases_by_kernel(f"{given.recording}-wide"))
-    score_between(given.bake, lines, cases_by_kernel(f"{given.recording}-between-wide"))
+    cases, between = (cases_by_kernel(f"{given.recording}{part}-wide") for part in ("", "-between"))
+    score_kernels(given.bake, lines, cases, between)
     if given.compile:
         time_compiling(bake(given.bake, lines["sgemm"]))
 

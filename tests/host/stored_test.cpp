@@ -10,10 +10,6 @@ using namespace test;
 
 namespace {
 
-std::string with(std::string text, const std::string& from, const std::string& to) {
-  return text.replace(text.find(from), from.size(), to);
-}
-
 scale_tuner given(const std::string& results, const scale_kernel& kernel = usual_kernel()) {
   const scale_tuner other = fake<tuner>(kernel);
   CHECK(other.import_results(results).damaged.empty());
@@ -150,7 +146,7 @@ TEST_CASE_FIXTURE(tuning, "version 1 serves only its own sizes, and survives bes
 TEST_CASE_FIXTURE(tuning, "a custom grid's result of version 1 still hits") {
   const work square{[](auto each) { return extent{4096 / each.block_size(), 4096}; }};
   const std::string old =
-      with(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "elements(", "custom(");
+      replaced(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "elements(", "custom(");
   CHECK(given(old).is_settled(square));
   CHECK(given(old).best(square).block_size() == 96);
 }
@@ -299,14 +295,14 @@ TEST_CASE_FIXTURE(tuning, "explain says why a stored result was passed over") {
     return frozen.explain(problem).advice;
   };
   CHECK(remarks(text).find("passed over") == std::string::npos);
-  expect_words(remarks(with(text, "best=96", "best=69")),
+  expect_words(remarks(replaced(text, "best=96", "best=69")),
                {"best=69 was passed over: the table has no such candidate"});
-  expect_words(remarks(with(text, "best=96", "best=96:1")), {"no such candidate"});
+  expect_words(remarks(replaced(text, "best=96", "best=96:1")), {"no such candidate"});
   expect_words(
-      remarks(with(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "best=96", "best=69")),
+      remarks(replaced(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "best=96", "best=69")),
       {"best=69 was passed over"});
   expect_words(remarks(text, large().max_shared_bytes(300)), {"other candidates that fit"});
-  expect_words(remarks(with(text, "source=\"", "source=\"other_")),
+  expect_words(remarks(replaced(text, "source=\"", "source=\"other_")),
                {"it is for the kernel of \"other_"});
 }
 
@@ -351,8 +347,8 @@ TEST_CASE_FIXTURE(tuning, "many loads keep every result, and the latest counts")
   const std::string text = learner.export_results();
   const scale_tuner other = fresh();
   for (int key = 0; key < 9; ++key)
-    other.import_results(with(text, "tag=\"", "tag=\"" + std::to_string(key)));
-  other.import_results(with(with(text, "tag=\"", "tag=\"0"), "best=96", "best=64"));
+    other.import_results(replaced(text, "tag=\"", "tag=\"" + std::to_string(key)));
+  other.import_results(replaced(replaced(text, "tag=\"", "tag=\"0"), "best=96", "best=64"));
   CHECK(fresh().import_results(other.export_results()).results == 9);
   CHECK(other.with_key(0).best(large()).block_size() == 64);
   CHECK(other.with_key(1).best(large()).block_size() == 96);

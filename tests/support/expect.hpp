@@ -28,7 +28,9 @@ void expect_refusal(Call call, cudaError_t status, std::initializer_list<std::st
   FAIL_CHECK("nothing was refused; expected: ", *parts.begin());
 }
 
+/// Replaces every `from`, of which there must be one.
 inline std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  expect_words(text, {from});
   for (std::size_t at = text.find(from); at != std::string::npos;
        at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);
