@@ -51,7 +51,8 @@ template <class T, auto... Points>
 struct BLOCKFIT_PER_LIBRARY axis_of {
   static constexpr bool is_named = false;
   static constexpr std::size_t count = sizeof...(Points);
-  static constexpr std::int64_t numbers[] = {detail::axis_number(Points)..., 0};
+  // Clang 14 cannot read a template's constant array unless its bound is written.
+  static constexpr std::int64_t numbers[count + 1] = {detail::axis_number(Points)..., 0};
 
   template <std::size_t Index>
   using constant = std::integral_constant<T, static_cast<T>(numbers[Index])>;
