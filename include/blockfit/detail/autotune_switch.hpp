@@ -2,13 +2,12 @@
 
 #include <blockfit/detail/autotune.hpp>
 
-// The one definition whose presence switches autotuning on. <blockfit/compiled.hpp> must not have
-// it.
+// What switches autotuning on. <blockfit/compiled.hpp> must not have it.
 namespace blockfit::detail {
 
-// Weak and not inline, as it must be emitted though nothing here calls it.
-// NOLINTBEGIN(misc-definitions-in-headers)
-__attribute__((weak)) const autotune_hooks* find_autotune() { return hooks_if_wanted(); }
-// NOLINTEND(misc-definitions-in-headers)
+// 101 is the earliest priority that a program may use.
+__attribute__((constructor(101))) static void switch_autotune_on() {
+  find_autotune = hooks_if_wanted;
+}
 
 }  // namespace blockfit::detail

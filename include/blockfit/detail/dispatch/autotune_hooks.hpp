@@ -24,18 +24,15 @@ struct autotune_hooks {
   void (*note_policy)(const snapshot& loaded);
 };
 
-#ifdef __GNUC__
-/// <blockfit/autotune.hpp> defines it, in any file of this executable or library; otherwise its
-/// address is null. Unlike a flag, that holds before `main`. It returns null unless one of the
-/// variables is set.
-BLOCKFIT_PER_LIBRARY __attribute__((weak)) const autotune_hooks* find_autotune();
+/// Null unless a file of this executable or library includes <blockfit/autotune.hpp>, which sets it
+/// before ordinary static constructors run. An undefined weak function would not do: gold gives a
+/// hidden one an address.
+BLOCKFIT_PER_LIBRARY inline const autotune_hooks* (*find_autotune)() = nullptr;
 
+/// Null unless autotuning is linked and one of its variables is set.
 BLOCKFIT_PER_LIBRARY inline const autotune_hooks* linked_autotune() {
   return find_autotune != nullptr ? find_autotune() : nullptr;
 }
-#else
-inline const autotune_hooks* linked_autotune() { return nullptr; }
-#endif
 
 }  // namespace detail
 }  // namespace blockfit
