@@ -1,5 +1,6 @@
 """The headers that blockfit-bake writes, compiled and run."""
 
+import ctypes
 import random
 import shutil
 
@@ -174,6 +175,26 @@ class Headers(Baking):
                 self.folder / "user",
             )
             self.assertEqual(run(self.folder / "user").stdout, f"64:2 96:1 64:2 1 {-(2**63)}")
+
+    def test_plain_headers_of_one_name_stay_apart_in_plugins_and_in_one_program(self) -> None:
+        compile_ = [program("CXX"), "-std=c++11", "-fPIC"]
+        sizes = {"small": 32, "large": 768}
+        objects = []
+        for name, size in sizes.items():
+            self.write(f"{name}.h", self.bake([result(9, f"{size}:1@9")], "--plain").header)
+            source = self.write(
+                f"{name}.cpp",
+                f'#include "{name}.h"\n'
+                f'extern "C" int {name}() {{\n'
+                "  return gemm_pick(90, 9).block_size + gemm_kept()[0].block_size; }",
+            )
+            objects.append(self.folder / f"{name}.o")
+            run(*compile_, "-c", source, "-o", objects[-1])
+            run(*compile_, "-shared", objects[-1], "-o", self.folder / f"{name}.so")
+        run(*compile_, "-shared", *objects, "-o", self.folder / "both.so")
+        for name, size in sizes.items():
+            for library in (name, "both"):
+                self.assertEqual(ctypes.CDLL(str(self.folder / f"{library}.so"))[name](), 2 * size)
 
     def test_a_signature_survives_as_a_literal(self) -> None:
         lines = [

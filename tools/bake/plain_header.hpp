@@ -141,14 +141,17 @@ inline std::string plain_header(const std::vector<baked_kernel>& kernels, const 
               kept_lists(stem, member) + pick_functions(stem, member);
     }
   }
-  const std::string guard =
-      upper_case("BLOCKFIT_PLAIN_" + blockfit::detail::hash_field(
-                                         blockfit::detail::stable_hash{}.add_text(body).value()));
+  const std::string unique =
+      "blockfit_plain_" +
+      blockfit::detail::hash_field(blockfit::detail::stable_hash{}.add_text(body).value());
+  const std::string guard = upper_case(unique);
   return format(
       "// Written by blockfit-bake --plain. Nothing here checks that a choice fits the work.\n"
       "// clang-format off\n"
-      "#ifndef {}\n#define {}\n\n{}#endif\n",
-      {guard, guard, body});
+      "#ifndef {}\n#define {}\n\n"
+      "// Keeps these apart from namesakes in other headers, which a linker would merge.\n"
+      "inline namespace {} {\n\n{}}  // namespace {}\n\n#endif\n",
+      {guard, guard, unique, body, unique});
 }
 
 }  // namespace bake
