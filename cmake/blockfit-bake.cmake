@@ -1,3 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/blockfit-tools.cmake")
+
 # blockfit_bake(<target> <tuning file>... [HEADER <name>] [KERNEL <name>...] [WITHIN <percent>]
 #               [MAX_CANDIDATES <n>] [KEEP <candidate>...] [KEY <key>] [GPU <text>...]
 #               [TABLE <text>...] [SOURCE <file>...] [CODE <hash>...] [NAME <name>]
@@ -7,38 +9,27 @@
 # header is on the target's include path. For app.tuning it is app_baked.hpp, or app_pick.h with
 # PLAIN, unless HEADER names it.
 function(blockfit_bake target)
-  set(single WITHIN MAX_CANDIDATES KEY NAME)
+  set(caller blockfit_bake)
+  set(switches PLAIN UNCHECKED)
+  set(settings HEADER WITHIN MAX_CANDIDATES NAME)
   set(repeated KERNEL KEEP GPU TABLE SOURCE CODE)
-  cmake_parse_arguments(PARSE_ARGV 1 given "PLAIN;UNCHECKED" "HEADER;${single}" "${repeated}")
-  if(NOT TARGET blockfit::bake)
-    message(FATAL_ERROR "blockfit_bake needs blockfit-bake, which this blockfit was built without.")
-  endif()
-
-  set(flags "")
-  foreach(keyword PLAIN UNCHECKED ${single} ${repeated})
-    string(TOLOWER ${keyword} flag)
-    string(REPLACE "_" "-" flag ${flag})
-    if(keyword IN_LIST single OR keyword IN_LIST repeated)
-      foreach(value IN LISTS given_${keyword})
-        list(APPEND flags "--${flag}=${value}")
-      endforeach()
-    elseif(given_${keyword})
-      list(APPEND flags --${flag})
-    endif()
-  endforeach()
-  # KEY "" asks for the results without a key, and CMake takes it for no value.
-  if("KEY" IN_LIST ARGN AND "${given_KEY}" STREQUAL "")
-    list(APPEND flags --key=)
-    list(REMOVE_ITEM given_KEYWORDS_MISSING_VALUES KEY)
-  endif()
-  if(given_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "blockfit_bake: missing its value: ${given_KEYWORDS_MISSING_VALUES}")
-  elseif(NOT given_UNPARSED_ARGUMENTS)
+  set(texts KEY ${repeated})
+  blockfit_read_options(${ARGC})
+  if(unnamed STREQUAL "")
     message(FATAL_ERROR "blockfit_bake(${target}) names no tuning file. Give it after the target.")
   endif()
+  blockfit_find_tool(${caller} bake "Build blockfit with BLOCKFIT_BUILD_BAKE=ON")
+
+  set(flags "")
+  foreach(keyword WITHIN MAX_CANDIDATES NAME)
+    if(DEFINED given_${keyword})
+      blockfit_flag(flag ${keyword})
+      list(APPEND flags "${flag}=${given_${keyword}}")
+    endif()
+  endforeach()
 
   set(files "")
-  foreach(file IN LISTS given_UNPARSED_ARGUMENTS)
+  foreach(file IN LISTS unnamed)
     cmake_path(ABSOLUTE_PATH file NORMALIZE)
     list(APPEND files "${file}")
   endforeach()
@@ -54,14 +45,17 @@ function(blockfit_bake target)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-baked")
   set(header "${folder}/${given_HEADER}")
   cmake_path(GET header PARENT_PATH parent)
+  string(MAKE_C_IDENTIFIER "${given_HEADER}" step)
+  set(runner "${CMAKE_CURRENT_BINARY_DIR}/${target}-${step}.cmake")
+  blockfit_write_runner("${runner}" "${quoted}")
+  set(words ${tool} ${files} ${flags} -o "${header}")
   add_custom_command(OUTPUT "${header}"
     COMMAND ${CMAKE_COMMAND} -E make_directory "${parent}"
-    COMMAND blockfit::bake ${files} ${flags} -o "${header}"
-    DEPENDS ${files} blockfit::bake
+    COMMAND ${CMAKE_COMMAND} "-DWORDS=${words}" -P "${runner}"
+    DEPENDS ${files} "${tool_file}" "${runner}"
     COMMENT "Baking ${given_HEADER}"
     VERBATIM)
   # A target of its own, so that this works from any folder of the project.
-  string(MAKE_C_IDENTIFIER "${given_HEADER}" step)
   add_custom_target(${target}-${step} DEPENDS "${header}")
   add_dependencies(${target} ${target}-${step})
   target_include_directories(${target} PRIVATE "${folder}")

@@ -1,3 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/blockfit-tools.cmake")
+
 # blockfit_check_resources(<target> [DEVICE <gpu or file>] [THREADS <n>] [FILTER <text>]
 #                          [MAX_LOCAL_BYTES <n>] [MAX_REGISTERS <n>] [MAX_SHARED_BYTES <n>]
 #                          [MIN_OCCUPANCY <percent>] [BASELINE <json file>] [ALLOW_UNCHECKED])
@@ -6,26 +8,24 @@
 # blockfit-inspect. The check is the target <target>-resources.
 function(blockfit_check_resources target)
   set(gates MAX_LOCAL_BYTES MAX_REGISTERS MAX_SHARED_BYTES MIN_OCCUPANCY BASELINE)
-  cmake_parse_arguments(PARSE_ARGV 1 given ALLOW_UNCHECKED "DEVICE;THREADS;FILTER;${gates}" "")
-  if(given_UNPARSED_ARGUMENTS OR given_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "blockfit_check_resources: unknown, or missing its value: "
-      "${given_UNPARSED_ARGUMENTS} ${given_KEYWORDS_MISSING_VALUES}")
+  set(caller blockfit_check_resources)
+  set(switches ALLOW_UNCHECKED)
+  set(settings DEVICE THREADS ${gates})
+  set(repeated "")
+  set(texts FILTER)
+  blockfit_read_options(${ARGC})
+  if(NOT unnamed STREQUAL "")
+    message(FATAL_ERROR "blockfit_check_resources: unknown: ${unnamed}")
   endif()
-  if(NOT TARGET blockfit::inspect)
-    message(FATAL_ERROR "blockfit_check_resources needs blockfit-inspect. Build blockfit with "
-      "BLOCKFIT_BUILD_INSPECT=ON, where CLI11, libzstd and liblz4 are installed.")
-  endif()
+  blockfit_find_tool(${caller} inspect
+    "Build blockfit with BLOCKFIT_BUILD_INSPECT=ON, where CLI11, libzstd and liblz4 are installed")
 
   set(flags "")
-  if(given_ALLOW_UNCHECKED)
-    set(flags --allow-unchecked)
-  endif()
   set(has_gate FALSE)
-  foreach(keyword DEVICE THREADS FILTER ${gates})
+  foreach(keyword IN LISTS settings)
     if(DEFINED given_${keyword})
-      string(TOLOWER ${keyword} flag)
-      string(REPLACE "_" "-" flag ${flag})
-      list(APPEND flags --${flag} "${given_${keyword}}")
+      blockfit_flag(flag ${keyword})
+      list(APPEND flags ${flag} "${given_${keyword}}")
       if(keyword IN_LIST gates)
         set(has_gate TRUE)
       endif()
@@ -35,8 +35,12 @@ function(blockfit_check_resources target)
     message(FATAL_ERROR "blockfit_check_resources(${target}) checks nothing. Give one of: ${gates}")
   endif()
 
+  set(runner "${CMAKE_CURRENT_BINARY_DIR}/${target}-resources.cmake")
+  blockfit_write_runner("${runner}" "${quoted}")
+  set(words ${tool} --quiet ${flags} $<TARGET_FILE:${target}>)
   add_custom_target(${target}-resources ALL
-    COMMAND blockfit::inspect --quiet ${flags} $<TARGET_FILE:${target}>
+    COMMAND ${CMAKE_COMMAND} "-DWORDS=${words}" -P "${runner}"
+    DEPENDS "${tool_file}"
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMENT "Checking the kernels of ${target}"
     VERBATIM)

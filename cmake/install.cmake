@@ -30,6 +30,7 @@ install(FILES
   cmake/blockfit-check.cmake
   cmake/blockfit-compiled.cmake
   cmake/blockfit-hana.cmake
+  cmake/blockfit-tools.cmake
   DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
