@@ -4,6 +4,10 @@ file(STRINGS include/blockfit/version.hpp version_lines REGEX "^#define BLOCKFIT
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts "." version)
 
+# The enclosing project's. If it lacks C++, it cannot link a library of C++ sources.
+set(user_has_cxx "${CMAKE_CXX_COMPILER_LOADED}")
+set(user_has_cuda "${CMAKE_CUDA_COMPILER_LOADED}")
+
 project(blockfit VERSION ${version} LANGUAGES CXX
   DESCRIPTION "Launches the instantiation of a CUDA kernel whose resources fit the GPU best")
 
@@ -25,14 +29,17 @@ blockfit_find_hana()
 # It names no CUDA runtime: CMake links the one that each user's target asks for.
 add_library(blockfit INTERFACE)
 add_library(blockfit::blockfit ALIAS blockfit)
-target_compile_features(blockfit INTERFACE cxx_std_17 cuda_std_17)
+# CMake refuses the feature of a language that only some other folder has enabled.
+target_compile_features(blockfit INTERFACE
+  $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17> $<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_17>)
 target_include_directories(blockfit INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(blockfit SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${BLOCKFIT_HANA_DIR};${CUDAToolkit_INCLUDE_DIRS}>")
 
-blockfit_add_compiled_target()
+blockfit_add_compiled_target("${user_has_cxx}" "${user_has_cuda}")
+blockfit_add_autotune_target()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

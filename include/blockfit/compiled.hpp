@@ -4,7 +4,7 @@
 
 // The bodies that the other headers only declare under BLOCKFIT_COMPILED. Include it in exactly one
 // file of each executable or shared library; the CMake target `blockfit::compiled` does that. It
-// needs Linux, and only a host compiler.
+// needs Linux, only a host compiler, and the same ABI flags as the files that use it.
 //
 //     echo '#include <blockfit/compiled.hpp>' > blockfit.cpp
 //     nvcc -std=c++17 -O2 -Iinclude -DBLOCKFIT_COMPILED blockfit.cpp mine.cu
@@ -24,6 +24,7 @@
 #include <blockfit/detail/graph.ipp>
 #include <blockfit/detail/kernel.ipp>
 #include <blockfit/detail/offline.ipp>
+#include <blockfit/detail/support/abi.ipp>
 #include <blockfit/detail/support/text.ipp>
 #include <blockfit/detail/tune.ipp>
 

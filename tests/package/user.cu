@@ -16,6 +16,7 @@ int main() try {
                                             [](auto block) { return reverse<block>; });
   const auto plan = blockfit::offline(kernel, "h100-sxm").plan(blockfit::elements(1 << 24));
   std::printf("%d threads, %zu bytes\n", plan.block_size(), plan.resources().static_shared_bytes);
+  return 0;
 } catch (const std::exception& failure) {
   std::puts(failure.what());
   return 1;

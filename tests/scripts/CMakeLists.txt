@@ -16,7 +16,7 @@ set(environment
   MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 
-set(scripts autotune formats guests package tree)
+set(scripts autotune cmake_tools formats guests linking package tree)
 if(TARGET blockfit-inspect)
   list(APPEND scripts inspect gates)
   list(APPEND environment INSPECT=$<TARGET_FILE:blockfit-inspect>)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/support/abi.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/extent.hpp>
 #include <initializer_list>
