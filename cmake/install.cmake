@@ -10,7 +10,7 @@ foreach(tool blockfit-bake blockfit-inspect)
   endif()
 endforeach()
 install(EXPORT blockfit-targets NAMESPACE blockfit:: DESTINATION ${package_dir})
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # A machine that had no Boost gets the downloaded Hana along with the package.

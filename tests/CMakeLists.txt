@@ -26,11 +26,12 @@ foreach(main main gpu_main)
   target_link_libraries(test_${main} PUBLIC test_settings)
 endforeach()
 
+add_subdirectory(stand_in)
 add_subdirectory(host)
 add_subdirectory(offline)
 add_subdirectory(gpu)
 add_subdirectory(layouts)
-add_subdirectory(release_1_0)
+add_subdirectory(programs)
 add_subdirectory(compile_fail)
 add_subdirectory(scripts)
 

@@ -29,7 +29,6 @@ class replay {
     }
     std::string why;
     if (complete_profile(*profile_, why) != cudaSuccess) throw std::runtime_error{why};
-    finish_profile(*profile_, false);
   }
 
   void use(const blockfit::detail::cost_constants& constants) {
@@ -78,7 +77,7 @@ class replay {
       options.has_rows_per_block = each.rows_per_block != 0;
       options.rows_per_block = each.rows_per_block;
       options.dynamic_bytes = each.own_dynamic_bytes;
-      options.storage.where = storage_layout::place::none;
+
       bare->define(index, bare.get(), nullptr, options);
     }
     return bare;

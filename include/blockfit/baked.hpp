@@ -3,9 +3,9 @@
 #include <blockfit/detail/support/hide_macros.inc>
 
 #include <blockfit/baked_choice.hpp>
+#include <blockfit/detail/declare/this_file.hpp>
 
 namespace blockfit {
-
 /// The few candidates that won, and which to use for which GPU and size. blockfit-bake writes a
 /// header that defines one: docs/baking.md.
 ///
@@ -16,8 +16,12 @@ namespace blockfit {
 ///     #include "gemm_baked.hpp"
 ///     static const auto gemm = blockfit::make_kernel(sizes, tiles, blockfit_baked::gemm,
 ///     describe);
-template <class Results>
-struct baked_table {};
+template <class Results, const char* File = &detail::this_file>
+struct baked_table {
+  /// Headers for namesakes define different `Results` of one name. `File` keeps the linker from
+  /// merging what is made from them.
+  struct results : Results {};
+};
 
 }  // namespace blockfit
 

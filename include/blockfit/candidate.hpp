@@ -39,13 +39,19 @@ constexpr detail::rows_per_block_option rows_per_block(detail::amount rows) { re
 /// Bytes for the kernel's own `extern __shared__` array.
 constexpr detail::dynamic_bytes_option dynamic_bytes(detail::amount bytes) { return {bytes.value}; }
 
-/// The kernel calls `shared<T>()`. `storage<void>` says that it does not.
+/// The kernel calls `shared<T>()`. `storage<void>` says that it does not, for a table in which only
+/// some candidates do.
 template <class T>
 constexpr detail::storage_layout storage =
     detail::layout_of<T>(is_dynamic_storage<std::conditional_t<std::is_void_v<T>, char, T>>);
 
-static_assert(!is_dynamic_storage<char[detail::largest_static_storage_bytes]> &&
-              is_dynamic_storage<char[detail::largest_static_storage_bytes + 1]>);
+/// The dynamic bytes to launch with by hand, for a kernel that calls `shared<T>()` and has
+/// `own_bytes` of its own.
+template <class T>
+constexpr std::size_t dynamic_bytes_with(std::size_t own_bytes = 0) {
+  return static_cast<std::size_t>(
+      detail::with_storage(static_cast<std::int64_t>(own_bytes), storage<T>));
+}
 
 /// An instantiation with any of the options above, each at most once.
 template <class... Parameters, class... Options>

@@ -24,7 +24,7 @@ add_kernel_node(cudaGraph_t graph, const std::vector<cudaGraphNode_t>& dependenc
 
 /// Makes a node run this plan, which may be another candidate. Its cluster and whether it is
 /// cooperative follow the plan. Other attributes that the plan's work does not name stay as they
-/// were.
+/// were. After a refusal the node is unchanged, here and below.
 template <class... Parameters>
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
     cudaGraphNode_t node, const launch_plan<Parameters...>& plan,
@@ -38,7 +38,9 @@ template <class... Parameters>
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
     cudaGraphExec_t graph, cudaGraphNode_t node, const launch_plan<Parameters...>& plan,
     detail::argument<Parameters>... arguments) {
-  detail::set_node_or_raise({node, graph, false, true}, detail::access::data(plan), arguments...);
+  detail::node_target target{node, graph, false, true};
+  target.single_block = detail::single_block_kernel<Parameters...>();
+  detail::set_node_or_raise(target, detail::access::data(plan), arguments...);
 }
 
 }  // namespace blockfit

@@ -24,21 +24,14 @@ __device__ __forceinline__ U* dynamic_shared() {
 }
 
 /// The block's one `T`, uninitialised, in static or dynamic shared memory as its size requires.
-/// Its candidate must say `storage<T>`.
+/// Its candidate must say `storage<T>`. A dynamic `T` that was not declared traps, and so does a
+/// second dynamic type in one kernel; docs/api.md has the limits of these checks.
 ///
 ///     float* samples = blockfit::shared<tile<BLOCK_SIZE>>().samples;
 template <class T>
 __device__ __forceinline__ T& shared() {
   if constexpr (is_dynamic_storage<T>) {
-    static_cast<void>(&detail::uses_dynamic_storage<std::void_t<T>>);
-    unsigned given = 0;
-    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(given));
-    if (given < sizeof(T)) __trap();  // launched without storage<T>: stop rather than corrupt
-    unsigned char* place = detail::dynamic_base() + (given - sizeof(T));
-    if constexpr (alignof(T) > detail::dynamic_base_alignment) {
-      place -= detail::shared_address(place) % alignof(T);
-    }
-    return *reinterpret_cast<T*>(place);
+    return *reinterpret_cast<T*>(detail::dynamic_storage<T>());
   } else {
     alignas(T) __shared__ unsigned char bytes[sizeof(T)];
     // Keeps the array even if the optimiser drops its uses: the host reads a missing array as

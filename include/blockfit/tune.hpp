@@ -35,8 +35,11 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   using plan_type = tuned_plan<Parameters...>;
 
   BLOCKFIT_RAISES explicit tuner(const kernel_handle<Parameters...>& tuned,
-                                 const learning_options& options = {})
-      : tuner{detail::access{}, tuned, nullptr, options} {}
+                                 const learning_options& options = {}) {
+    data_.kernel = detail::access::kernel_of(tuned);
+    detail::or_raise(state(),
+                     [&](std::string& why) { return detail::start_tuner(data_, options, why); });
+  }
 
   // Copied and never moved, so that no tuner is left without its state.
   tuner(const tuner&) = default;
@@ -201,14 +204,6 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
  private:
   friend detail::access;
 
-  BLOCKFIT_RAISES tuner(detail::access, const kernel_handle<Parameters...>& tuned,
-                        const detail::timing_api* timing, const learning_options& options) {
-    data_.kernel = detail::access::kernel_of(tuned);
-    detail::or_raise(state(), [&](std::string& why) {
-      return detail::start_tuner(data_, timing, options, why);
-    });
-  }
-
   tuner(detail::access, detail::keyed_tuner shared) : data_{std::move(shared)} {}
 
   const detail::kernel_state* state() const { return data_.kernel; }
@@ -250,7 +245,10 @@ template <class Members>
 class tuner<family<Members>> : private tuner<> {
  public:
   BLOCKFIT_RAISES explicit tuner(const family<Members>& tuned, const learning_options& options = {})
-      : tuner{detail::access{}, tuned, nullptr, options} {}
+      : tuner<>{
+            detail::handle_of(detail::signature<>{}, {detail::access::data(tuned).any_member()}),
+            options},
+        family_{tuned} {}
 
   template <class... Given>
   BLOCKFIT_RAISES auto select(const Given&... given) const {
@@ -300,14 +298,6 @@ class tuner<family<Members>> : private tuner<> {
 
  private:
   friend detail::access;
-
-  BLOCKFIT_RAISES tuner(detail::access, const family<Members>& tuned,
-                        const detail::timing_api* timing, const learning_options& options)
-      : tuner<>{detail::access::make<tuner<>>(
-            detail::access::make<kernel_handle<>>(
-                detail::kernel_reference{detail::access::data(tuned).any_member()}),
-            timing, options)},
-        family_{tuned} {}
 
   template <class... Parameters>
   tuner<Parameters...> tuner_of(const kernel_handle<Parameters...>& member) const {

@@ -145,7 +145,8 @@ class work {
   }
 
   /// Lets the kernel start before the previous one in its stream ends. It must call
-  /// `cudaGridDependencySynchronize()` before it reads that kernel's results.
+  /// `cudaGridDependencySynchronize()` before it reads that kernel's results. Code that was built
+  /// below sm_90 cannot, so it starts as usual.
   [[nodiscard]] work programmatic_dependency() const {
     cudaLaunchAttribute setting{};
     setting.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -153,7 +154,8 @@ class work {
     return attribute(setting);
   }
 
-  /// As for streams, a lower number is more urgent.
+  /// As for streams, a lower number is more urgent. In a graph it counts only under
+  /// `cudaGraphInstantiateFlagUseNodePriority`.
   [[nodiscard]] work priority(int level) const {
     cudaLaunchAttribute setting{};
     setting.id = cudaLaunchAttributePriority;
@@ -161,15 +163,21 @@ class work {
     return attribute(setting);
   }
 
-  /// Passes any attribute to the launch, in place of an earlier one with its id.
+  /// Makes the graph node of this launch one that kernels can update. `*handle` gets its handle
+  /// when the launch is captured or the node is made, so it must outlive those.
+  [[nodiscard]] work device_updatable(cudaGraphDeviceNode_t* handle) const {
+    cudaLaunchAttribute setting{};
+    setting.id = cudaLaunchAttributeDeviceUpdatableKernelNode;
+    setting.val.deviceUpdatableKernelNode.deviceUpdatable = 1;
+    work changed = *this;
+    detail::set_attribute(changed.data_, setting, handle);
+    return changed;
+  }
+
+  /// Passes a copy of any attribute to the launch, in place of an earlier one with its id.
   [[nodiscard]] work attribute(const cudaLaunchAttribute& setting) const {
     work changed = *this;
-    cudaLaunchAttribute* slot = nullptr;
-    for (cudaLaunchAttribute& held : changed.data_.attributes) {
-      if (held.id == setting.id) slot = &held;
-    }
-    (slot != nullptr ? *slot : changed.data_.attributes.add()) = setting;
-    detail::note_attribute(changed.data_.shape, setting);
+    detail::set_attribute(changed.data_, setting);
     return changed;
   }
 

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <blockfit/graph.hpp>
 #include <blockfit/offline.hpp>
 #include <blockfit/testing.hpp>
 #include <cuda/stream_ref>
@@ -189,4 +190,33 @@ TEST_CASE("the current device's limits are the runtime's, and those that are lis
   for (const known_gpu& gpu : known_gpus()) {
     if (gpu.limits.name == live.name) CHECK(to_string(gpu.limits) == to_string(live));
   }
+}
+
+/// Like the arrays of CHAI: a copy is what a kernel gets, so the copy points at the GPU's memory.
+struct mirrored {
+  explicit mirrored(int* memory) : on_gpu{memory} {}
+  __host__ __device__ mirrored(const mirrored& other)
+      : on_gpu{other.on_gpu}, active{other.on_gpu} {}
+  mirrored& operator=(const mirrored&) = delete;
+  __host__ __device__ ~mirrored() {
+  }  // NOLINT(modernize-use-equals-default): it must not be trivial
+
+  int* on_gpu;
+  int* active = nullptr;
+};
+
+__global__ void count_through(mirrored array) {
+  if (threadIdx.x == 0 && array.active != nullptr) ++*array.active;
+}
+
+TEST_CASE("an argument's copy constructor runs, in a launch and for a node") {
+  const device_array<int> count{1};
+  const mirrored array{count.data()};
+  const auto kernel = make_kernel(block_sizes<32>, [](auto) { return count_through; });
+  count_through<<<1, 32>>>(array);
+  kernel.launch(elements(1), nullptr, array);
+  const owned_graph graph = empty_graph();
+  add_kernel_node(graph.get(), {}, kernel.plan(elements(1)), array);
+  run_graph(graph);
+  CHECK(count.read()[0] == 3);
 }

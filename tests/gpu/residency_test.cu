@@ -1,6 +1,4 @@
 // What changes a grid's meaning or its residency, on a real driver.
-#include <cooperative_groups.h>
-#include <cudaTypedefs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,35 +6,11 @@
 #include <blockfit/offline.hpp>
 #include <blockfit/tune.hpp>
 
-#include "../support/gpu.cuh"
+#include "../support/driver.hpp"
+#include "block_counts.cuh"
 
 using namespace blockfit;
 using namespace test;
-
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
-#define ON_HOPPER(...) __VA_ARGS__
-#else
-#define ON_HOPPER(...)
-#endif
-
-/// Counts the blocks that ran, and notes their cluster's size.
-__device__ inline void count_block(int* seen) {
-  if (threadIdx.x != 0) return;
-  atomicAdd(seen, 1);
-#if __CUDA_ARCH__ >= 900
-  seen[1] = static_cast<int>(cooperative_groups::this_cluster().num_blocks());
-#endif
-}
-
-template <int VARIANT>
-__global__ void plain(int* seen) {
-  count_block(seen);
-}
-
-template <int BLOCKS>
-__global__ void ON_HOPPER(__cluster_dims__(BLOCKS)) clustered(int* seen) {
-  count_block(seen);
-}
 
 // Only the device pass may see this bound: clang's host pass warns of it.
 #if __CUDA_ARCH__ >= 900
@@ -49,43 +23,6 @@ template <int MOST>
 __global__ void CLUSTER_BOUND(MOST) bounded(int* seen) {
   count_block(seen);
 }
-
-template <int VARIANT>
-__global__ void meeting(int* seen) {
-  cooperative_groups::this_grid().sync();
-  count_block(seen);
-}
-
-namespace {
-
-using plan = launch_plan<int*>;
-
-template <auto Function>
-auto kernel_of() {
-  return make_kernel(block_sizes<128>, [](auto) { return Function; });
-}
-
-template <class Launch>
-std::vector<int> seen_after(Launch launch) {
-  const device_array<int> seen{2};
-  launch(seen.data());
-  return seen.read();
-}
-
-doctest::skip needs_clusters() {
-  return doctest::skip(!example::has_gpu() || current_device().architecture < 90);
-}
-
-template <class Pointer, class... Arguments>
-void call_driver(const char* name, unsigned version, Arguments... arguments) {
-  void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableLegacyStream));
-  check(static_cast<cudaError_t>(reinterpret_cast<Pointer>(function)(arguments...)));
-}
-
-#define DRIVER(name, version, ...) call_driver<PFN_##name##_v##version>(#name, version, __VA_ARGS__)
-
-}  // namespace
 
 #if CUDART_VERSION >= 13000 && !defined(__clang__)
 __global__ void ON_HOPPER(__block_size__((128, 1, 1))) sized(int* seen) { count_block(seen); }
@@ -205,6 +142,14 @@ TEST_CASE("a green context's SMs count, whether it is current or the stream's") 
   };
 
   CHECK(seen_after(launch)[0] == resident);
+  int in_clusters = 0;
+  if (current_device().architecture >= 90) {
+    in_clusters = seen_after([&](int* seen) {
+      kernel.launch(problem.cluster(4), stream, seen);
+      check(cudaStreamSynchronize(stream));
+    })[0];
+    CHECK((in_clusters > 0 && in_clusters <= resident));
+  }
   expect_refusal([&] { whole.launch(stream, nullptr); }, cudaErrorCooperativeLaunchTooLarge,
                  {"this context has"});
   const device_array<int> counts{1 << 16};
@@ -239,60 +184,6 @@ TEST_CASE("a stream of another context runs the kernel" * doctest::test_suite("p
   check(cudaStreamSynchronize(stream));
   CHECK(*seen == 21);
   DRIVER(cuCtxDestroy, 4000, other);
-}
-
-TEST_CASE("a node can be updated from any plan to any other" * doctest::test_suite("provokes") *
-          needs_clusters()) {
-  const auto any = kernel_of<plain<3>>();
-  const work wave = grid_stride(1 << 30).dynamic_shared(9000).cooperative();
-  const std::vector<std::pair<plan, int>> plans{{any.plan(rows(7, 1)), 1},
-                                                {any.plan(rows(100'001, 1).carveout(10)), 1},
-                                                {any.plan(rows(8, 1).cluster(4)), 4},
-                                                {any.plan(rows(9, 1).cluster(3)), 3},
-                                                {kernel_of<meeting<4>>().plan(wave), 1},
-                                                {kernel_of<clustered<2>>().plan(rows(6, 1)), 2},
-                                                {kernel_of<clustered<4>>().plan(rows(4, 1)), 4}};
-  int updated_in_place = 0;
-  for (const auto& from : plans) {
-    for (const auto& to : plans) {
-      INFO(from.first.block_count(), " blocks to ", to.first.block_count());
-      const std::vector<int> expected{static_cast<int>(to.first.block_count()), to.second};
-      const owned_graph graph = empty_graph();
-      cudaGraphNode_t node = add_kernel_node(graph.get(), {}, from.first, nullptr);
-      cudaGraphExec_t ready = nullptr;
-      check(cudaGraphInstantiate(&ready, graph.get()));
-      try {
-        const auto seen = seen_after([&](int* out) {
-          update_kernel_node(ready, node, to.first, out);
-          check(cudaGraphLaunch(ready, nullptr));
-        });
-        // A plan without clusters can run in those that the node was given.
-        CHECK((seen == expected || (seen[0] == expected[0] && to.second == 1)));
-        ++updated_in_place;
-      } catch (const error& refusal) {
-        expect_words(refusal.what(), {"instantiate again"});
-      }
-      check(cudaGraphExecDestroy(ready));
-      CHECK(seen_after([&](int* out) {
-              update_kernel_node(node, to.first, out), run_graph(graph);
-            }) == expected);
-    }
-  }
-  CHECK(updated_in_place >= 22);
-}
-
-TEST_CASE("an instantiated node does not keep the cluster of an earlier update" *
-          needs_clusters()) {
-  const plan seven = kernel_of<plain<3>>().plan(rows(7, 1));
-  const owned_graph graph = empty_graph();
-  cudaGraphNode_t node = add_kernel_node(graph.get(), {}, seven, nullptr);
-  cudaGraphExec_t ready = nullptr;
-  check(cudaGraphInstantiate(&ready, graph.get()));
-  update_kernel_node(ready, node, kernel_of<clustered<4>>().plan(rows(4, 1)), nullptr);
-  CHECK(seen_after([&](int* out) {
-          update_kernel_node(ready, node, seven, out), check(cudaGraphLaunch(ready, nullptr));
-        }) == std::vector{7, 1});
-  check(cudaGraphExecDestroy(ready));
 }
 
 TEST_CASE("after a fork the message names the fork" * doctest::test_suite("provokes")) {

@@ -1,4 +1,5 @@
 // Built three times: plainly, with -G and with -rdc.
+#include <blockfit/graph.hpp>
 #include <blockfit/offline.hpp>
 
 #include "../support/gpu.cuh"
@@ -36,12 +37,15 @@ __global__ void __launch_bounds__(BLOCK_SIZE) fill_all(unsigned* errors, unsigne
   atomicAdd(errors, right ? 0 : 1);
 }
 
-template <int BLOCK_SIZE>
-__global__ void two_types(unsigned* out) {
-  shared<words<BLOCK_SIZE * 16, 4>>().at[threadIdx.x] = 1;
-  shared<words<BLOCK_SIZE * 16, 8>>().at[threadIdx.x] = 2;
-  __syncthreads();
-  *out = shared<words<BLOCK_SIZE * 16, 4>>().at[0] + shared<words<BLOCK_SIZE * 16, 8>>().at[0];
+template <class T>
+__device__ __noinline__ void fill_in_a_call(unsigned value) {
+  shared<T>().at[threadIdx.x] = value;
+}
+
+/// Each warp takes one type, and neither call is inlined.
+template <class First, class Second>
+__global__ void two_types(unsigned*, unsigned) {
+  threadIdx.x < 32 ? fill_in_a_call<First>(1) : fill_in_a_call<Second>(2);
 }
 
 template <class Kernel>
@@ -79,7 +83,7 @@ TEST_CASE("shared<T>() is static, then dynamic, and never overlaps other shared 
   expect_no_overlap(growing);
   CHECK(growing.plans(elements(1)).size() == 5);
   CHECK(growing.plan(elements(1), pinned(256)).dynamic_shared_bytes() == 0);
-  CHECK(growing.plan(elements(1), pinned(384)).dynamic_shared_bytes() == 48 * 1024);
+  CHECK(growing.plan(elements(1), pinned(384)).dynamic_shared_bytes() == 48 * 1024 + 3);
 
   expect_no_overlap(make_kernel(block_sizes<64>, values<0, 1, 2>, [](auto block, auto which) {
     using tile =
@@ -88,25 +92,73 @@ TEST_CASE("shared<T>() is static, then dynamic, and never overlaps other shared 
   }));
 }
 
-#ifndef __CUDACC_DEBUG__
-TEST_CASE("misused storage is caught before it launches") {
-  const auto undeclared = make_kernel(
-      block_sizes<256, 1024>, [](auto block) { return fill_all<block, words<block * 32, 16>>; });
-  const auto doubled = make_kernel(block_sizes<256, 1024>, [](auto block) {
-    return candidate(two_types<block>, storage<words<block * 16, 4>>);
-  });
+TEST_CASE("a static storage<T> that the kernel never uses is refused") {
   const auto unused = make_kernel(block_sizes<256>, [](auto block) {
     return candidate(visit<block>, storage<words<block, 4>>);
   });
-  expect_refusal([&] { undeclared.plan(elements(1), pinned(1024)); }, cudaErrorInvalidConfiguration,
-                 {"declare storage<T>"});
-  CHECK(offline(undeclared, current_device()).plans(elements(1)).size() == 1);
-  expect_refusal([&] { doubled.plan(elements(1), pinned(1024)); }, cudaErrorInvalidConfiguration,
-                 {"use one T"});
   expect_refusal([&] { unused.plan(elements(1)); }, cudaErrorInvalidValue,
                  {"does not call shared<T>()"});
 }
-#endif
+
+using large = words<10'000, 4>;
+using as_large = words<10'000, 8>;
+
+template <auto Function, class Declared>
+auto declaring() {
+  return make_kernel(block_sizes<64>, [](auto) { return candidate(Function, storage<Declared>); });
+}
+
+TEST_CASE("what another kernel's type has left in shared memory is no second type") {
+  const launch_plan<unsigned*, unsigned> plans[] = {
+      declaring<fill_all<64, large>, large>().plan(elements(64 * 2000)),
+      declaring<fill_all<64, as_large>, as_large>().plan(elements(64 * 2000)),
+      declaring<two_types<large, large>, large>().plan(elements(64 * 2000)),
+      declaring<two_types<as_large, as_large>, as_large>().plan(elements(64 * 2000))};
+  const device_array<unsigned> errors{1};
+  const owned_graph graph = empty_graph();
+  cudaGraphNode_t node = add_kernel_node(graph.get(), {}, plans[0], errors.data(), 0);
+  cudaGraphExec_t ready = nullptr;
+  check(cudaGraphInstantiate(&ready, graph.get()));
+  for (const auto& plan : plans) plan.launch(nullptr, errors.data(), 0);
+  for (const auto& plan : plans) {  // all these launches have one grid id
+    update_kernel_node(ready, node, plan, errors.data(), 0);
+    check(cudaGraphLaunch(ready, nullptr));
+  }
+  CHECK(errors.read()[0] == 0);
+  check(cudaGraphExecDestroy(ready));
+}
+
+TEST_CASE("a kernel with a dynamic shared<T>() can be launched by hand") {
+  const device_array<unsigned> errors{1};
+  fill_all<64, large><<<9, 64, dynamic_bytes_with<large>(3001)>>>(errors.data(), 3001);
+  CHECK(cudaGetLastError() == cudaSuccess);
+  CHECK(errors.read()[0] == 0);
+}
+
+static void expect_trap(const kernel_handle<unsigned*, unsigned>& kernel, unsigned own_bytes) {
+  const device_array<unsigned> errors{1};
+  kernel.launch(elements(1).dynamic_shared(own_bytes), nullptr, errors.data(), own_bytes);
+  CHECK(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
+}
+
+// A trap ends the process's use of CUDA, so CTest runs each of these alone.
+TEST_SUITE("traps") {
+  TEST_CASE("second_type") { expect_trap(declaring<two_types<large, as_large>, large>(), 0); }
+  TEST_CASE("second_type_in_graph") {
+    const owned_graph graph = empty_graph();
+    const auto kernel = declaring<two_types<large, as_large>, large>();
+    add_kernel_node(graph.get(), {}, kernel.plan(elements(64 * 2000)), nullptr, 0);
+    CHECK_THROWS(run_graph(graph));
+    CHECK(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
+  }
+  TEST_CASE("undeclared_type") { expect_trap(declaring<fill_all<64, large>, void>(), 50'001); }
+  TEST_CASE("undeclared_larger_type") {
+    expect_trap(declaring<fill_all<64, words<12'048, 4>>, large>(), 16'384);
+  }
+  TEST_CASE("undeclared_beside_static") {
+    expect_trap(declaring<two_types<words<64, 4>, large>, words<64, 4>>(), 50'000);
+  }
+}
 
 template <class Kernel>
 void expect_ring_sums(const Kernel& kernel) {

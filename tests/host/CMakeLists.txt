@@ -1,22 +1,20 @@
 # Model, dispatch and tuner logic, on fake GPUs. These need only the host compiler.
 function(blockfit_add_host_test name flags)
   blockfit_add_program(${name} ${ARGN} ../support/fake_gpu.cpp)
-  target_link_libraries(${name} PRIVATE test_main CUDA::cudart_static)
+  target_link_libraries(${name} PRIVATE test_main stand_in)
   target_compile_options(${name} PRIVATE ${flags})
-  target_link_options(${name} PRIVATE ${flags})
+  target_link_options(${name} PRIVATE ${flags} LINKER:--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
 # autotune_test.cpp includes the compiled bodies, so that the sanitizers see all the code.
 set(blockfit_mode blockfit)
 
-
 blockfit_add_host_test(host_test "-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1"
   table_test.cpp planning_test.cpp model_test.cpp dispatch_test.cpp residency_test.cpp environment_test.cpp report_test.cpp
   family_test.cpp rules_test.cpp tuner_test.cpp exploring_test.cpp stored_test.cpp
   autotune_test.cpp baked_test.cpp results_test.cpp sweep_test.cpp ${PROJECT_SOURCE_DIR}/benchmarks/suite/recording.cpp)
 target_compile_definitions(host_test PRIVATE BLOCKFIT_COMPILED)
-
 
 target_link_options(host_test PRIVATE LINKER:--wrap=flock)
 

@@ -1,4 +1,5 @@
 // Each case runs in a process of its own, since the variables are read once.
+#include <blockfit/autotune.hpp>
 #include <blockfit/compiled.hpp>
 #include <csignal>
 
@@ -11,14 +12,11 @@ using namespace test;
 
 namespace {
 
-/// The kernel as it would be in a program that includes <blockfit/autotune.hpp>.
-scale_kernel autotuned(fake_gpus& gpus, const scale_kernel& kernel = usual_kernel()) {
+/// A kernel takes the variables when it is declared, so this one is declared in children alone.
+scale_kernel autotuned(fake_gpus& gpus) {
   gpus.duration_ns = [](const launch_record& each) { return each.threads == 96 ? 5e4 : 1e5; };
-  if (detail::hooks_if_wanted() != nullptr)
-    detail::autotuner::instance(fake_gpus::api(), &fake_gpus::timing());
-  auto* twin = const_cast<detail::kernel_state*>(twin_on(fake_gpus::api(), state_of(kernel)));
-  twin->autotune = detail::hooks_if_wanted();
-  return detail::access::make<scale_kernel>(detail::kernel_reference{twin});
+  return fake_kernel(block_sizes<32, 64, 96, 128, 256, 512, 1024>,
+                     [](auto block) { return scale<block, 77>; });
 }
 
 /// Prints the block sizes that ran.

@@ -85,7 +85,7 @@ TEST_CASE("another GPU takes the nearest architecture's choice") {
   const fake_gpus gpus{"t4", "rtx-3090", "rtx-5090"};
   int device = 0;
   for (const int expected : {96, 64, 64}) {
-    fake_gpus::set_device(device++);
+    cudaSetDevice(device++);
     CHECK(baked_kernel().plan(elements(1000)).block_size() == expected);
   }
 }
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(fake_gpus,
 }
 
 TEST_CASE_FIXTURE(tuning, "a tuner starts from the baked choice, and writes no results") {
-  const scale_tuner pruned = fake<tuner>(baked_kernel());
+  const scale_tuner pruned = tuner(baked_kernel());
   CHECK(pruned.best(elements(4000)).block_size() == 512);
   CHECK(pruned.tune(elements(4000), some_stream(), run).block_size() == 96);
   CHECK(pruned.export_results() == "blockfit-tuning 2\n");

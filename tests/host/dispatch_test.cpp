@@ -18,6 +18,21 @@ void many_types(const float*, std::int8_t, unsigned, std::int64_t, double, pair,
 
 void by_reference(pair&) {}
 
+/// Like an array that moves to the GPU when it is copied.
+struct mirrored {
+  explicit mirrored(int* count) : live_copies{count} {}
+  mirrored(const mirrored& other) : live_copies{other.live_copies}, is_copy{true} {
+    ++*live_copies;
+  }
+  mirrored& operator=(const mirrored&) = delete;
+  ~mirrored() { *live_copies -= is_copy ? 1 : 0; }
+
+  int* live_copies;
+  bool is_copy = false;
+};
+
+void takes_copy(mirrored) {}
+
 struct converts_to_stream {
   operator cudaStream_t() const { return some_stream(); }
 };
@@ -158,7 +173,7 @@ TEST_CASE("unlike GPUs each get their own choice, and a plan refuses the other")
       [](auto c) { return c.block_size() >= 256; }, "large");
   const auto on_h100 = usual_kernel().plan(problem, pinned(1024));
   CHECK(usual_kernel().plan(grid_stride(1 << 30)).block_count() % 132 == 0);
-  fake_gpus::set_device(1);
+  cudaSetDevice(1);
   CHECK(usual_kernel().plans(problem).size() == 1);
   CHECK(usual_kernel().plan(grid_stride(1 << 30)).block_count() % 40 == 0);
   expect_refusal([&] { on_h100.launch(nullptr, nullptr, 0); }, cudaErrorInvalidDevice,
@@ -192,7 +207,7 @@ TEST_CASE("empty handles and plans are refused, and try_plan leaves its output o
 TEST_CASE("a remembered choice is never given to other work") {
   const fake_gpus gpus;
   const auto kernel = usual_kernel();
-  const auto frozen = fake<tuner>(kernel);
+  const auto frozen = tuner(kernel);
   frozen.freeze();
   for (int round = 0; round < 3; ++round) {
     for (const work& problem :
@@ -209,7 +224,7 @@ TEST_CASE("a remembered choice is never given to other work") {
 TEST_CASE("work of one shape follows its callables, whatever they said before") {
   const fake_gpus gpus;
   const auto kernel = usual_kernel();
-  const auto frozen = fake<tuner>(kernel);
+  const auto frozen = tuner(kernel);
   frozen.freeze();
   for (const int most : {1024, 64, 96, 1024, 32}) {
     const auto is_small = [most](auto each) { return each.block_size() <= most; };
@@ -227,7 +242,7 @@ TEST_CASE("work of one shape follows its callables, whatever they said before") 
 TEST_CASE("a settled result is not given to work whose where() lets others through") {
   fake_gpus gpus;
   gpus.duration_ns = [](const launch_record& each) { return 1e8 / each.threads; };
-  const auto learner = fake<tuner>(usual_kernel());
+  const auto learner = tuner(usual_kernel());
   const auto up_to = [](int most) {
     return elements(1 << 20).where([most](auto each) { return each.block_size() <= most; },
                                    "small");
@@ -238,4 +253,33 @@ TEST_CASE("a settled result is not given to work whose where() lets others throu
   }
   for (const int most : {512, 512, 96, 96, 512})
     CHECK(learner.best(up_to(most)).block_size() == most);
+}
+
+TEST_CASE("an argument is copy-constructed, and its copy lasts until the launch has been made") {
+  fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<32>, [](auto) { return takes_copy; });
+  int live = 0;
+  const mirrored array{&live};
+  gpus.inspect_arguments = [&](void** at) {
+    CHECK((static_cast<mirrored*>(at[0])->is_copy && live == 1));
+  };
+  kernel.launch(elements(1), nullptr, array);
+  CHECK(kernel.plan(elements(1)).try_launch(nullptr, array) == cudaSuccess);
+  tuner{kernel}.launch(elements(1), nullptr, array);
+  tuner{kernel}.plan(elements(1)).launch(nullptr, array);
+  CHECK((gpus.launches.size() == 4 && live == 0));
+}
+
+TEST_CASE("code that was built below sm_90 gets no programmatic dependency") {
+  for (const int version : {80, 90}) {
+    fake_gpus gpus;
+    gpus.ptx_version = version;
+    const work problem = elements(1).programmatic_dependency().priority(-1).attribute({});
+    usual_kernel().launch(problem, nullptr, nullptr, 0);
+    usual_kernel().plan(problem).launch(nullptr, nullptr, 0);
+    for (const launch_record& seen : gpus.launches) {
+      CHECK(seen.attributes.size() == (version == 80 ? 1 : 2));
+      CHECK(seen.attributes.back().id == cudaLaunchAttributePriority);
+    }
+  }
 }

@@ -39,7 +39,7 @@ TEST_CASE("BLOCKFIT_PIN replaces best_fit and the tuner, for the named kernel al
   }
   const auto other_ways = [](const scale_kernel& kernel) {
     std::fprintf(stderr, "%d %d %s", kernel.plan(elements(9), pinned(32)).block_size(),
-                 fake<tuner>(kernel).plan(elements(9)).block_size(),
+                 tuner(kernel).plan(elements(9)).block_size(),
                  kernel.explain(elements(9)).policy.c_str());
   };
   CHECK(stderr_with("BLOCKFIT_PIN", "scale=96", other_ways) == "32 96 BLOCKFIT_PIN");

@@ -32,7 +32,7 @@ struct wide_tuning : tuning {
   scale_kernel wide_kernel =
       fake_kernel(block_sizes<64, 128, 256, 512>, values<0, 1, 2, 3, 4>, values<1, 2, 3, 4, 5, 6>,
                   [](auto block, auto a, auto b) { return scale<block, 8 * a + b>; });
-  scale_tuner wide = fake<tuner>(wide_kernel);
+  scale_tuner wide = tuner(wide_kernel);
 };
 
 }  // namespace
@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(wide_tuning, "a resumed race queues only true finalists unseen
   const std::size_t best = wide.best(large()).candidate().index();
   duration_ns = [=](const launch_record& each) { return each.index == best ? 1e5 : 5e6; };
   wide.tune(large(), some_stream(), run);
-  const scale_tuner next_run = fake<tuner>(wide_kernel);
+  const scale_tuner next_run = tuner(wide_kernel);
   next_run.import_results(replaced(wide.export_results(), "state=settled", "state=finalists"));
   launches.clear();
   finishes_at_once = false;
@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(wide_tuning, "a resumed race queues only true finalists unseen
 TEST_CASE_FIXTURE(wide_tuning, "finalists still race when the line's best was edited") {
   wide.tune(large(), some_stream(), run);
   const std::string line = replaced(wide.export_results(), "state=settled", "state=finalists");
-  const scale_tuner next_run = fake<tuner>(wide_kernel);
+  const scale_tuner next_run = tuner(wide_kernel);
   next_run.import_results(replaced(line, "best=64:4:5", "best=512:0:1"));
   launch(next_run, large(), 500);
   expect_words(next_run.export_results(), {"state=settled", "best=64:4:5"});
@@ -126,10 +126,10 @@ TEST_CASE_FIXTURE(tuning, "timings that never come in end the trials") {
 }
 
 TEST_CASE_FIXTURE(tuning, "with no share nothing is tried, and a share that is none is refused") {
-  launch(fake<tuner>(usual_kernel(), {0}), large(), 50);
+  launch(tuner(usual_kernel(), {0}), large(), 50);
   CHECK(sizes_launched() == std::set{256});
   for (const double share : {-0.1, 2.0, std::nan("")})
-    expect_refusal([&] { fake<tuner>(usual_kernel(), {share}); }, cudaErrorInvalidValue,
+    expect_refusal([&] { tuner(usual_kernel(), {share}); }, cudaErrorInvalidValue,
                    {"exploring_share"});
 }
 
@@ -146,7 +146,7 @@ TEST_CASE_FIXTURE(tuning,
                   "a settled choice stays, unless the tuner rechecks and its time has shifted") {
   learning_options options;
   options.recheck_every = 50;
-  const scale_tuner watchful = fake<tuner>(usual_kernel(), options);
+  const scale_tuner watchful = tuner(usual_kernel(), options);
   for (const scale_tuner& each : {learner, watchful}) launch(each, large(), 100);
   calls.clear();
   launches.clear();
@@ -208,7 +208,7 @@ TEST_CASE_FIXTURE(wide_tuning, "warm_up runs the program's step until all of it 
   };
   CHECK_FALSE(wide.warm_up(some_stream(), step, std::chrono::milliseconds{1}));
   CHECK(wide.warm_up(some_stream(), step));
-  capturing = true;
+  REQUIRE(cudaStreamBeginCapture(some_stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
   launches.clear();
   step();
   CHECK((candidates_launched() == 1 && launches.back().index == 28));

@@ -164,7 +164,7 @@ TEST_CASE_FIXTURE(fake_gpus, "one tuner serves a family, and each member has its
   int fastest = 0;
   duration_ns = [&](const launch_record& run) { return run.threads == fastest ? 5e4 : 9e4; };
   const auto members = fake_family(attention);
-  const auto learner = fake<tuner>(members);
+  const auto learner = tuner(members);
   const work problem = elements(1 << 20);
   fastest = 64;
   for (int i = 0; i < 100; ++i)
@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(fake_gpus, "one tuner serves a family, and each member has its
   expect_words(learner.export_results(),
                {"kernel=\"attend[float, true, 64]\"", "kernel=\"attend[double, false, 64]\""});
 
-  const auto other = fake<tuner>(members);
+  const auto other = tuner(members);
   CHECK(other.import_results(learner.export_results()).results == 2);
   CHECK(other.select(type<float>, true, 64).best(problem).block_size() == 64);
   CHECK(other.select(type<double>, false, 64).best(problem).block_size() == 256);

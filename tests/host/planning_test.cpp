@@ -185,7 +185,7 @@ TEST_CASE("grids are whole clusters") {
                    {"not whole clusters"});
     expect_refusal([&] { kernel.plan(elements(5).cluster(32)); }, no_fit,
                    {"allows 16 blocks in a cluster, not 32"});
-    fake_gpus::set_device(1);
+    cudaSetDevice(1);
     expect_refusal([&] { kernel.plan(elements(5).cluster(2)); }, no_fit, {"sm_80 allows 0"});
   }
   SUBCASE("by __cluster_dims__") {
@@ -247,7 +247,6 @@ TEST_CASE(
   int planned = 0;
   for (int round = 0; round < 300; ++round) {
     fake_gpus gpus{known_gpus()[random() % known_gpus().size()].id};
-    const device_limits& device = gpus.devices[0];
     gpus.resources = [&](const auto&) {
       const int registers = 16 + static_cast<int>(up_to(8) % 240);
       return kernel_resources{registers, static_cast<std::size_t>(up_to(13)),
@@ -272,10 +271,8 @@ TEST_CASE(
       ++planned;
       REQUIRE(plan.try_launch(nullptr, nullptr, 0) == cudaSuccess);
       int by_driver = 0;
-      detail::loaded_function function;
-      fake_gpus::api().load(device, plan.function(), function);
-      fake_gpus::api().blocks_per_sm(function.handle, plan.block_size(),
-                                     plan.dynamic_shared_bytes(), by_driver);
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&by_driver, plan.function(), plan.block_size(),
+                                                    plan.dynamic_shared_bytes());
       REQUIRE(plan.blocks_per_sm() == by_driver);
       check_grid(plan, detail::access::data(problem).shape);
       for (const report_row& row : explained.rows) {

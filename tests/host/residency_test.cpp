@@ -56,7 +56,7 @@ TEST_CASE("a preference for cache counts, whether set before or after first use"
     for (const int bytes : {0, 64 * 1024, 32 * 1024, 0, 32 * 1024}) {
       gpus.preferred_shared_bytes = bytes;
       usual_kernel().launch(remembered, nullptr, nullptr, 0);
-      fake<tuner>(usual_kernel()).launch(remembered, nullptr, nullptr, 0);
+      tuner(usual_kernel()).launch(remembered, nullptr, nullptr, 0);
       CHECK(usual_kernel().plan(problem.cooperative()).blocks_per_sm() ==
             (bytes == 0 ? 8 : bytes / (16 * 1024)));
     }
@@ -87,7 +87,7 @@ TEST_CASE("what a tuner learns on part of a GPU is kept apart") {
   fake_gpus gpus;
   cudaStream_t green = gpus.stream_of_new_context(0, 16);
   gpus.duration_ns = [](const launch_record& run) { return run.threads == 96 ? 1e5 : 2e5; };
-  const auto learner = fake<tuner>(usual_kernel());
+  const auto learner = tuner(usual_kernel());
   const work problem = elements(1 << 24);
   for (int i = 0; i < 100; ++i) {
     learner.launch(problem, green, nullptr, 0);
@@ -113,4 +113,34 @@ TEST_CASE("a stream of another context works on its device, and is refused once 
   expect_refusal([&] { kernel.launch(elements(9), gpus.stream_of_new_context(1), nullptr, 0); },
                  cudaErrorInvalidResourceHandle, {"belongs to device 1, but device 0 is current"});
   CHECK(kernel.plan(elements(9)).device() == 0);
+}
+
+TEST_CASE("a green context is never made current, and CUDA 12 finds it too") {
+  for (const int version : {12050, 13000}) {
+    fake_gpus gpus;
+    gpus.driver_version = version;
+    cudaStream_t green = gpus.stream_of_new_context(0, 16);
+    usual_kernel().launch(one_wave().cooperative().cluster(4), green, nullptr, 0);
+    CHECK(gpus.launches.at(0).grid.x == 8 * 16);
+    tuner{usual_kernel()}.tune(one_wave(), green,
+                               [&](const auto& plan) { plan.launch(green, nullptr, 0); });
+    CHECK(gpus.launches.back().grid.x == 8 * 16);
+    CHECK(gpus.calls["green_current"] == 0);
+    CHECK(usual_kernel().plan(one_wave()).grid().x == 8 * 132);
+  }
+}
+
+TEST_CASE("a grid is whole in the preferred cluster too") {
+  const fake_gpus gpus;
+  cudaLaunchAttribute preferred{};
+  preferred.id = static_cast<cudaLaunchAttributeID>(11);  // CUDA 12.8 first names it
+  preferred.val.clusterDim = {8, 1, 1};
+  const auto blocks = [&](const work& problem) {
+    return usual_kernel().plan(problem, pinned(32)).grid().x;
+  };
+  CHECK(blocks(elements(32 * 9).cluster(2)) == 10);
+  CHECK(blocks(elements(32 * 9).cluster(2).attribute(preferred)) == 16);
+  CHECK(blocks(elements(32 * 9).attribute(preferred)) == 9);
+  expect_refusal([&] { blocks(rows(10, 1).cluster(2).attribute(preferred)); },
+                 cudaErrorInvalidConfiguration, {"not whole clusters of 8"});
 }

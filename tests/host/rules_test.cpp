@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(
   expect_words(to_string(kernel.explain(capped.prefer(1024))),
                {"Chosen by best_fit", "preferred candidate 1024 does not fit"});
 
-  const auto learner = fake<tuner>(kernel);
+  const auto learner = tuner(kernel);
   for (const work& absent : {capped.prefer(100), capped.prefer(64, 1), capped.prefer(-1)}) {
     const std::initializer_list<std::string> words = {"preferred candidate", "not in the table",
                                                       "32 64 96"};
@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(fake_gpus,
   const work preferring = elements(1 << 24).prefer(64);
   double ratio = 0.998;
   duration_ns = [&](const launch_record& each) { return each.threads == 64 ? 1e5 : ratio * 1e5; };
-  const auto learner = fake<tuner>(usual_kernel());
+  const auto learner = tuner(usual_kernel());
   for (int i = 0; i < 300; ++i) learner.launch(preferring, some_stream(), nullptr, 0);
   CHECK(launches.front().threads == 64);
   CHECK(learner.best(preferring).block_size() == 64);
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(fake_gpus,
   ratio = 0.9;
   CHECK(learner.tune(preferring, some_stream(), run).block_size() != 64);
 
-  const auto tuned = fake<tuner>(usual_kernel());
+  const auto tuned = tuner(usual_kernel());
   const int winner = tuned.tune(elements(1 << 24), some_stream(), run).block_size();
   CHECK(tuned.best(preferring).block_size() == winner);
 }
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(fake_gpus,
     const int winner = each.grid.x < 100 ? 1024 : 32;
     return each.threads == winner ? 1e5 : each.threads == 96 ? 1.1e5 : 2e5;
   };
-  const auto learner = fake<tuner>(usual_kernel());
+  const auto learner = tuner(usual_kernel());
   const auto launched = [&](const auto& by) {
     std::set<int> sizes;
     for (int round = 0; round < 20; ++round) {
@@ -129,7 +129,7 @@ TEST_CASE_FIXTURE(fake_gpus,
   learner.tune(invariant(50'000), some_stream(), run);
   CHECK(launched(learner) == std::set{96});
 
-  const auto other = fake<tuner>(usual_kernel());
+  const auto other = tuner(usual_kernel());
   other.import_results(learner.export_results());
   CHECK(launched(other) == std::set{96});
 }
@@ -146,8 +146,8 @@ TEST_CASE_FIXTURE(fake_gpus,
   const std::initializer_list<std::string> words = {"needs candidate " + plan.candidate().label() +
                                                     " at every count"};
   expect_refusal([&] { kernel.plan(resident(too_many)); }, cudaErrorInvalidConfiguration, words);
-  expect_refusal([&] { fake<tuner>(kernel).plan(resident(too_many)); },
-                 cudaErrorInvalidConfiguration, words);
+  expect_refusal([&] { tuner(kernel).plan(resident(too_many)); }, cudaErrorInvalidConfiguration,
+                 words);
   CHECK(kernel.explain(resident(too_many)).chosen() == nullptr);
 }
 
@@ -209,7 +209,7 @@ TEST_CASE_FIXTURE(fake_gpus, "a custom grid learns its residency, and its size i
 
 TEST_CASE_FIXTURE(fake_gpus, "a tuner keeps batches, sizes and counts of grouped rows apart") {
   const auto is_shared = [](const auto& kernel, const work& tuned, const work& other) {
-    const auto learner = fake<tuner>(kernel);
+    const auto learner = tuner(kernel);
     learner.tune(tuned, some_stream(), run);
     REQUIRE(learner.is_settled(tuned));
     return learner.is_settled(other);

@@ -11,7 +11,7 @@ using namespace test;
 namespace {
 
 scale_tuner given(const std::string& results, const scale_kernel& kernel = usual_kernel()) {
-  const scale_tuner other = fake<tuner>(kernel);
+  const scale_tuner other = tuner(kernel);
   CHECK(other.import_results(results).damaged.empty());
   return other;
 }
@@ -61,7 +61,7 @@ TEST_CASE("debug and release builds never share a result") {
     const detail::candidate_table table{&axis, 1, facts};
     return detail::identify(detail::table_profile{table}, "k", false,
                             [](const auto&) { return "k"; })
-        .code;
+        .fields.code;
   };
   CHECK(std::set{code_of({}), code_of({0, true, false}), code_of({0, false, true})}.size() == 3);
 }
@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(tuning, "a result of 1.0 hits in a table from which 1.0 droppe
           return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
         }
       });
-  const auto wide = fake<tuner>(kernel);
+  const auto wide = tuner(kernel);
   CHECK(wide.plans(large()).size() == 3);
   CHECK(wide.best(large()).candidate().label() != "32:8:1");
   CHECK(wide.load(BLOCKFIT_TEST_DATA "/version-1-dropped.tuning").results == 1);
@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(tuning, "a file of version 2 keeps what was learnt, and still 
     return 1e4 + 900.0 * static_cast<double>((each.index + 4) % 6);
   };
   const work problem = rows({300, 2}, 1000).where([](auto) { return true; }, "all");
-  const auto named = fake<tuner>(kernel);
+  const auto named = tuner(kernel);
   named.tune(problem, some_stream(), run, failing(64));
   named.plan(problem, pinned(96, 2));
   const std::string text = named.export_results();
@@ -267,7 +267,7 @@ TEST_CASE(
   tuning gpus{"h100-sxm", "t4"};
   const auto by_items = [](auto block, auto items, auto...) { return scale<block, items>; };
   const auto before =
-      fake<tuner>(fake_kernel(block_sizes<64, 96, 256>, values<1, 2>.named("items"), by_items));
+      tuner(fake_kernel(block_sizes<64, 96, 256>, values<1, 2>.named("items"), by_items));
   gpus.duration_ns = [](const launch_record& each) { return each.index == 3 ? 5e4 : 1e5; };
   before.tune(large(), some_stream(), tuning::run);
 
@@ -280,7 +280,7 @@ TEST_CASE(
   expect_words(to_string(edited.explain(large())),
                {"best=96:2 was passed over: it is for another build"});
 
-  fake_gpus::set_device(1);
+  cudaSetDevice(1);
   CHECK(before.best(large()).candidate().label() == "96:2");
   CHECK_FALSE(before.is_settled(large()));
   expect_words(to_string(before.explain(large())), {"it is for \"NVIDIA H100"});
@@ -318,12 +318,12 @@ TEST_CASE_FIXTURE(tuning, "wide and tall custom grids are different problems") {
 }
 
 TEST_CASE_FIXTURE(tuning, "timings under a sanitizer or a profiler steer only such runs") {
-  is_under_tool = true;
+  ::setenv("CUDA_INJECTION64_PATH", "tool", 1);
   learner.tune(large(), some_stream(), run);
   const std::string by_tool = learner.export_results();
   CHECK(given(by_tool).best(large()).block_size() == 96);
 
-  is_under_tool = false;
+  ::unsetenv("CUDA_INJECTION64_PATH");
   const scale_tuner ordinary = given(by_tool);
   CHECK(ordinary.best(large()).block_size() == 256);
   CHECK(ordinary.best(elements(1 << 25)).block_size() == 256);
@@ -331,8 +331,9 @@ TEST_CASE_FIXTURE(tuning, "timings under a sanitizer or a profiler steer only su
   fastest = 512;
   ordinary.tune(large(), some_stream(), run);
 
-  is_under_tool = true;
+  ::setenv("CUDA_INJECTION64_PATH", "tool", 1);
   CHECK(given(ordinary.export_results()).best(large()).block_size() == 512);
+  ::unsetenv("CUDA_INJECTION64_PATH");
 }
 
 TEST_CASE("a table is known by what its instantiations have in common") {

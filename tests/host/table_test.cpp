@@ -145,57 +145,76 @@ TEST_CASE("storage is static up to 32 KB, and above that follows the kernel's ow
   });
   CHECK(kernel.plan(elements(1).dynamic_shared(5), pinned(256)).dynamic_shared_bytes() == 5);
   CHECK(kernel.plan(elements(1).dynamic_shared(5), pinned(512)).dynamic_shared_bytes() ==
-        5 + 65536);
+        28 + 3 + 65536);
 
   const auto aligned = fake_kernel(
       block_sizes<512>, [](auto block) { return candidate(scale<block>, storage<aligned_tile>); });
   CHECK(aligned.plan(elements(1).dynamic_shared(5)).dynamic_shared_bytes() ==
-        16 + 112 + sizeof(aligned_tile));
+        140 + 3 + sizeof(aligned_tile));
+  static_assert(dynamic_bytes_with<aligned_tile>(5) == 140 + 3 + sizeof(aligned_tile) &&
+                dynamic_bytes_with<tile<1>>(5) == 5);
 }
 
-TEST_CASE("misused storage never launches a candidate that would overrun") {
-  fake_gpus gpus;
-  const auto declared = fake_kernel(block_sizes<64, 128, 512>, [](auto block) {
+TEST_CASE("a static storage<T> that the code does not have is refused") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<64, 128, 512>, [](auto block) {
     return candidate(scale<block>, storage<tile<block>>);
   });
-  const auto undeclared =
-      fake_kernel(block_sizes<64, 128, 512>, [](auto block) { return scale<block>; });
-  const auto expect_512_stopped = [](const scale_kernel& kernel) {
-    CHECK(kernel.plans(elements(1)).size() == 2);
-    expect_refusal([&] { kernel.plan(elements(1).dynamic_shared(70000), pinned(512)); },
-                   cudaErrorInvalidConfiguration, {"storage<T>"});
-  };
-  SUBCASE("storage<T> without shared<T>()") {
-    expect_refusal([&] { declared.prepare(); }, cudaErrorInvalidValue,
-                   {"8192 bytes", "does not call shared<T>()"});
-  }
-  SUBCASE("shared<T>() without storage<T>") {
-    gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 1); };
-    expect_512_stopped(undeclared);
-    const auto by_hand = fake_kernel(
-        block_sizes<128, 512>, [](auto block) { return candidate(scale<block>, storage<void>); });
-    CHECK(by_hand.plans(elements(1)).size() == 2);
-  }
-  SUBCASE("two types") {
-    gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 2); };
-    expect_512_stopped(declared);
+  expect_refusal([&] { kernel.prepare(); }, cudaErrorInvalidValue,
+                 {"8192 bytes", "does not call shared<T>()"});
+}
+
+TEST_CASE("only a candidate with dynamic storage is launched with an odd number of bytes") {
+  fake_gpus gpus;
+  gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 1); };
+  const auto kernel =
+      fake_kernel(block_sizes<128, 512>, values<0, 1>, [](auto block, auto declares) {
+        return candidate(scale<block, declares>,
+                         storage<std::conditional_t<declares == 1, tile<block>, void>>);
+      });
+  for (const unsigned bytes : {70'000U, 70'001U}) {
+    const auto launched = [&](int block, int declares) {
+      kernel.plan(elements(1).dynamic_shared(bytes), pinned(block, declares))
+          .launch(some_stream(), nullptr, 0);
+      return gpus.launches.back().dynamic_bytes;
+    };
+    CHECK(launched(128, 0) == bytes + bytes % 2);
+    CHECK(launched(128, 1) == bytes + bytes % 2);
+    CHECK(launched(512, 1) == (bytes == 70'000 ? 70'001 : 70'029) + 65'536);
   }
 }
 
-TEST_CASE("a second type is caught when it grows faster than the block, or along another axis") {
+TEST_CASE("in graphs, functions with equal storage get different numbers of bytes, at no cost") {
   fake_gpus gpus;
-  gpus.resources = [](const auto& candidate) {
-    const auto bytes = static_cast<std::size_t>(candidate.storage.bytes);
-    return kernel_resources{32, bytes <= 32768 ? 2 * bytes : 0};
+  gpus.resources = [](const auto&) { return kernel_resources{32, 64}; };
+  const auto kernel = fake_kernel(block_sizes<32, 64, 96, 128>, [](auto block) {
+    return candidate(scale<block>, storage<tile<768>>);
+  });
+  REQUIRE(cudaStreamBeginCapture(some_stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  std::vector<unsigned> extra;
+  for (const int block : {32, 64, 32, 96, 128}) {
+    kernel.plan(elements(1), pinned(block)).launch(some_stream(), nullptr, 0);
+    extra.push_back(gpus.launches.back().dynamic_bytes - 768 * 128);
+  }
+  CHECK(extra == std::vector<unsigned>{1, 29, 1, 57, 3});  // 85 would start another 128 bytes
+}
+
+TEST_CASE("a describe whose captures keep changing is refused, and its earlier tables still work") {
+  const fake_gpus gpus;
+  const auto with_bytes = [](int bytes) {
+    return fake_kernel(block_sizes<32>, values<1>.named("one"), [=](auto block, auto) {
+      return candidate(scale<block, 99>, dynamic_bytes(bytes));
+    });
   };
-  const auto quadratic = fake_kernel(block_sizes<64, 128, 256>, [](auto block) {
-    return candidate(scale<block>, storage<tile<block * block / 128>>);
-  });
-  const auto by_items = fake_kernel(block_sizes<64>, values<1, 2, 8>, [](auto block, auto items) {
-    return candidate(scale<block, items>, storage<tile<block * items>>);
-  });
-  CHECK(quadratic.plans(elements(1)).size() == 2);
-  CHECK(by_items.plans(elements(1)).size() == 2);
+  for (int bytes = 0; bytes < 1024; ++bytes)
+    REQUIRE(with_bytes(bytes).plans(elements(1)).size() == 1);
+  expect_refusal([&] { with_bytes(5000).prepare(); }, cudaErrorInvalidValue,
+                 {"over 1024 different tables", "dynamic_shared"});
+  CHECK(state_of(with_bytes(5001)) == state_of(with_bytes(5002)));
+  CHECK(with_bytes(7).plan(elements(1)).dynamic_shared_bytes() == 7);
+  CHECK(fake_kernel(block_sizes<32, 64>, [](auto block) { return scale<block, 99>; })
+            .plans(elements(1))
+            .size() == 2);
 }
 
 TEST_CASE("plain arrays lose no candidate") {
@@ -220,25 +239,8 @@ TEST_CASE("plain arrays lose no candidate") {
     };
     CHECK(usual_kernel().plans(elements(9)).size() == 7);
   }
-  SUBCASE("however they vanish, in a file with no dynamic shared<T>()") {
+  SUBCASE("however they vanish") {
     gpus.resources = [](const auto& candidate) { return static_tiles(candidate, 1); };
-    gpus.has_dynamic_storage = false;
     CHECK(usual_kernel().plans(elements(9)).size() == 7);
-  }
-}
-
-TEST_CASE("an undeclared type is caught in a table with several axes") {
-  fake_gpus gpus;
-  gpus.resources = [](const auto& c) {
-    const auto bytes = static_cast<std::size_t>(16 * c.tile.volume());
-    return kernel_resources{32, bytes <= 32768 ? bytes : 0};
-  };
-  const auto kernel =
-      fake_kernel(block_sizes<32>, values<8, 16>, values<1, 8, 32>, [](auto x, auto y, auto items) {
-        return candidate(scale<x, y * 64 + items>, threads(x, y), per_thread(items));
-      });
-  for (const int items : {8, 32}) {
-    expect_refusal([&] { kernel.plan(elements(9), pinned(32, 16, items)); },
-                   cudaErrorInvalidConfiguration, {"storage<T>"});
   }
 }

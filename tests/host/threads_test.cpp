@@ -19,7 +19,7 @@ void at_once(Body body) {
   threads.reserve(thread_count);
   for (int t = 0; t < thread_count; ++t) {
     threads.emplace_back([&, t] {
-      fake_gpus::set_device(t % 2);
+      cudaSetDevice(t % 2);
       for (++ready; ready < thread_count;) std::this_thread::yield();
       body(t);
     });
@@ -53,7 +53,7 @@ TEST_CASE("many threads meet a cold kernel, with different dynamic sizes") {
 
 TEST_CASE("threads and devices share a tuner") {
   fake_gpus gpus{"h100-sxm", "a100"};
-  const auto learner = fake<tuner>(usual_kernel());
+  const auto learner = tuner(usual_kernel());
   at_once([&](int t) {
     for (int n = 0; n < 300; ++n) {
       const work problem = elements(1 << (10 + n % 3));

@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(tuning,
 
 TEST_CASE_FIXTURE(tuning, "a capturing stream gets the best so far, and nothing is recorded") {
   launch(learner, large(), 1);
-  capturing = true;
+  REQUIRE(cudaStreamBeginCapture(some_stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
   calls.clear();
   launch(learner, large(), 20);
   CHECK(sizes_launched() == std::set{256});
@@ -111,7 +111,7 @@ TEST_CASE("a timing that fails never fails or repeats a launch") {
 TEST_CASE("unlike GPUs learn apart, and a lost context loses only its timings") {
   tuning gpus{"h100-sxm", "t4"};
   tuning::launch(gpus.learner, large(), 100);
-  fake_gpus::set_device(1);
+  cudaSetDevice(1);
   gpus.fastest = 128;
   gpus.finishes_at_once = false;
   tuning::launch(gpus.learner, large(), 100);
@@ -119,7 +119,7 @@ TEST_CASE("unlike GPUs learn apart, and a lost context loses only its timings") 
   gpus.finishes_at_once = true;
   tuning::launch(gpus.learner, large(), 100);
   CHECK(gpus.launches.back().threads == 128);
-  fake_gpus::set_device(0);
+  cudaSetDevice(0);
   CHECK(gpus.learner.best(large()).block_size() == 96);
   expect_words(gpus.learner.export_results(), {"Tesla T4", "H100"});
 }
@@ -140,7 +140,7 @@ TEST_CASE_FIXTURE(tuning,
             .block_size() == 96);
   CHECK((order.front() == 'r' && order.back() == 'r' && order.find("TT") == std::string::npos));
   CHECK(steps == launches.size());
-  CHECK(calls["evict"] == calls["launch"]);
+  CHECK(calls["fill"] == calls["launch"]);
   CHECK(calls["free"] == 1);
   CHECK(learner.plan(large()).block_size() == 96);
 }
@@ -240,6 +240,6 @@ TEST_CASE_FIXTURE(tuning, "the advice after a fault pins every axis") {
   const auto faulty = [&](const auto& plan) {
     if (plan.value(0) == 2) faults["synchronize"] = cudaErrorIllegalAddress;
   };
-  expect_refusal([&] { fake<tuner>(kernel).tune(large(), some_stream(), faulty); },
+  expect_refusal([&] { tuner(kernel).tune(large(), some_stream(), faulty); },
                  cudaErrorIllegalAddress, {"candidate 128:2", "pinned(128, 2)"});
 }

@@ -1,3 +1,5 @@
+#include <blockfit/graph.hpp>
+
 #include "../support/gpu.cuh"
 #include "files.hpp"
 #include "plugins.hpp"
@@ -48,6 +50,17 @@ TEST_CASE("two libraries with static runtimes each launch their own kernels, and
   CHECK(two.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
   CHECK(three.call<cudaError_t>("plugin_launch", total.data()) == cudaSuccess);
   CHECK(total.read()[0] == 9 + 2 + 3);
+}
+
+TEST_CASE("another library's kernel can be launched and put in a graph") {
+  const plugin two{plugin_paths[0]};
+  const auto& kernel = *two.call<const blockfit::kernel_handle<int*>*>("plugin_kernel");
+  const device_array<int> total{1};
+  kernel.launch(large_work(), nullptr, total.data());
+  const owned_graph graph = empty_graph();
+  blockfit::add_kernel_node(graph.get(), {}, kernel.plan(large_work()), total.data());
+  run_graph(graph);
+  CHECK(total.read()[0] == 4);
 }
 
 namespace {

@@ -10,6 +10,8 @@ extern "C" cudaError_t plugin_launch(int* total) {
   return status != cudaSuccess ? status : cudaDeviceSynchronize();
 }
 
+extern "C" const blockfit::kernel_handle<int*>* plugin_kernel() { return &marker; }
+
 extern "C" int plugin_offline_registers(const blockfit::device_limits* device) {
   return blockfit::offline(marker, *device).plan(large_work()).resources().registers;
 }

@@ -13,6 +13,8 @@ set(environment
   HANA_FLAGS=${hana_words}
   CUOBJDUMP=$<$<BOOL:${BLOCKFIT_CUOBJDUMP}>:${BLOCKFIT_CUOBJDUMP}>
   AUTOTUNED=$<TARGET_FILE:autotuned>
+  STAND_IN=$<TARGET_FILE:stand_in>
+  TWO_FILES=$<TARGET_FILE:two_files>
   MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 
@@ -25,7 +27,7 @@ else()
 endif()
 
 if(TARGET blockfit-bake)
-  list(APPEND scripts bake bake_headers)
+  list(APPEND scripts bake bake_headers loop)
   list(APPEND environment BAKE=$<TARGET_FILE:blockfit-bake> COMPILED=$<TARGET_FILE:blockfit_compiled>)
 else()
   list(APPEND environment BAKE=)

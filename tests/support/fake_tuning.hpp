@@ -23,7 +23,7 @@ struct tuning : fake_gpus {
     };
   }
 
-  static scale_tuner fresh() { return fake<blockfit::tuner>(usual_kernel()); }
+  static scale_tuner fresh() { return blockfit::tuner(usual_kernel()); }
 
   static void launch(const scale_tuner& learner, const blockfit::work& problem, int times) {
     for (int i = 0; i < times; ++i) learner.launch(problem, some_stream(), nullptr, 0);

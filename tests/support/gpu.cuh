@@ -26,6 +26,7 @@ auto visitor() {
 
 blockfit::kernel_handle<int*, std::int64_t> private_kernel_of_another_file();
 blockfit::kernel_handle<int*, std::int64_t> public_kernel_of_another_file();
+blockfit::kernel_handle<int*> kernel_built_below_sm_90();
 
 template <class T>
 bool all_equal(const device_array<T>& array, T value) {

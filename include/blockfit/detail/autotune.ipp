@@ -17,7 +17,9 @@ namespace blockfit::detail {
 struct autotuned_kernel {
   keyed_tuner tuner;
   std::string name;
-  std::atomic<const char*> held_by{nullptr};  ///< why it does not learn
+  std::uint64_t declaration = 0;
+  const char* held_by = nullptr;  ///< why it does not learn
+  std::atomic<bool> was_planned{false};
   std::atomic<std::uint64_t> launches{0};
   std::atomic<const snapshot*> last_noted{nullptr};
 };
@@ -25,10 +27,9 @@ struct autotuned_kernel {
 /// The one tuner behind all the kernels of this executable or library. It is never freed.
 class BLOCKFIT_PER_LIBRARY autotuner {
  public:
-  /// The first call decides. A null `timing` is CUDA's.
-  static autotuner& instance(const runtime_api& cuda, const timing_api* timing = nullptr) {
+  static autotuner& instance() {
     static auto* const only = [&] {
-      auto* made = new autotuner{cuda, timing != nullptr ? *timing : cuda_timing::api()};
+      auto* made = new autotuner;
       if (made->saver_ != nullptr) std::atexit([] { current->finish(); });
       return current = made;
     }();
@@ -50,9 +51,10 @@ class BLOCKFIT_PER_LIBRARY autotuner {
                           std::string& why) {
     autotuned_kernel* known = nullptr;
     if (const cudaError_t status = find(kernel, known, why)) return status;
-    if (known->held_by.load(std::memory_order_acquire) == nullptr)
-      current->hold(*known,
-                    "plan() was called, and launches must agree with it; use a tuner's plans");
+    if (!known->was_planned.load(std::memory_order_acquire)) {
+      current->state_->revise([&](knowledge& all) { all.note_plan(known->declaration); });
+      known->was_planned = true;
+    }
     plan_teaching none;
     return plan_tuned(known->tuner, work, nullptr, false, planned, none, why);
   }
@@ -76,8 +78,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
  private:
-  autotuner(const runtime_api& cuda, const timing_api& timing)
-      : state_{share(new tuner_state{cuda, timing, {}})} {
+  autotuner() : state_{share(new tuner_state{{}})} {
+    state_->revise([](knowledge& known) { known.remember_launches(); });
     const std::string learnt = environment::variable("BLOCKFIT_TUNE");
     const std::string used = environment::variable("BLOCKFIT_RESULTS");
     const std::string path = learnt.empty() ? used : learnt;
@@ -88,7 +90,6 @@ class BLOCKFIT_PER_LIBRARY autotuner {
                    "blockfit: BLOCKFIT_TUNE is set%s. Any candidate may run, and outputs may vary "
                    "from launch to launch.\n",
                    used.empty() ? "" : ", and replaces BLOCKFIT_RESULTS");
-      state_->revise([](knowledge& known) { known.remember_launches(); });
       saver_ = std::make_unique<autosave>(*state_, absolute(path));
     }
     load(path);
@@ -127,7 +128,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     // CUDA starts first, so that it is still there when this saves at exit.
     const snapshot* loaded = nullptr;
     if (const cudaError_t status = current_snapshot(&kernel, loaded, why)) return status;
-    known = &instance(*kernel.cuda).add(*loaded);
+    known = &instance().add(*loaded);
     return cudaSuccess;
   }
 
@@ -137,13 +138,15 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     autotuned_kernel& fresh = kernels_.emplace_back();
     fresh.tuner = {loaded.kernel, state_, {}, 0};
     fresh.name = name_of(loaded.kernel);
-    const char* reason = is_skipped(fresh.name)                  ? "BLOCKFIT_TUNE_SKIP names it"
-                         : !loaded.default_policy.pinned.empty() ? "BLOCKFIT_PIN names it"
-                         : loaded.profile.baked.size() != 0
-                             ? "it is baked; build with -DBLOCKFIT_IGNORE_BAKED"
-                         : saver_ == nullptr ? ""
-                                             : nullptr;
-    if (reason != nullptr) hold(fresh, reason);
+    fresh.declaration = state_->build_for(loaded).declaration;
+    fresh.held_by = is_skipped(fresh.name)                  ? "BLOCKFIT_TUNE_SKIP names it"
+                    : !loaded.default_policy.pinned.empty() ? "BLOCKFIT_PIN names it"
+                    : loaded.profile.baked.size() != 0
+                        ? "it is baked; build with -DBLOCKFIT_IGNORE_BAKED"
+                    : saver_ == nullptr ? ""
+                                        : nullptr;
+    if (fresh.held_by != nullptr)
+      state_->with_knowledge([&](knowledge& known) { known.hold(loaded.kernel->table); });
     loaded.kernel->autotuned.store(&fresh, std::memory_order_release);
     return fresh;
   }
@@ -173,19 +176,16 @@ class BLOCKFIT_PER_LIBRARY autotuner {
                        [&](const std::string& listed) { return is_named_by(listed, kernel); });
   }
 
-  void hold(autotuned_kernel& kernel, const char* reason) {
-    state_->revise([&](knowledge& known) { known.hold(kernel.tuner.kernel->table); });
-    kernel.held_by.store(reason, std::memory_order_release);
-  }
-
   std::string row_of(const autotuned_kernel& kernel) {
     kernel_summary summary;
+    const char* held_by = kernel.held_by;
     state_->with_knowledge([&](knowledge& known) {
+      if (held_by == nullptr && known.is_planned(kernel.declaration))
+        held_by = "plan() was called, and launches must agree with it; use a tuner's plans";
       known.for_each_bucket([&](const bucket& each) {
         if (each.build->profile->table == kernel.tuner.kernel->table) summary.add(each);
       });
     });
-    const char* held_by = kernel.held_by;
     const std::string outcome = held_by != nullptr ? std::string{"not learnt: "} + held_by
                                 : kernel.launches == 0
                                     ? "not learnt: it was never launched with the default policy"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/intrinsics/single_block.hpp>
 #include <blockfit/detail/kernel.hpp>
 #include <cstddef>
 #include <string>
@@ -15,6 +16,7 @@ struct node_target {
   cudaGraph_t graph = nullptr;
   const cudaGraphNode_t* dependencies = nullptr;
   std::size_t dependency_count = 0;
+  const void* single_block = nullptr;  ///< `single_block_kernel()`, for an instantiated graph
 };
 
 /// Checks the plan as a launch would. Sets `target.node` if it is new.

@@ -4,9 +4,6 @@
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/plans.hpp>
 #include <blockfit/detail/graph.hpp>
-#include <mutex>
-#include <set>
-#include <utility>
 
 namespace blockfit::detail {
 
@@ -20,26 +17,41 @@ inline int carveout_needed(const snapshot& loaded, const summary_data& plan) {
                device.shared_bytes_per_sm));
 }
 
-/// Records whether an update has given an instantiated node a compiled cluster, which CUDA cannot
-/// be asked. Returns the previous record.
-BLOCKFIT_PER_LIBRARY inline bool exchange_has_cluster(const node_target& target, bool has_cluster) {
-  struct records {
-    std::mutex mutex;
-    std::set<std::pair<std::uintptr_t, std::uintptr_t>> clustered;
-  };
-  static auto* const all = new records;
-  const std::pair node{reinterpret_cast<std::uintptr_t>(target.instantiated),
-                       reinterpret_cast<std::uintptr_t>(target.node)};
-  const std::lock_guard lock{all->mutex};
-  return has_cluster ? !all->clustered.insert(node).second : all->clustered.erase(node) != 0;
+inline cudaError_t refuse_instantiated(const char* differing, std::string& why) {
+  return detail::fail(
+      why, cudaErrorInvalidValue,
+      "the plan's {} differs from the node's, which CUDA cannot change in an instantiated graph. "
+      "Update the node without the cudaGraphExec_t, and instantiate again.",
+      {differing});
+}
+
+/// For a plan without clusters, on a node that may have kept one. Clusters of one block are slower
+/// than none, so the node is left alone where no cluster could drop a block or hang the grid.
+inline cudaError_t update_unclustered(const node_target& target, const stored_plan& plan,
+                                      const snapshot& loaded, const node_options& node,
+                                      const launch_request& request, std::string& why) {
+  const seen_clusters& possible = seen_clusters::of(node.is_cooperative);
+  const bool has_clusters = max_cluster_blocks(loaded.profile.device.architecture) != 0;
+  if (!has_clusters ||
+      (node.is_cooperative ? possible.is_empty() : possible.all_divide(request.grid)))
+    return cuda_graphs::update(target.instantiated, target.node, request);
+  if (node.is_cooperative) {  // fewer blocks are resident in clusters, and CUDA does not check that
+    work_shape alone = options_of(plan);
+    alone.clustered = 1;
+    resident_counts now;
+    if (const cudaError_t status = count_resident(loaded, plan.summary.chosen, alone, now))
+      return status;
+    if (now.blocks < extent{request.grid}.volume()) return refuse_instantiated("cluster", why);
+  }
+  return cuda_graphs::update_without_cluster(target.instantiated, target.node, request,
+                                             target.single_block);
 }
 
 /// CUDA cannot change an instantiated node's attributes, so the plan must suit those that it has.
 inline cudaError_t update_instantiated(const node_target& target, const stored_plan& plan,
-                                       const snapshot& loaded, const work_shape& options,
-                                       const node_request& request, std::string& why) {
-  node_options node;
-  if (const cudaError_t status = cuda_graphs::read_options(target.node, node)) return status;
+                                       const snapshot& loaded, const node_options& node,
+                                       const launch_request& request, std::string& why) {
+  const work_shape options = options_of(plan);
   const extent& compiled = plan.summary.resources.cluster;
   const extent cluster = options.clustered != 0 ? options.cluster : compiled;
   const bool is_whole_clusters = node.cluster.x != 0 &&
@@ -55,31 +67,36 @@ inline cudaError_t update_instantiated(const node_target& target, const stored_p
                          static_cast<std::int64_t>(plan.summary.resources.static_shared_bytes +
                                                    request.dynamic_bytes),
                          node.carveout_percent) >= plan.summary.chosen.blocks_per_sm;
-  const char* differing = plan.is_cooperative && !node.is_cooperative ? "cooperative()"
-                          : !cluster_suits                            ? "cluster"
-                          : !carveout_suits                           ? "carve-out"
-                                                                      : nullptr;
-
-  if (differing == nullptr && node.cluster.x == 0 && compiled.x == 0 &&
-      (exchange_has_cluster(target, false) || cuda_graphs::has_compiled_cluster(target.node))) {
-    // Fewer blocks are resident in clusters, even of one.
-    if (plan.is_cooperative) {
-      exchange_has_cluster(target, true);
-      differing = "cluster";
-    } else if (const cudaError_t status =
-                   cuda_graphs::reset_cluster(target.instantiated, target.node)) {
-      return status;
-    }
+  if (plan.is_cooperative && !node.is_cooperative) return refuse_instantiated("cooperative()", why);
+  if (!cluster_suits) return refuse_instantiated("cluster", why);
+  if (!carveout_suits) return refuse_instantiated("carve-out", why);
+  if (!plan.is_clustered) return update_unclustered(target, plan, loaded, node, request, why);
+  seen_clusters::of(node.is_cooperative).add(cluster);
+  if (node.is_cooperative) {
+    stored_plan together = plan;
+    together.is_cooperative = true;
+    if (const cudaError_t status = check_residency(together, loaded, why)) return status;
   }
-  if (differing != nullptr) {
+  return cuda_graphs::update(target.instantiated, target.node, request);
+}
+
+inline cudaError_t update_node(const node_target& target, const stored_plan& plan,
+                               const snapshot& loaded, const launch_request& request,
+                               std::string& why) {
+  node_options node;
+  if (const cudaError_t status = cuda_graphs::read_options(target.node, node)) return status;
+  if (!loaded.functions[plan.summary.chosen.index].can_wait &&
+      loaded.profile.device.architecture >= 90 && cuda_graphs::has_programmatic_edge(target.node)) {
     return detail::fail(
         why, cudaErrorInvalidValue,
-        "the plan's {} differs from the node's, which CUDA cannot change in an instantiated graph. "
-        "Update the node without the cudaGraphExec_t, and instantiate again.",
-        {differing});
+        "the node has a programmatic dependency, and code that was built below sm_90 "
+        "cannot wait for one. Build it for sm_90 or later, or capture the graph again.");
   }
-  if (compiled.volume() > 1) exchange_has_cluster(target, true);
-  return cuda_graphs::update(target.instantiated, target.node, request);
+  // The node's function may be no candidate, and its graph may have been instantiated with it.
+  seen_clusters::of(node.is_cooperative).add(node.cluster);
+  seen_clusters::of(node.is_cooperative).add(cuda_graphs::compiled_cluster(target.node));
+  return target.is_instantiated ? update_instantiated(target, plan, loaded, node, request, why)
+                                : cuda_graphs::update(target.node, request);
 }
 
 BLOCKFIT_BODY cudaError_t set_node(node_target& target, const stored_plan& plan,
@@ -94,24 +111,29 @@ BLOCKFIT_BODY cudaError_t set_node(node_target& target, const stored_plan& plan,
         "a kernel node cannot hold empty work. Leave the node out, or switch it off with "
         "cudaGraphNodeSetEnabled.");
   }
-  const work_shape options = options_of(plan);
   attribute_list attributes = plan.attributes;
-  if (!target.is_new && plan.is_cooperative && options.carveout_percent == no_carveout) {
+  if (!target.is_new && plan.is_cooperative && options_of(plan).carveout_percent == no_carveout) {
     // A node's old carve-out cannot be taken off, and might leave no room for this grid.
     cudaLaunchAttribute& room = attributes.add();
     room.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
     room.val.sharedMemCarveout = static_cast<unsigned>(carveout_needed(*loaded, plan.summary));
   }
 
-  const node_request request{
-      detail::request_for(*loaded, plan.summary.chosen, attributes, nullptr, arguments),
-      plan.summary.spec->function};
-  const cudaError_t status =
-      target.is_new ? cuda_graphs::add(target.graph, target.dependencies, target.dependency_count,
-                                       request, target.node)
-      : target.is_instantiated ? update_instantiated(target, plan, *loaded, options, request, why)
-                               : cuda_graphs::update(target.node, request);
+  const auto set = [&](const launch_request& request) {
+    return target.is_new ? cuda_graphs::add(target.graph, target.dependencies,
+                                            target.dependency_count, request, target.node)
+                         : update_node(target, plan, *loaded, request, why);
+  };
+  const launch_request request =
+      detail::request_for(*loaded, plan.summary.chosen, nullptr, arguments);
+  // A programmatic dependency is a property of an edge. The plain edge in its place only waits
+  // longer.
+  const cudaError_t status = target.is_instantiated
+                                 ? set(request)
+                                 : detail::with_attributes(request, attributes, false, set);
   if (status == cudaSuccess || !why.empty()) return status;
+  if (status == cudaErrorInvalidClusterSize && target.is_instantiated)
+    return refuse_instantiated("cluster", why);
   const runtime_api& cuda = *plan.kernel->cuda;
   return detail::fail(
       why, status,

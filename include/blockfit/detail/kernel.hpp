@@ -27,7 +27,7 @@ struct kernel_reference {
 };
 
 /// Takes ownership of the table.
-BLOCKFIT_PER_LIBRARY const kernel_state* declare_kernel(const candidate_table* table);
+BLOCKFIT_PER_LIBRARY const kernel_state* declare_kernel(candidate_table* table);
 
 /// The kernel with these labels. They are static if `is_constant`, and otherwise copied at once.
 BLOCKFIT_PER_LIBRARY const kernel_state* label_kernel(const kernel_state* bare,

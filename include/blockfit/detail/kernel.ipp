@@ -12,7 +12,7 @@
 
 namespace blockfit::detail {
 
-BLOCKFIT_COLD_BODY const kernel_state* declare_kernel(const candidate_table* table) {
+BLOCKFIT_COLD_BODY const kernel_state* declare_kernel(candidate_table* table) {
   return intern(table, cuda_runtime::api());
 }
 
@@ -113,13 +113,14 @@ BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_
 }
 
 BLOCKFIT_COLD_BODY std::string cause_of(const kernel_state* kernel, cudaError_t status) {
-  const runtime_api& cuda = kernel != nullptr ? *kernel->cuda : cuda_runtime::api();
+  // Not this library's own runtime: a program that only launches handles may have none.
+  if (kernel == nullptr) return detail::advice_for(status);
+  const runtime_api& cuda = *kernel->cuda;
   std::string cause = format("{} ({}: {}).", {detail::advice_for(status), cuda.status_name(status),
                                               cuda.status_text(status)});
   int ordinal = 0;
   device_limits device;
-  if (kernel == nullptr ||
-      (status != cudaErrorNoKernelImageForDevice && status != cudaErrorUnsupportedPtxVersion) ||
+  if ((status != cudaErrorNoKernelImageForDevice && status != cudaErrorUnsupportedPtxVersion) ||
       cuda.current_device(ordinal, device) != cudaSuccess)
     return cause;
   append(cause, " The GPU is sm_{}.", {device.architecture});

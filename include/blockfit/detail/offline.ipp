@@ -17,7 +17,6 @@ inline cudaError_t read_own_resources(table_profile& profile, std::string& why) 
   if (const cudaError_t status = profile.table->check_options(why)) return status;
   std::string path;
   own_code code;
-  bool has_dynamic_storage = false;
   if (const cudaError_t status = file_holding(profile.table->first().function, path, why))
     return status;
   if (const cudaError_t status = code.read(path, profile.device.architecture, why)) {
@@ -46,11 +45,8 @@ inline cudaError_t read_own_resources(table_profile& profile, std::string& why) 
     candidate.barriers = larger(kernel->barriers, 1);
     candidate.most_cluster_blocks = kernel->most_cluster_blocks;
     candidate.blocks_per_sm = calculated_blocks_per_sm(profile.device, candidate);
-    has_dynamic_storage = has_dynamic_storage || kernel->may_use_dynamic_storage;
   }
-  if (const cudaError_t status = complete_profile(profile, why)) return status;
-  finish_profile(profile, has_dynamic_storage);
-  return cudaSuccess;
+  return complete_profile(profile, why);
 }
 
 BLOCKFIT_BODY cudaError_t read_offline(const device_limits& device, offline_data& offline,

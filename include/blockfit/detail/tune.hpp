@@ -12,11 +12,9 @@
 // All that tuners and their plans ask of the layers below, with their parameter types erased.
 namespace blockfit::detail {
 
-struct timing_api;
-
-/// Gives `tuner.kernel` a new state. A null `timing` is CUDA's.
-BLOCKFIT_PER_LIBRARY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
-                                             const learning_options& options, std::string& why);
+/// Gives `tuner.kernel` a new state.
+BLOCKFIT_PER_LIBRARY cudaError_t start_tuner(keyed_tuner& tuner, const learning_options& options,
+                                             std::string& why);
 BLOCKFIT_PER_LIBRARY cudaError_t set_key(keyed_tuner& tuner, const std::string& key,
                                          std::string& why);
 

@@ -9,15 +9,14 @@
 
 namespace blockfit::detail {
 
-BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const timing_api* timing,
-                                      const learning_options& options, std::string& why) {
+BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const learning_options& options,
+                                      std::string& why) {
   if (tuner.kernel == nullptr) return refuse_empty_handle(why);
   const bool is_a_share = options.exploring_share >= 0 && options.exploring_share <= 1;
   if (!is_a_share)
     return detail::fail(why, cudaErrorInvalidValue,
                         "learning_options needs an exploring_share from 0 to 1.");
-  tuner.state = share(new tuner_state{*tuner.kernel->cuda,
-                                      timing != nullptr ? *timing : cuda_timing::api(), options});
+  tuner.state = share(new tuner_state{options});
   return cudaSuccess;
 }
 
@@ -39,7 +38,7 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
   tuner_state& state = *tuner.state;
   const snapshot* current = nullptr;
   if (const cudaError_t status = current_snapshot(tuner.kernel, current, why)) return status;
-  const auto may_explore = [&] { return detail::can_time(*state.timing, stream); };
+  const auto may_explore = [&] { return detail::can_time(stream); };
   const bool must_look = depends_on_sms(work.shape);
   return detail::launch_in_context(current, stream, must_look, why, [&](const snapshot* loaded) {
     choice chosen;
@@ -90,8 +89,7 @@ BLOCKFIT_BODY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& 
   if (stream != nullptr) {
     if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
   }
-  const bool may_time =
-      explores && (stream == nullptr || detail::can_time(*tuner.state->timing, stream));
+  const bool may_time = explores && (stream == nullptr || detail::can_time(stream));
   choice chosen;
   if (const cudaError_t status =
           decide_tuned(tuner, loaded, work, [=] { return may_time; }, chosen, teaching.target, why))
@@ -125,19 +123,17 @@ BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t s
                                         std::chrono::duration<double> budget, bool& has_settled,
                                         std::string& why) {
   tuner_state& state = *tuner.state;
-  const timing_api& cuda = *state.timing;
   const snapshot* loaded = nullptr;
   if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
-  if (const cudaError_t status = detail::check_can_wait(cuda, stream, "warm_up", why))
-    return status;
-  const double began_ns = cuda.now_ns();
+  if (const cudaError_t status = detail::check_can_wait(stream, "warm_up", why)) return status;
+  const double began_ns = cuda_timing::now_ns();
   const auto end_hurry = [](tuner_state* hurried) { hurried->hurry(-1); };
   state.hurry(1);
   const std::unique_ptr<tuner_state, decltype(end_hurry)> hurrying{&state, end_hurry};
-  while (!has_settled && cuda.now_ns() - began_ns < budget.count() * 1e9) {
+  while (!has_settled && cuda_timing::now_ns() - began_ns < budget.count() * 1e9) {
     const std::uint64_t before = state.learning_launches();
     step();
-    if (const cudaError_t status = cuda.synchronize(stream)) return status;
+    if (const cudaError_t status = cuda_timing::synchronize(stream)) return status;
     has_settled = state.learning_launches() == before;
   }
   return cudaSuccess;

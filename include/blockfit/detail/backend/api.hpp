@@ -15,6 +15,16 @@ struct loaded_function {
   kernel_resources resources;
   int carveout_percent = no_carveout;  ///< its own preference
   bool has_block_size = false;         ///< it has `__block_size__`, so its grid counts clusters
+  bool can_wait =
+      true;  ///< it was built for sm_90 or later, so it can wait for a programmatic dependency
+};
+
+/// A stream's context, while the calling thread works in it.
+struct context_entry {
+  void* context = nullptr;
+  cudaStream_t stream = nullptr;
+  void* pushed = nullptr;  ///< `context` itself, or the primary one behind a green one
+  const context_entry* outer = nullptr;
 };
 
 struct launch_request {
@@ -24,32 +34,28 @@ struct launch_request {
   unsigned dynamic_bytes;
   cudaStream_t stream;  ///< never 0, whose meaning depends on compiler flags
   void** arguments;
-  const cudaLaunchAttribute* attributes;
+  cudaLaunchAttribute* attributes;  ///< CUDA may write into them
   unsigned attribute_count;
 };
 
-/// The seam between blockfit and CUDA. No entry leaves an error for `cudaGetLastError`, and none
-/// that succeeds clears one.
+/// The CUDA calls of the library that declared a kernel. A handle carries them into other
+/// libraries, whose own runtimes do not know its functions. No entry leaves an error for
+/// `cudaGetLastError`, and none that succeeds clears one.
 struct runtime_api {
   /// An id that no other context of the process has had. Makes a context current if none is.
   cudaError_t (*current_context)(std::uint64_t& id);
 
-  /// The context that runs the stream's work. It may be another than the current one.
+  /// The context that runs the stream's work, or with no stream the current one.
   cudaError_t (*stream_context)(cudaStream_t stream, void*& context);
-
-  /// Makes a context current until `leave_context`.
-  cudaError_t (*enter_context)(void* context);
-  void (*leave_context)();
-
+  /// Until `leave_context`, all these calls take the entry's context as the current one.
+  cudaError_t (*enter_context)(context_entry& entry);
+  void (*leave_context)(const context_entry& entry);
   /// The ordinal and limits of the current context's device, with the SMs that the context has.
   cudaError_t (*current_device)(int& ordinal, device_limits& limits);
 
   /// Loads the function, reads its resources, and raises its dynamic shared limit to
   /// the most the device allows. Others share that limit, so it is never set any lower.
   cudaError_t (*load)(const device_limits& device, const void* function, loaded_function& loaded);
-
-  /// Whether any code that was linked with the function calls a dynamic `shared<T>()`.
-  bool (*may_use_dynamic_storage)(void* handle);
 
   /// It counts the function's and the context's preferences for cache over shared memory.
   cudaError_t (*blocks_per_sm)(void* handle, int threads, std::size_t dynamic_bytes, int& blocks);
@@ -58,6 +64,8 @@ struct runtime_api {
   cudaError_t (*resident_clusters)(const void* function, dim3 threads, std::size_t dynamic_bytes,
                                    dim3 cluster, int& clusters);
 
+  /// False for a stream that is capturing, and where CUDA cannot tell.
+  bool (*runs_at_once)(cudaStream_t stream);
   cudaError_t (*launch)(const launch_request& request);
 
   /// The function's mangled name, or null.

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <blockfit/detail/backend/api.hpp>
+#include <blockfit/detail/backend/contexts.hpp>
 #include <blockfit/detail/backend/driver.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/extents.hpp>
@@ -14,15 +15,15 @@ namespace blockfit::detail {
 /// `runtime_api` on the CUDA runtime that this program or shared library links.
 struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   static const runtime_api& api() {
-    static constexpr runtime_api functions{current_context,
-                                           stream_context,
-                                           enter_context,
-                                           leave_context,
+    static constexpr runtime_api functions{cuda_contexts::current_id,
+                                           cuda_contexts::of_stream,
+                                           cuda_contexts::enter,
+                                           cuda_contexts::leave,
                                            current_device,
                                            load,
-                                           may_use_dynamic_storage,
                                            blocks_per_sm,
                                            resident_clusters,
+                                           runs_at_once,
                                            launch,
                                            symbol_of,
                                            status_name,
@@ -31,63 +32,14 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   }
 
  private:
-  BLOCKFIT_DRIVER_FUNCTION(get_context, cuCtxGetCurrent, 4000);
-  BLOCKFIT_DRIVER_FUNCTION(get_context_id, cuCtxGetId, 12000);
   BLOCKFIT_DRIVER_FUNCTION(get_context_device, cuCtxGetDevice, 2000);
   BLOCKFIT_DRIVER_FUNCTION(get_context_resource, cuCtxGetDevResource, 12040);
-  BLOCKFIT_DRIVER_FUNCTION(get_stream_context, cuStreamGetCtx, 9020);
-  BLOCKFIT_DRIVER_FUNCTION(push_context, cuCtxPushCurrent, 4000);
-  BLOCKFIT_DRIVER_FUNCTION(pop_context, cuCtxPopCurrent, 4000);
-  BLOCKFIT_DRIVER_FUNCTION(get_module, cuFuncGetModule, 11000);
-  BLOCKFIT_DRIVER_FUNCTION(get_global, cuModuleGetGlobal, 3020);
   BLOCKFIT_DRIVER_FUNCTION(get_occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050);
   BLOCKFIT_DRIVER_FUNCTION(launch_with_attributes, cuLaunchKernelEx, 11060);
   BLOCKFIT_DRIVER_FUNCTION(get_device_name, cuDeviceGetName, 2000);
   BLOCKFIT_DRIVER_FUNCTION(set_function_attribute, cuFuncSetAttribute, 9000);
+  BLOCKFIT_DRIVER_FUNCTION(is_capturing, cuStreamIsCapturing, 10000);
   BLOCKFIT_DRIVER_FUNCTION(launch_kernel, cuLaunchKernel, 4000);
-
-  static cudaError_t read_context(std::uint64_t& id) {
-    unsigned long long read = 0;
-    const cudaError_t status = get_context_id(nullptr, &read);
-    id = read;
-    return status;
-  }
-
-  /// For a new thread, or one whose context was destroyed.
-  BLOCKFIT_COLD static cudaError_t bind_context(std::uint64_t& id) {
-    int ordinal = 0;
-    if (const cudaError_t status = detail::consumed(cudaGetDevice(&ordinal))) return status;
-    if (const cudaError_t status = detail::consumed(cudaSetDevice(ordinal))) return status;
-    return read_context(id);
-  }
-
-  static cudaError_t current_context(std::uint64_t& id) {
-    // Reading the id with no context would do, but compute-sanitizer reports every failed call.
-    static thread_local bool had_context = false;
-    if (!had_context) {
-      CUcontext context = nullptr;
-      if (const cudaError_t status = get_context(&context)) return status;
-      if (context == nullptr) return bind_context(id);
-      had_context = true;
-    }
-    return read_context(id) == cudaSuccess ? cudaSuccess : bind_context(id);
-  }
-
-  static cudaError_t stream_context(cudaStream_t stream, void*& context) {
-    CUcontext owner = nullptr;
-    const cudaError_t status = get_stream_context(stream, &owner);
-    context = owner;
-    return status;
-  }
-
-  static cudaError_t enter_context(void* context) {
-    return push_context(static_cast<CUcontext>(context));
-  }
-
-  static void leave_context() {
-    CUcontext left = nullptr;
-    pop_context(&left);
-  }
 
   /// By single attributes: `cudaGetDeviceProperties` takes far longer than the rest of first use.
   BLOCKFIT_COLD static cudaError_t current_device(int& ordinal, device_limits& limits) {
@@ -113,10 +65,11 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     limits.architecture = major * 10 + minor;
 
     // A green context has only some of the SMs. Where the call fails, there are no such contexts.
-    CUcontext context = nullptr;
+    void* context = nullptr;
     CUdevResource share{};
-    if (get_context(&context) == cudaSuccess &&
-        get_context_resource(context, &share, CU_DEV_RESOURCE_TYPE_SM) == cudaSuccess &&
+    if (cuda_contexts::of_stream(nullptr, context) == cudaSuccess &&
+        get_context_resource(static_cast<CUcontext>(context), &share, CU_DEV_RESOURCE_TYPE_SM) ==
+            cudaSuccess &&
         share.sm.smCount != 0) {
       limits.sm_count = static_cast<int>(share.sm.smCount);
     }
@@ -143,6 +96,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                     found.requiredClusterDepth};
     used.needs_cluster = found.clusterDimMustBeSet != 0 || used.cluster.x != 0;
     loaded.carveout_percent = found.preferredShmemCarveout;
+    loaded.can_wait = found.ptxVersion >= 90;
 
     // A cluster that is not "explicit" comes from __block_size__, or from an attribute set at run
     // time. Only the first lets a grid of one stand for a whole cluster.
@@ -170,13 +124,6 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     return set_function_attribute(loaded, attribute, value);
   }
 
-  BLOCKFIT_COLD static bool may_use_dynamic_storage(void* handle) {
-    CUmodule linked = nullptr;
-    std::size_t bytes = 0;
-    return get_module(&linked, static_cast<CUfunction>(handle)) != cudaSuccess ||
-           get_global(nullptr, &bytes, linked, dynamic_storage_symbol) != cudaErrorSymbolNotFound;
-  }
-
   static cudaError_t blocks_per_sm(void* handle, int threads, std::size_t dynamic_bytes,
                                    int& blocks) {
     return get_occupancy(&blocks, static_cast<CUfunction>(handle), threads, dynamic_bytes);
@@ -195,6 +142,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     shape.val.clusterDim = {cluster.x, cluster.y, cluster.z};
     config.attrs = &shape;
     config.numAttrs = 1;
+    config.stream = cuda_contexts::green_stream();
     const cudaError_t status =
         detail::consumed(cudaOccupancyMaxActiveClusters(&clusters, function, &config));
     if (status != cudaErrorInvalidClusterSize) return status;
@@ -208,6 +156,11 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                           clusters);
   }
 
+  static bool runs_at_once(cudaStream_t stream) {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    return is_capturing(stream, &state) == cudaSuccess && state == CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
   /// Skipping the runtime's look-up of the function pays for blockfit's own work.
   static cudaError_t launch(const launch_request& request) {
     const dim3& grid = request.grid;
@@ -217,11 +170,6 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
       return launch_kernel(function, grid.x, grid.y, grid.z, threads.x, threads.y, threads.z,
                            request.dynamic_bytes, request.stream, request.arguments, nullptr);
     }
-    // The runtime's attributes are the driver's, under other names.
-    static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
-                  offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value));
-    auto* attributes =
-        reinterpret_cast<CUlaunchAttribute*>(const_cast<cudaLaunchAttribute*>(request.attributes));
     const CUlaunchConfig config{grid.x,
                                 grid.y,
                                 grid.z,
@@ -230,7 +178,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                                 threads.z,
                                 request.dynamic_bytes,
                                 request.stream,
-                                attributes,
+                                detail::for_driver(request.attributes),
                                 request.attribute_count};
     return launch_with_attributes(&config, function, request.arguments, nullptr);
   }

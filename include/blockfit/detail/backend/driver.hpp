@@ -20,6 +20,13 @@ BLOCKFIT_PER_LIBRARY inline cudaError_t consumed(cudaError_t status) {
   return status;
 }
 
+/// The runtime's attributes are the driver's, under other names.
+inline CUlaunchAttribute* for_driver(cudaLaunchAttribute* attributes) {
+  static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
+                offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value));
+  return reinterpret_cast<CUlaunchAttribute*>(attributes);
+}
+
 /// `version` is the one in the name of the function's `PFN_` type.
 BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline cudaError_t look_up(const char* name, unsigned version,
                                                               void*& found) {

@@ -2,13 +2,11 @@
 
 #include <cuda_runtime_api.h>
 
-#include <atomic>
 #include <blockfit/detail/backend/api.hpp>
 #include <blockfit/detail/backend/driver.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/extents.hpp>
-#include <cstddef>
-#include <initializer_list>
+#include <vector>
 
 namespace blockfit::detail {
 
@@ -19,83 +17,133 @@ struct node_options {
   int carveout_percent = 0;  ///< CUDA also gives 0 where none was set
 };
 
-/// A launch, whose stream is ignored, and its function as the runtime knows it.
-struct node_request : launch_request {
-  const void* function;
-};
-
-/// Kernel nodes from launch requests.
+/// Kernel nodes from launch requests, whose stream is ignored. They go through the driver, since
+/// the function may belong to another library's runtime. A call that fails leaves the graph as it
+/// was.
 struct BLOCKFIT_PER_LIBRARY cuda_graphs {
   static cudaError_t add(cudaGraph_t graph, const cudaGraphNode_t* dependencies, std::size_t count,
-                         const node_request& request, cudaGraphNode_t& node) {
-    const cudaKernelNodeParams parameters = parameters_of(request);
-    const cudaError_t added =
-        cudaGraphAddKernelNode(&node, graph, dependencies, count, &parameters);
-    if (added != cudaSuccess) return detail::consumed(added);
+                         const launch_request& request, cudaGraphNode_t& node) {
+    const node_parameters parameters = parameters_of(request);
+    if (const cudaError_t status = add_node(&node, graph, dependencies, count, &parameters))
+      return status;
     const cudaError_t status = set_attributes(node, request);
-    if (status != cudaSuccess) detail::consumed(cudaGraphDestroyNode(node));
+    if (status != cudaSuccess) destroy_node(node);
     return status;
   }
 
   /// CUDA checks new parameters against the node's old cluster and cooperative attributes, so those
   /// go first. They return if the parameters are refused.
-  static cudaError_t update(cudaGraphNode_t node, const node_request& request) {
+  static cudaError_t update(cudaGraphNode_t node, const launch_request& request) {
     node_options before;
     if (const cudaError_t status = read_options(node, before)) return status;
+    if (const cudaError_t status = try_elsewhere(request)) return status;
     if (const cudaError_t status = change_options(node, before, {})) return status;
-    const cudaKernelNodeParams parameters = parameters_of(request);
-    const cudaError_t status = detail::consumed(cudaGraphKernelNodeSetParams(node, &parameters));
+    const node_parameters parameters = parameters_of(request);
+    const cudaError_t status = set_parameters(node, &parameters);
     if (status == cudaSuccess) return set_attributes(node, request);
     change_options(node, {}, before);
     return status;
   }
 
   static cudaError_t update(cudaGraphExec_t graph, cudaGraphNode_t node,
-                            const node_request& request) {
-    const cudaKernelNodeParams parameters = parameters_of(request);
-    return detail::consumed(cudaGraphExecKernelNodeSetParams(graph, node, &parameters));
+                            const launch_request& request) {
+    const node_parameters parameters = parameters_of(request);
+    return set_instantiated_parameters(graph, node, &parameters);
+  }
+
+  /// An instantiated node keeps the last cluster that any of its functions had, and silently drops
+  /// the blocks of a later grid that do not fill one. So in between it gets a function whose
+  /// cluster is one block. The request goes first too, so that a refusal comes before any change.
+  static cudaError_t update_without_cluster(cudaGraphExec_t graph, cudaGraphNode_t node,
+                                            const launch_request& request,
+                                            const void* single_block) {
+    launch_request between{nullptr, 1, 1, 0, nullptr, nullptr, nullptr, 0};
+    if (const cudaError_t status = load_single_block(single_block, between.handle)) return status;
+    if (const cudaError_t status = update(graph, node, request)) return status;
+    // A node with a cluster attribute refuses that function, and CUDA has checked the grid against
+    // it.
+    const cudaError_t status = update(graph, node, between);
+    if (status == cudaErrorInvalidClusterSize) return cudaSuccess;
+    return status != cudaSuccess ? status : update(graph, node, request);
   }
 
   static cudaError_t read_options(cudaGraphNode_t node, node_options& options) {
-    cudaLaunchAttributeValue value{};
-    if (const cudaError_t status = detail::consumed(
-            cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeCooperative, &value)))
+    CUlaunchAttributeValue value{};
+    if (const cudaError_t status = get_attribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value))
       return status;
     options.is_cooperative = value.cooperative != 0;
     // A GPU that has no clusters may refuse the question.
-    if (detail::consumed(cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension,
-                                                         &value)) == cudaSuccess &&
-        value.clusterDim.x != 0) {
+    if (get_attribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value) == cudaSuccess &&
+        value.clusterDim.x != 0)
       options.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
-    }
-    if (detail::consumed(cudaGraphKernelNodeGetAttribute(
-            node, cudaLaunchAttributePreferredSharedMemoryCarveout, &value)) == cudaSuccess) {
+    if (get_attribute(node, CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, &value) ==
+        cudaSuccess)
       options.carveout_percent = static_cast<int>(value.sharedMemCarveout);
-    }
     return cudaSuccess;
   }
 
-  /// Whether the node's function was compiled with clusters of more than one block.
-  static bool has_compiled_cluster(cudaGraphNode_t node) {
-    CUDA_KERNEL_NODE_PARAMS_v2 parameters{};
-    if (get_parameters(node, &parameters) != cudaSuccess || parameters.func == nullptr)
-      return false;
-    for (const CUfunction_attribute side :
-         {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
-          CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH}) {
-      int blocks = 0;
-      if (get_function_attribute(&blocks, side, parameters.func) == cudaSuccess && blocks > 1)
-        return true;
+  /// The cluster that the node's function was compiled with, or zeros.
+  static extent compiled_cluster(cudaGraphNode_t node) {
+    node_parameters parameters{};
+    return get_parameters(node, &parameters) == cudaSuccess && parameters.func != nullptr
+               ? cluster_of(parameters.func)
+               : extent{0, 0, 0};
+  }
+
+  /// Whether the node may start before one that it depends on has ended.
+  static bool has_programmatic_edge(cudaGraphNode_t node) {
+    std::size_t count = 0;
+    if (get_dependencies(node, nullptr, nullptr, &count) != cudaSuccess || count == 0) return false;
+    std::vector<CUgraphNode> earlier(count);
+    std::vector<CUgraphEdgeData> edges(count);
+    get_dependencies(node, earlier.data(), edges.data(), &count);
+    for (const CUgraphEdgeData& edge : edges) {
+      if (edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC) return true;
     }
     return false;
   }
 
-  /// An instantiated node keeps the last cluster that any of its functions was compiled with, and
-  /// silently drops the blocks of a later grid that do not fill one. This gives it a function whose
-  /// cluster is one block. That is PTX, since a header cannot add a kernel to its users' files.
-  static cudaError_t reset_cluster(cudaGraphExec_t graph, cudaGraphNode_t node) {
-    static std::atomic<CUkernel> single_block{nullptr};
-    CUkernel kernel = single_block;
+ private:
+  using node_parameters = CUDA_KERNEL_NODE_PARAMS_v2;
+
+  BLOCKFIT_DRIVER_FUNCTION(create_graph, cuGraphCreate, 10000);
+  BLOCKFIT_DRIVER_FUNCTION(destroy_graph, cuGraphDestroy, 10000);
+  BLOCKFIT_DRIVER_FUNCTION(add_node, cuGraphAddKernelNode, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(destroy_node, cuGraphDestroyNode, 10000);
+  BLOCKFIT_DRIVER_FUNCTION(get_dependencies, cuGraphNodeGetDependencies, 12030);
+  BLOCKFIT_DRIVER_FUNCTION(get_attribute, cuGraphKernelNodeGetAttribute, 11000);
+  BLOCKFIT_DRIVER_FUNCTION(set_attribute, cuGraphKernelNodeSetAttribute, 11000);
+  BLOCKFIT_DRIVER_FUNCTION(get_parameters, cuGraphKernelNodeGetParams, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(set_parameters, cuGraphKernelNodeSetParams, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(set_instantiated_parameters, cuGraphExecKernelNodeSetParams, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(get_function_attribute, cuFuncGetAttribute, 2020);
+  BLOCKFIT_DRIVER_FUNCTION(load_library, cuLibraryLoadData, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(get_kernel, cuLibraryGetKernel, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(get_function, cuKernelGetFunction, 12000);
+
+  static extent cluster_of(CUfunction function) {
+    const auto side = [&](CUfunction_attribute which) {
+      int blocks = 0;
+      get_function_attribute(&blocks, which, function);
+      return blocks;
+    };
+    return {side(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+            side(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+            side(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+  }
+
+  /// The caller's own machine code needs no compiler in the driver. A file of plain C++, or one
+  /// that was built below sm_90, has none with a cluster, and gets PTX.
+  static cudaError_t load_single_block(const void* compiled, void*& handle) {
+    static std::atomic<CUkernel> from_ptx{nullptr};
+    CUfunction function = nullptr;
+    if (compiled != nullptr &&
+        detail::consumed(cudaGetFuncBySymbol(&function, compiled)) == cudaSuccess &&
+        cluster_of(function).x != 0) {
+      handle = function;
+      return cudaSuccess;
+    }
+    CUkernel kernel = from_ptx;
     if (kernel == nullptr) {
       const char* code =
           ".version 7.8\n.target sm_90\n.address_size 64\n.visible .entry single_block() "
@@ -105,57 +153,75 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
               load_library(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0))
         return status;
       if (const cudaError_t status = get_kernel(&kernel, library, "single_block")) return status;
-      single_block = kernel;
+      from_ptx = kernel;
     }
-    CUDA_KERNEL_NODE_PARAMS_v2 parameters{};
-    parameters.gridDimX = parameters.gridDimY = parameters.gridDimZ = 1;
-    parameters.blockDimX = parameters.blockDimY = parameters.blockDimZ = 1;
-    if (const cudaError_t status = get_function(&parameters.func, kernel)) return status;
-    return set_instantiated_parameters(graph, node, &parameters);
+    const cudaError_t status = get_function(&function, kernel);
+    handle = function;
+    return status;
   }
 
- private:
-  BLOCKFIT_DRIVER_FUNCTION(get_parameters, cuGraphKernelNodeGetParams, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(set_instantiated_parameters, cuGraphExecKernelNodeSetParams, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_function_attribute, cuFuncGetAttribute, 2020);
-  BLOCKFIT_DRIVER_FUNCTION(load_library, cuLibraryLoadData, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_kernel, cuLibraryGetKernel, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_function, cuKernelGetFunction, 12000);
+  /// A node's old parameters cannot be had back, so CUDA first judges the request in another graph.
+  static cudaError_t try_elsewhere(const launch_request& request) {
+    cudaGraph_t scratch = nullptr;
+    cudaGraphNode_t node = nullptr;
+    if (const cudaError_t status = create_graph(&scratch, 0)) return status;
+    const cudaError_t status = add(scratch, nullptr, 0, request, node);
+    destroy_graph(scratch);
+    return status;
+  }
 
   static cudaError_t change_options(cudaGraphNode_t node, const node_options& from,
                                     const node_options& to) {
-    cudaLaunchAttributeValue value{};
+    CUlaunchAttributeValue value{};
     if (from.is_cooperative != to.is_cooperative) {
       value.cooperative = to.is_cooperative ? 1 : 0;
-      if (const cudaError_t status = detail::consumed(
-              cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeCooperative, &value)))
+      if (const cudaError_t status = set_attribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value))
         return status;
     }
     if (from.cluster == to.cluster) return cudaSuccess;
     const dim3 cluster = to_dim3(to.cluster);
     value.clusterDim = {cluster.x, cluster.y, cluster.z};
-    return detail::consumed(
-        cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &value));
+    return set_attribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value);
   }
 
-  static cudaKernelNodeParams parameters_of(const node_request& request) {
-    return {const_cast<void*>(request.function),
-            request.grid,
-            request.threads,
+  static node_parameters parameters_of(const launch_request& request) {
+    const dim3& grid = request.grid;
+    const dim3& threads = request.threads;
+    return {static_cast<CUfunction>(request.handle),
+            grid.x,
+            grid.y,
+            grid.z,
+            threads.x,
+            threads.y,
+            threads.z,
             request.dynamic_bytes,
             request.arguments,
+            nullptr,
+            nullptr,
             nullptr};
   }
 
-  static cudaError_t set_attributes(cudaGraphNode_t node, const node_request& request) {
+  static cudaError_t set_attributes(cudaGraphNode_t node, const launch_request& request) {
+    CUlaunchAttribute* updatable = nullptr;
     for (unsigned i = 0; i < request.attribute_count; ++i) {
-      const cudaLaunchAttribute& setting = request.attributes[i];
-      // In a graph this is a property of an edge. The plain edge in its place only waits longer.
-      if (setting.id == cudaLaunchAttributeProgrammaticStreamSerialization) continue;
-      const cudaError_t status = cudaGraphKernelNodeSetAttribute(node, setting.id, &setting.val);
-      if (status != cudaSuccess) return detail::consumed(status);
+      CUlaunchAttribute& setting = detail::for_driver(request.attributes)[i];
+      if (setting.id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) {
+        updatable = &setting;
+      } else if (const cudaError_t status = set_attribute(node, setting.id, &setting.value)) {
+        return status;
+      }
     }
-    return cudaSuccess;
+    return updatable != nullptr ? make_updatable(node, *updatable) : cudaSuccess;
+  }
+
+  /// It comes last, since such a node cannot be removed. CUDA refuses to do it twice.
+  static cudaError_t make_updatable(cudaGraphNode_t node, CUlaunchAttribute& setting) {
+    CUlaunchAttributeValue now{};
+    if (get_attribute(node, setting.id, &now) != cudaSuccess ||
+        now.deviceUpdatableKernelNode.devNode == nullptr) {
+      if (const cudaError_t status = set_attribute(node, setting.id, &setting.value)) return status;
+    }
+    return get_attribute(node, setting.id, &setting.value);
   }
 };
 

@@ -12,49 +12,10 @@
 
 namespace blockfit::detail {
 
-/// The tuner's part of the seam, under the same contract as `runtime_api`. Only `synchronize`,
-/// `shrink_stack` and the scratch calls can block. The others are safe during another thread's
-/// capture.
-struct timing_api {
-  cudaError_t (*is_capturing)(cudaStream_t stream, bool& capturing);
-  cudaError_t (*create_event)(cudaEvent_t& event);
-  cudaError_t (*record)(cudaEvent_t event, cudaStream_t stream);
-
-  /// `cudaErrorNotReady` until both events have passed.
-  cudaError_t (*elapsed_ns)(cudaEvent_t start, cudaEvent_t stop, double& ns);
-
-  /// Keeps the stream busy for about this long, so that what follows is queued before it may start.
-  cudaError_t (*hold)(cudaStream_t stream, double ns);
-
-  /// The host's steady clock.
-  double (*now_ns)();
-
-  /// Whether a sanitizer or a profiler is attached, whose timings say little of other runs.
-  bool (*is_under_tool)();
-
-  /// The stack that the context has reserved for each thread, and the memory that is left.
-  cudaError_t (*read_stack)(std::size_t& thread_bytes, std::size_t& free_bytes);
-  cudaError_t (*shrink_stack)(std::size_t thread_bytes);
-
-  cudaError_t (*synchronize)(cudaStream_t stream);
-
-  /// Device memory whose filling evicts all else from the L2 cache.
-  cudaError_t (*allocate_scratch)(int device, void*& scratch, std::size_t& bytes);
-  cudaError_t (*fill_scratch)(void* scratch, std::size_t bytes, cudaStream_t stream);
-  void (*free_scratch)(void* scratch);
-};
-
-/// Through the driver, so that not even "not ready" reaches the runtime's last-error slot.
-struct BLOCKFIT_PER_LIBRARY cuda_timing {
-  static const timing_api& api() {
-    static constexpr timing_api functions{
-        is_capturing,     create_event,  record,      elapsed_ns,   hold,
-        now_ns,           is_under_tool, read_stack,  shrink_stack, synchronize,
-        allocate_scratch, fill_scratch,  free_scratch};
-    return functions;
-  }
-
- private:
+/// The CUDA calls that timing needs. They go through the driver, so that not even "not ready"
+/// reaches the runtime's last-error slot. Only `synchronize`, `shrink_stack` and the scratch calls
+/// can block. The others are safe during another thread's capture.
+class BLOCKFIT_PER_LIBRARY cuda_timing {
   BLOCKFIT_DRIVER_FUNCTION(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, 10010);
   BLOCKFIT_DRIVER_FUNCTION(stream_is_capturing, cuStreamIsCapturing, 10000);
   BLOCKFIT_DRIVER_FUNCTION(stream_synchronize, cuStreamSynchronize, 2000);
@@ -81,32 +42,6 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
     return status;
   }
 
-  static cudaError_t is_capturing(cudaStream_t stream, bool& capturing) {
-    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
-    const cudaError_t status = stream_is_capturing(stream, &state);
-    capturing = state != CU_STREAM_CAPTURE_STATUS_NONE;
-    return status;
-  }
-
-  static cudaError_t create_event(cudaEvent_t& event) {
-    return relaxed([&] { return event_create(&event, 0U); });
-  }
-
-  static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
-    return event_record(event, stream);
-  }
-
-  static cudaError_t elapsed_ns(cudaEvent_t start, cudaEvent_t stop, double& ns) {
-    float ms = 0;
-    const cudaError_t status = relaxed([&] {
-      // compute-sanitizer takes "not ready" as an error from the second call, but not the first.
-      const cudaError_t passed = event_query(stop);
-      return passed != cudaSuccess ? passed : event_elapsed(&ms, start, stop);
-    });
-    ns = double{ms} * 1e6;
-    return status;
-  }
-
   /// One thread that counts clock cycles. It is PTX, since a header cannot add a kernel to its
   /// users' files. A host function would do, but stalls a busy stream for 60 µs, and waits for the
   /// user's own.
@@ -126,6 +61,35 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
     return kernel;
   }
 
+ public:
+  static cudaError_t is_capturing(cudaStream_t stream, bool& capturing) {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    const cudaError_t status = stream_is_capturing(stream, &state);
+    capturing = state != CU_STREAM_CAPTURE_STATUS_NONE;
+    return status;
+  }
+
+  static cudaError_t create_event(cudaEvent_t& event) {
+    return relaxed([&] { return event_create(&event, 0U); });
+  }
+
+  static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
+    return event_record(event, stream);
+  }
+
+  /// `cudaErrorNotReady` until both events have passed.
+  static cudaError_t elapsed_ns(cudaEvent_t start, cudaEvent_t stop, double& ns) {
+    float ms = 0;
+    const cudaError_t status = relaxed([&] {
+      // compute-sanitizer takes "not ready" as an error from the second call, but not the first.
+      const cudaError_t passed = event_query(stop);
+      return passed != cudaSuccess ? passed : event_elapsed(&ms, start, stop);
+    });
+    ns = double{ms} * 1e6;
+    return status;
+  }
+
+  /// Keeps the stream busy for about this long, so that what follows is queued before it may start.
   static cudaError_t hold(cudaStream_t stream, double ns) {
     constexpr double most_cycles_per_ns = 2;
     return relaxed([&] {
@@ -144,8 +108,9 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
         .count();
   }
 
-  /// By the variables with which compute-sanitizer, Nsight Compute, Nsight Systems and CUPTI's
-  /// clients enter a process.
+  /// Timings under a sanitizer or a profiler say little of other runs. This tells by the variables
+  /// with which compute-sanitizer, Nsight Compute, Nsight Systems and CUPTI's clients enter a
+  /// process.
   static bool is_under_tool() {
     for (const char* name : {"NV_SANITIZER_INJECTION_PORT_BASE", "NV_NSIGHT_INJECTION_PORT_BASE",
                              "NSYS_PROFILING_SESSION_ID", "CUDA_INJECTION64_PATH"}) {
@@ -155,6 +120,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
     return false;
   }
 
+  /// The stack that the context has reserved for each thread, and the memory that is left.
   static cudaError_t read_stack(std::size_t& thread_bytes, std::size_t& free_bytes) {
     std::size_t all_bytes = 0;
     return relaxed([&] {
@@ -171,6 +137,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_timing {
     return relaxed([&] { return stream_synchronize(stream); });
   }
 
+  /// Device memory whose filling evicts all else from the L2 cache.
   static cudaError_t allocate_scratch(int device, void*& scratch, std::size_t& bytes) {
     int l2_bytes = 0;
     const cudaError_t status = cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device);

@@ -32,8 +32,7 @@ struct compiled_kernel {
       false;  ///< the bound is from __block_size__, which the runtime does not report
   bool needs_cluster = false;
   extent cluster{0, 0, 0};
-  int most_cluster_blocks = 0;           ///< 0 unless __launch_bounds__ gives it
-  bool may_use_dynamic_storage = false;  ///< its cubin calls a dynamic `shared<T>()`
+  int most_cluster_blocks = 0;  ///< 0 unless __launch_bounds__ gives it
 };
 
 /// What the runtime would report of it.
@@ -106,7 +105,6 @@ class cubin_reader {
     }
     for (compiled_kernel& kernel : kernels_) {
       if (!is_plausible(kernel)) return refuse_damaged(why, "a kernel's list of resources");
-      kernel.may_use_dynamic_storage = has_dynamic_storage_;
       all.push_back(std::move(kernel));
     }
     return cudaSuccess;
@@ -131,9 +129,6 @@ class cubin_reader {
       const bool is_defined_kernel = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
                                      (symbol.st_other & entry_flag) != 0 &&
                                      symbol.st_shndx != SHN_UNDEF;
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC &&
-          names.text(symbol.st_name) == dynamic_storage_symbol)
-        has_dynamic_storage_ = true;
       if (!is_defined_kernel) continue;
       const std::string_view name = names.text(symbol.st_name);
       if (!by_name_.emplace(name, kernels_.size()).second) continue;
@@ -215,7 +210,6 @@ class cubin_reader {
 
   const elf_file& file_;
   int architecture_ = 0;
-  bool has_dynamic_storage_ = false;
   std::vector<compiled_kernel> kernels_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
   std::unordered_map<std::uint64_t, std::size_t> by_symbol_;

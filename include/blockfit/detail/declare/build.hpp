@@ -189,7 +189,8 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
                                        built_with_assertions,
                                        built_architectures,
                                        built_source,
-                                       Selection::outline()};
+                                       Selection::outline(),
+                                       type::is_constant};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
     // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});

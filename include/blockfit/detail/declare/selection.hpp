@@ -23,7 +23,7 @@ struct baked_part<baked_table<Results>> {
 #ifdef BLOCKFIT_IGNORE_BAKED
   using results = not_baked;
 #else
-  using results = Results;
+  using results = typename baked_table<Results>::results;
 #endif
   static constexpr bool is_one = true;
 };

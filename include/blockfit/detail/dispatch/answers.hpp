@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/dispatch/seen_clusters.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/planner/fit.hpp>
 #include <blockfit/detail/planner/refusal.hpp>
@@ -12,7 +13,7 @@ namespace blockfit::detail {
 BLOCKFIT_COLD inline cudaError_t ask_driver(const snapshot& loaded,
                                             const candidate_profile& candidate,
                                             const driver_question& question,
-                                            driver_answer& answer) {
+                                            const work_shape& shape, driver_answer& answer) {
   const runtime_api& cuda = *loaded.kernel->cuda;
   const candidate_spec& spec = *candidate.spec;
   if (question.bytes_for_blocks != unasked) {
@@ -22,6 +23,7 @@ BLOCKFIT_COLD inline cudaError_t ask_driver(const snapshot& loaded,
       return status;
   }
   if (question.bytes_for_clusters == unasked) return cudaSuccess;
+  seen_clusters::of(shape.cooperative != 0).add(question.cluster);
   return cuda.resident_clusters(spec.function, to_dim3(spec.threads),
                                 static_cast<std::size_t>(question.bytes_for_clusters),
                                 to_dim3(question.cluster), answer.resident_clusters);
@@ -39,7 +41,7 @@ BLOCKFIT_COLD inline cudaError_t count_resident(const snapshot& loaded, const ch
   driver_question question = question_for(device, candidate, request);
   question.bytes_for_blocks = request.dynamic_bytes;
   driver_answer answer = no_answer;
-  const cudaError_t status = ask_driver(loaded, candidate, question, answer);
+  const cudaError_t status = ask_driver(loaded, candidate, question, options, answer);
   now = residency_of(device, candidate, request, answer);
   return status;
 }
@@ -91,7 +93,8 @@ class answered_work {
       const fit found = assess(input_, candidate);
       if (!found.has_request) continue;
       const driver_question question = question_for(profile.device, candidate, found.request);
-      if (const cudaError_t status = ask_driver(loaded_, candidate, question, answer))
+      if (const cudaError_t status =
+              ask_driver(loaded_, candidate, question, input_.work.shape, answer))
         return status;
     }
     input_.answers = answers;

@@ -90,9 +90,10 @@ struct argument_for<T&> {
   using type = passed_reference<T>;
 };
 
-/// What a launch takes for a kernel parameter of type `T`.
+/// What a launch takes for a kernel parameter of type `T`. It is by value, as with `<<<>>>`: some
+/// arrays and reducers move to the GPU in their copy constructors.
 template <class T>
-using argument = const typename argument_for<T>::type&;
+using argument = typename argument_for<T>::type;
 
 /// The arguments of one launch, with their types erased.
 struct argument_list {

@@ -52,7 +52,8 @@ constexpr const char* advice_for(cudaError_t status) {
     case cudaErrorInvalidPc:
     case cudaErrorLaunchFailure:
       return "an earlier kernel has faulted, which ends the process's use of CUDA. Find it with "
-             "compute-sanitizer";
+             "compute-sanitizer. A large shared<T>() traps if it lacks its storage<T>, or is its "
+             "kernel's second";
     default: return "a CUDA call failed";
   }
 }

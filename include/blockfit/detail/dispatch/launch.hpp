@@ -4,6 +4,7 @@
 #include <blockfit/detail/dispatch/decide.hpp>
 #include <blockfit/detail/dispatch/failures.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
+#include <blockfit/detail/dispatch/storage_signal.hpp>
 #include <blockfit/detail/planner/choice.hpp>
 #include <blockfit/detail/space/work_checks.hpp>
 #include <cstdio>
@@ -27,8 +28,8 @@ BLOCKFIT_COLD inline cudaError_t refuse_argument(const misfit& bad, std::string&
       {bad.position, value, bad.parameter_bits, bad.parameter_signed ? "signed" : "unsigned"});
 }
 
-inline launch_request request_for(const snapshot& loaded, const choice& chosen,
-                                  const attribute_list& attributes, cudaStream_t stream,
+/// It has no attributes yet.
+inline launch_request request_for(const snapshot& loaded, const choice& chosen, cudaStream_t stream,
                                   argument_list arguments) {
   const loaded_candidate& function = loaded.functions[chosen.index];
   dim3 grid = chosen.grid;
@@ -36,14 +37,28 @@ inline launch_request request_for(const snapshot& loaded, const choice& chosen,
     const dim3 cluster = to_dim3(loaded.profile.candidates[chosen.index].resources.cluster);
     grid = {grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
   }
-  return {function.handle,
-          grid,
-          function.threads,
-          chosen.dynamic_bytes,
-          stream,
-          arguments.addresses,
-          attributes.begin(),
-          static_cast<unsigned>(attributes.size())};
+  const unsigned bytes = detail::signalling_bytes(loaded, chosen, stream);
+  return {function.handle, grid, function.threads, bytes, stream, arguments.addresses, nullptr, 0};
+}
+
+/// Calls `start(request)` with a copy of the attributes, since CUDA writes into them. Without
+/// `may_overlap` the kernel waits for all of the previous one.
+template <class Start>
+BLOCKFIT_OUT_OF_LINE cudaError_t with_attributes(launch_request request,
+                                                 const attribute_list& attributes, bool may_overlap,
+                                                 Start start) {
+  attribute_list passed;
+  for (const cudaLaunchAttribute& setting : attributes) {
+    if (!may_overlap && setting.id == cudaLaunchAttributeProgrammaticStreamSerialization) continue;
+    cudaLaunchAttribute& copy = passed.add() = setting;
+    if (copy.id == cudaLaunchAttributeDeviceUpdatableKernelNode)
+      copy.val.deviceUpdatableKernelNode.devNode = nullptr;
+  }
+  request.attributes = passed.begin();
+  request.attribute_count = static_cast<unsigned>(passed.size());
+  const cudaError_t status = start(request);
+  if (status == cudaSuccess) detail::hand_back(attributes, passed);
+  return status;
 }
 
 /// The function of this thread's last launch that lacked memory or registers. `tune` clears it, and
@@ -83,8 +98,12 @@ inline cudaError_t launch_choice(const snapshot& loaded, const choice& chosen,
                                  argument_list arguments, std::string& why) {
   if (arguments.first_misfit != nullptr) return refuse_argument(*arguments.first_misfit, why);
   if (chosen.is_empty()) return cudaSuccess;
-  const cudaError_t status = loaded.kernel->cuda->launch(
-      detail::request_for(loaded, chosen, attributes, stream, arguments));
+  const launch_request request = detail::request_for(loaded, chosen, stream, arguments);
+  const auto launch = loaded.kernel->cuda->launch;
+  const cudaError_t status =
+      attributes.empty() ? launch(request)
+                         : detail::with_attributes(request, attributes,
+                                                   loaded.functions[chosen.index].can_wait, launch);
   return status == cudaSuccess ? status : detail::refuse_launch(loaded, chosen, status, why);
 }
 

@@ -23,6 +23,9 @@ struct loaded_candidate {
   void* handle = nullptr;
   dim3 threads;
   bool has_block_size = false;  ///< so its grid counts clusters
+  bool can_wait = true;         ///< for a programmatic dependency
+  bool has_dynamic_storage = false;
+  bool needs_even_bytes = false;  ///< see storage_signal.hpp
   standing_answers answers;
   mutable std::atomic<bool> was_pinned{false};  ///< by the program, so a smaller table must keep it
   /// For BLOCKFIT_LOG: for each kind of work, a bit for each power of two of its size.
@@ -93,6 +96,11 @@ inline cudaError_t load_candidate(snapshot& fresh, candidate_profile& candidate)
   kept.handle = function.handle;
   kept.threads = to_dim3(candidate.spec->threads);
   kept.has_block_size = function.has_block_size;
+  kept.can_wait = function.can_wait;
+  kept.has_dynamic_storage = candidate.spec->storage.where == storage_layout::place::dynamic_memory;
+  // Every caller of a dynamic `shared<T>()` has some static bytes, and an even number of them.
+  const std::size_t static_bytes = function.resources.static_shared_bytes;
+  kept.needs_even_bytes = !kept.has_dynamic_storage && static_bytes != 0 && static_bytes % 2 == 0;
   candidate.resources = function.resources;
   candidate.carveout_percent = function.carveout_percent;
 
@@ -114,8 +122,6 @@ inline cudaError_t fill_snapshot(snapshot& fresh, std::string& why) {
     if (const cudaError_t status = load_candidate(fresh, candidate)) return status;
   }
   if (const cudaError_t status = complete_profile(profile, why)) return status;
-  void* any_function = fresh.functions[profile.table->first().index].handle;
-  finish_profile(profile, profile.suspects_storage && cuda.may_use_dynamic_storage(any_function));
   if (profile.has_clusters) fresh.kernel->follows_streams = true;
   fresh.logs = environment::logs();
   if (!environment::has_pins()) return cudaSuccess;

@@ -7,31 +7,32 @@
 // functions of its own.
 namespace blockfit::detail {
 
-/// Keeps a stream's context current for as long as it lives.
+/// Keeps the thread in a stream's context for as long as it lives.
 class stream_scope {
  public:
   stream_scope() = default;
   stream_scope(const stream_scope&) = delete;
   stream_scope& operator=(const stream_scope&) = delete;
   ~stream_scope() {
-    if (entered_on_ != nullptr) entered_on_->leave_context();
+    if (entered_on_ != nullptr) entered_on_->leave_context(entry_);
   }
 
   /// Moves `loaded` from the current context to the stream's. Call it for one stream only.
   cudaError_t follow(cudaStream_t stream, const snapshot*& loaded, std::string& why) {
-    void* context = nullptr;
-    if (const cudaError_t status = loaded->kernel->cuda->stream_context(stream, context))
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA's own constants
+    const bool is_default = stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+    if (is_default || entered_on_ != nullptr) return cudaSuccess;
+    entry_.stream = stream;
+    if (const cudaError_t status = loaded->kernel->cuda->stream_context(stream, entry_.context))
       return status;
-    return context == loaded->context_handle || entered_on_ != nullptr
-               ? cudaSuccess
-               : enter(context, loaded, why);
+    return entry_.context == loaded->context_handle ? cudaSuccess : enter(loaded, why);
   }
 
  private:
-  BLOCKFIT_COLD cudaError_t enter(void* context, const snapshot*& loaded, std::string& why) {
+  BLOCKFIT_COLD cudaError_t enter(const snapshot*& loaded, std::string& why) {
     const kernel_state& kernel = *loaded->kernel;
     const int device = loaded->device;
-    if (const cudaError_t status = kernel.cuda->enter_context(context)) return status;
+    if (const cudaError_t status = kernel.cuda->enter_context(entry_)) return status;
     entered_on_ = kernel.cuda;
     if (const cudaError_t status = current_snapshot(&kernel, loaded, why)) return status;
     if (loaded->device != device) {
@@ -45,6 +46,7 @@ class stream_scope {
   }
 
   const runtime_api* entered_on_ = nullptr;
+  context_entry entry_;
 };
 
 /// Whether the work's grid depends on the SMs that a context has.

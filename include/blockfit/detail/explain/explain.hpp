@@ -103,7 +103,7 @@ inline void append_reason(report_row& row, const report_row& winner, const polic
 inline void append_attribute(std::string& out, const cudaLaunchAttribute& setting) {
   work_shape noted;
   detail::note_attribute(noted, setting);
-  if (!(noted == work_shape{})) return;
+  if (!(noted == work_shape{}) && setting.id != preferred_cluster_attribute) return;
   if (setting.id == cudaLaunchAttributePriority) {
     append(out, ".priority({})", {setting.val.priority});
   } else if (setting.id == cudaLaunchAttributeProgrammaticStreamSerialization &&

@@ -23,9 +23,6 @@ constexpr int portable_cluster_blocks = 8;
 /// In place of a number of clusters: the function does not allow clusters of that size.
 constexpr int cluster_refused = -2;
 
-/// The symbol that a dynamic `shared<T>()` leaves in its file: see intrinsics/shared_memory.hpp.
-constexpr char dynamic_storage_symbol[] = "_ZN8blockfit6detail20uses_dynamic_storageIvEE";
-
 constexpr int no_carveout = -1;
 
 /// Whether a cubin's shared-memory section, and so cuobjdump, counts the reserved bytes.

@@ -4,7 +4,6 @@
 #include <blockfit/detail/planner/block_costs.hpp>
 #include <blockfit/detail/planner/profile.hpp>
 #include <blockfit/detail/planner/siblings.hpp>
-#include <blockfit/detail/planner/storage_check.hpp>
 #include <blockfit/detail/support/failure.hpp>
 #include <cstddef>
 #include <string>
@@ -21,7 +20,7 @@ inline obstacle standing_obstacle_of(const candidate_profile& candidate) {
              : obstacle::launch_bounds;
 }
 
-/// With `finish_profile`, derives all that does not depend on the work. The table's options have
+/// Derives all that does not depend on the work. The table's options have
 /// been checked.
 BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::string& why) {
   const std::size_t common_local = common_local_bytes(profile);
@@ -31,7 +30,8 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
       candidate.standing_obstacle = obstacle::not_compiled;
       continue;
     }
-    if (other_static_bytes(candidate) < 0) {
+    if (spec.storage.where == storage_layout::place::static_memory &&
+        spec.storage.bytes > candidate.static_bytes()) {
       return detail::fail(
           why, cudaErrorInvalidValue,
           "candidate {} declares storage<T> of {} bytes, but its code has only {} bytes of "
@@ -48,18 +48,10 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
   for (std::size_t first = 0; first < profile.table->sibling_stride(); ++first)
     find_fixed_shared_bytes(profile, first);
   compare_twins(profile);
-  mark_lost_static_memory(profile);
-
-  return cudaSuccess;
-}
-
-/// The last step. `has_dynamic_storage` says whether the kernel's file calls a dynamic
-/// `shared<T>()`; it matters only if `profile.suspects_storage`.
-inline void finish_profile(table_profile& profile, bool has_dynamic_storage) {
-  if (profile.suspects_storage && has_dynamic_storage) stop_undeclared_storage(profile);
   profile.list_runnable();
   if (profile.baked.size() != 0) take_baked_choices(profile);
   derive_costs(profile);
+  return cudaSuccess;
 }
 
 }  // namespace blockfit::detail

@@ -16,8 +16,7 @@ struct planning_input {
   const table_profile& profile;
   const work_data& work;
   const driver_answer* answers = nullptr;  ///< one for each candidate, or none
-  bool ignores_count = false;      ///< every grid is one block, so that only the length decides
-  bool as_in_release_1_0 = false;  ///< stops the candidates that it stopped, to find its results
+  bool ignores_count = false;  ///< every grid is one block, so that only the length decides
 };
 
 /// For a `batch_invariant` work, the input that its candidate is chosen from; otherwise `input`.
@@ -106,11 +105,18 @@ inline extent grid_for(const work_shape& shape, const block_costs& block,
   return grid;
 }
 
+/// What a clustered grid must be a multiple of.
+inline extent grid_unit(const work_shape& shape, const fit& found) {
+  const auto& sides = shape.preferred_cluster;
+  const extent preferred{sides[0], sides[1], sides[2]};
+  return shortest_side(preferred) != 0 ? preferred : found.request.cluster;
+}
+
 /// A grid grows only where its kernel checks its bounds. Spare blocks in y or z would also repeat
 /// the work of a kernel that reads only blockIdx.x.
 BLOCKFIT_COLD inline bool round_to_clusters(const work_shape& shape, const candidate_spec& spec,
                                             fit& found) {
-  const extent& cluster = found.request.cluster;
+  const extent cluster = grid_unit(shape, found);
   const extent& grid = found.grid;
   extent whole{round_up(grid.x, cluster.x), round_up(grid.y, cluster.y),
                round_up(grid.z, cluster.z)};
@@ -156,8 +162,6 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline fit assess(const planning_input& input
                                                      const candidate_profile& candidate) {
   fit found;
   found.blocked_by = fit_request(input.profile, candidate, input.work, found);
-  if (input.as_in_release_1_0 && candidate.lost_static_memory)
-    found.blocked_by = obstacle::undeclared_storage;
   if (found.blocked_by != obstacle::none) return found;
   found.has_request = true;
   const driver_answer answer =

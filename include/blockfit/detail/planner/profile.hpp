@@ -20,7 +20,6 @@ enum class obstacle {
   block_shape,
   registers,
   launch_bounds,
-  undeclared_storage,
   needs_rows,
   ruled_out,
   negative_demand,
@@ -79,8 +78,7 @@ struct candidate_profile {
 
   obstacle standing_obstacle = obstacle::none;  ///< holds whatever the work
   int threads = 0;
-  std::int64_t dynamic_bytes = 0;   ///< before any work adds to it
-  bool lost_static_memory = false;  ///< a sign of a `shared<T>()` with no `storage<T>`
+  std::int64_t dynamic_bytes = 0;  ///< before any work adds to it
   block_costs costs;
   candidate_traits traits;
 
@@ -97,7 +95,7 @@ struct baked_point {
 };
 
 /// A kernel's table on one device: all that planning reads. Fill in the device, and each
-/// candidate's resources and blocks per SM, then call `complete_profile` and `finish_profile`.
+/// candidate's resources and blocks per SM, then call `complete_profile`.
 struct table_profile {
   BLOCKFIT_COLD explicit table_profile(const candidate_table& source)
       : table{&source},
@@ -137,9 +135,8 @@ struct table_profile {
   double per_sm = 0;         ///< 1 / the number of SMs
   double typical_bytes = 0;  ///< of an item, where the work gives no hint
   double typical_flops = 0;
-  bool has_clusters = false;      ///< some candidate has `__cluster_dims__`
-  bool asks_driver = false;       ///< some candidate has `ask_driver`
-  bool suspects_storage = false;  ///< see storage_check.hpp
+  bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
+  bool asks_driver = false;   ///< some candidate has `ask_driver`
   fixed_array<candidate_profile> candidates;
   fixed_array<baked_point> baked;
 

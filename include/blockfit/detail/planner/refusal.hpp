@@ -39,11 +39,6 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
       return append(out,
                     "it was compiled for at most {} threads, not {}; raise its __launch_bounds__",
                     {used.max_threads, candidate.threads});
-    case obstacle::undeclared_storage:
-      return append(out,
-                    "static shared memory that smaller blocks have is gone here, so a shared<T>() "
-                    "became dynamic with no room of its own; use one T and declare storage<T>, or "
-                    "storage<void> if the kernel never calls shared<T>()");
     case obstacle::needs_rows:
       return append(out, "it has rows_per_block, which only rows(count, length) can use");
     case obstacle::ruled_out: return append(out, "ruled out by where(): {}", {found.ruled_out});
@@ -82,7 +77,7 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
     case obstacle::partial_cluster:
       return append(out,
                     "a grid of {} is not whole clusters of {}; pad the work or change the cluster",
-                    {found.grid, found.request.cluster});
+                    {found.grid, grid_unit(shape, found)});
     case obstacle::not_resident:
       return append(out,
                     found.resident.blocks == 0

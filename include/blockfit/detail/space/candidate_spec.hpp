@@ -10,23 +10,25 @@ namespace blockfit::detail {
 
 /// What `storage<T>` says of the kernel's `shared<T>()`.
 struct storage_layout {
-  enum class place { undeclared, none, static_memory, dynamic_memory } where = place::undeclared;
+  enum class place { none, static_memory, dynamic_memory } where = place::none;
   std::int64_t bytes = 0;
   std::int64_t alignment = 1;
 };
 
-/// `shared<T>()` is static up to this size. <blockfit/shared.hpp> has the deciding copy.
-constexpr std::int64_t largest_static_storage_bytes = std::int64_t{32} * 1024;
+/// intrinsics/shared_memory.hpp has the kernel's copy.
+constexpr std::int64_t storage_padding_unit = 28;
 
 /// The alignment of the start of dynamic shared memory.
 constexpr std::int64_t dynamic_shared_alignment = 16;
 
-/// The dynamic bytes of a launch: the kernel's own, then a dynamic `shared<T>()` at the end.
+/// The dynamic bytes of a launch: the kernel's own, then a dynamic `shared<T>()` at the end. What
+/// comes before that is padded so that the kernel can check its `T`: see
+/// dispatch/storage_signal.hpp.
 constexpr std::int64_t with_storage(std::int64_t own_bytes, const storage_layout& storage) {
   if (storage.where != storage_layout::place::dynamic_memory) return own_bytes;
   const std::int64_t given = smaller(storage.alignment, dynamic_shared_alignment);
-  const std::int64_t aligned = (own_bytes + given - 1) & -given;
-  return aligned + (storage.alignment - given) + storage.bytes;
+  const std::int64_t before = round_up(own_bytes, given) + (storage.alignment - given);
+  return round_up(before, storage_padding_unit) + 3 + round_up(storage.bytes, 4);
 }
 
 enum class candidate_state {

@@ -14,13 +14,6 @@
 
 namespace blockfit::detail {
 
-inline bool differ_on_one_axis(const candidate_spec& a, const candidate_spec& b) {
-  int differing = a.block_size != b.block_size ? 1 : 0;
-  for (std::size_t axis = 0; axis < a.value_count; ++axis)
-    differing += a.values[axis] != b.values[axis] ? 1 : 0;
-  return differing == 1;
-}
-
 /// Candidates from index `first` up to `end`.
 struct index_range {
   std::size_t first = 0;
@@ -67,7 +60,8 @@ class candidate_table {
         candidates_(bare.candidates_.size()),
         values_(0),
         axis_sizes_(bare.axis_sizes_.size()),
-        words_(axis_sizes_.size()) {
+        words_(axis_sizes_.size()),
+        flaw_{bare.flaw_} {
     for (std::size_t axis = 0; axis < axis_sizes_.size(); ++axis)
       axis_sizes_[axis] = bare.axis_sizes_[axis];
     words_[0] = suffix;
@@ -113,6 +107,10 @@ class candidate_table {
     spec.tile = {larger<std::int64_t>(spec.tile.volume() / larger<std::int64_t>(rows, 1), 1), rows};
   }
 
+  /// From now on `check_options` fails, for this reason.
+  void refuse(const std::string& reason) { flaw_ = reason; }
+  bool is_refused() const { return !flaw_.empty(); }
+
   const fixed_array<candidate_spec>& candidates() const { return candidates_; }
   /// "[float, true]" for a member of a family, and otherwise empty.
   const char* name_suffix() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
@@ -154,8 +152,7 @@ class candidate_table {
     for (std::size_t place = 0; place < words_.size(); ++place) {
       if (words_[place] != other.words_[place]) return false;
     }
-    return name_flaw_ == other.name_flaw_ && member_ == other.member_ &&
-           member_count_ == other.member_count_;
+    return flaw_ == other.flaw_ && member_ == other.member_ && member_count_ == other.member_count_;
   }
 
   /// For two bare tables: whether it has the same candidates, built the same way, and knows all
@@ -184,7 +181,7 @@ class candidate_table {
   /// Options are run-time values, so they are checked on first use and not by `make_kernel`,
   /// which often runs before `main`.
   BLOCKFIT_COLD cudaError_t check_options(std::string& why) const {
-    if (!name_flaw_.empty()) return detail::fail(why, cudaErrorInvalidValue, "{}", {name_flaw_});
+    if (!flaw_.empty()) return detail::fail(why, cudaErrorInvalidValue, "{}", {flaw_});
     if (!first().is_compiled()) {
       return detail::fail(why, cudaErrorInvalidValue,
                           "describe returned only null pointers. Return kernels.");
@@ -208,11 +205,9 @@ class candidate_table {
     const std::string& name = words_[place];
     bool is_text = !name.empty();
     for (const char letter : name) is_text = is_text && static_cast<unsigned char>(letter) >= ' ';
-    if (!is_text)
-      name_flaw_ = "an axis's name is empty, or has a control character. Give it a word.";
+    if (!is_text) flaw_ = "an axis's name is empty, or has a control character. Give it a word.";
     for (std::size_t earlier = 1; is_text && earlier < place; ++earlier) {
-      if (words_[earlier] == name)
-        name_flaw_ = format("two axes are named \"{}\". Rename one.", {name});
+      if (words_[earlier] == name) flaw_ = format("two axes are named \"{}\". Rename one.", {name});
     }
   }
 
@@ -232,7 +227,7 @@ class candidate_table {
   fixed_array<std::int64_t> values_;
   fixed_array<std::int64_t> axis_sizes_;
   fixed_array<std::string> words_{0};  ///< the suffix, then each axis's name; empty in a bare table
-  std::string name_flaw_;
+  std::string flaw_;
   std::size_t member_ = 0;
   std::size_t member_count_ = 1;
 };

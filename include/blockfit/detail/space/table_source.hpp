@@ -43,6 +43,7 @@ struct table_facts {
   const int* architectures = nullptr;  ///< as in `__CUDA_ARCH_LIST__`, up to a 0; null if unknown
   const char* source = "";             ///< the file that was compiled
   const baked_outline* baked = nullptr;
+  bool is_constant = true;  ///< otherwise `describe` may give another table each time
 };
 
 class candidate_table;

@@ -44,6 +44,34 @@ struct work_data {
   pin preferred;
 };
 
+/// In a list, the `devNode` of a device-updatable node's attribute is `handle`: where to put the
+/// one that CUDA gives, or null.
+inline void set_attribute(work_data& work, cudaLaunchAttribute setting,
+                          cudaGraphDeviceNode_t* handle = nullptr) {
+  if (setting.id == cudaLaunchAttributeIgnore) return;
+  if (setting.id == cudaLaunchAttributeDeviceUpdatableKernelNode)
+    setting.val.deviceUpdatableKernelNode.devNode = reinterpret_cast<cudaGraphDeviceNode_t>(handle);
+  cudaLaunchAttribute* slot = nullptr;
+  for (cudaLaunchAttribute& held : work.attributes) {
+    if (held.id == setting.id) slot = &held;
+  }
+  (slot != nullptr ? *slot : work.attributes.add()) = setting;
+  detail::note_attribute(work.shape, setting);
+}
+
+/// Gives the user the handle that CUDA has written into `passed`, a copy of some of `attributes`.
+inline void hand_back(const attribute_list& attributes, const attribute_list& passed) {
+  const auto node_in = [](const attribute_list& list) -> cudaGraphDeviceNode_t {
+    for (const cudaLaunchAttribute& setting : list) {
+      if (setting.id == cudaLaunchAttributeDeviceUpdatableKernelNode)
+        return setting.val.deviceUpdatableKernelNode.devNode;
+    }
+    return nullptr;
+  };
+  if (auto* handle = reinterpret_cast<cudaGraphDeviceNode_t*>(node_in(attributes)))
+    *handle = node_in(passed);
+}
+
 inline void set_preference(work_data& work, std::initializer_list<std::int64_t> points) {
   if (!work.preferred.empty()) work.preferred = {};
   stable_hash hash;

@@ -7,6 +7,7 @@
 #include <blockfit/extent.hpp>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <type_traits>
 
 namespace blockfit::detail {
@@ -30,6 +31,9 @@ struct work_shape {
   std::int64_t bytes_per_thread = 0;
   std::int64_t max_shared_bytes = count_limit;
   extent cluster;
+  /// CUDA may group the blocks like this instead, so the grid is whole in it too. Zeros without
+  /// one.
+  std::uint16_t preferred_cluster[4] = {};
   /// A hash of `prefer`'s candidate, or 0. A collision could only take another candidate that fits.
   std::uint64_t preference = 0;
   item_hint per_item;
@@ -48,6 +52,9 @@ constexpr void add_bytes(std::int64_t& total, std::int64_t bytes) {
   total = bytes < 0 ? bytes : total + smaller(bytes, count_limit - total);
 }
 
+/// `cudaLaunchAttributePreferredClusterDimension`, which toolkits before 12.8 do not name.
+constexpr int preferred_cluster_attribute = 11;
+
 /// Takes in the launch attributes that bear on what fits.
 inline void note_attribute(work_shape& shape, const cudaLaunchAttribute& setting) {
   if (setting.id == cudaLaunchAttributeCooperative) {
@@ -56,6 +63,11 @@ inline void note_attribute(work_shape& shape, const cudaLaunchAttribute& setting
     const auto& blocks = setting.val.clusterDim;
     shape.clustered = 1;
     shape.cluster = {blocks.x, blocks.y, blocks.z};
+  } else if (setting.id == preferred_cluster_attribute) {
+    const auto& blocks = setting.val.clusterDim;  // it has the same layout
+    int side = 0;
+    for (const unsigned count : {blocks.x, blocks.y, blocks.z})
+      shape.preferred_cluster[side++] = static_cast<std::uint16_t>(count);
   } else if (setting.id == cudaLaunchAttributePreferredSharedMemoryCarveout) {
     shape.carveout_percent = static_cast<std::int32_t>(setting.val.sharedMemCarveout);
   }

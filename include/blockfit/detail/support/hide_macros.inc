@@ -106,3 +106,9 @@ BLOCKFIT_FOREIGN_MACROS(BLOCKFIT_PUSH_MACRO)
 #undef Index
 #undef Count
 #undef pi
+
+// A baked table gives hidden templates internal linkage, and nvcc would warn of their visibility.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1407
+#endif

@@ -14,7 +14,7 @@ namespace blockfit::detail {
 class autosave {
  public:
   autosave(tuner_state& state, std::string path)
-      : state_{state}, path_{std::move(path)}, last_ns_{state.timing->now_ns()} {}
+      : state_{state}, path_{std::move(path)}, last_ns_{cuda_timing::now_ns()} {}
 
   /// For after each launch; `count` numbers it. It saves once something has settled, but spends at
   /// most a twentieth of the time on that. Unsettled problems are saved now and then.
@@ -29,7 +29,7 @@ class autosave {
       return;
     const std::unique_lock lock{mutex_, std::try_to_lock};
     if (lock.owns_lock() &&
-        state_.timing->now_ns() - last_ns_ >= (has_settled ? pause_ns_ : longest_unsaved_ns))
+        cuda_timing::now_ns() - last_ns_ >= (has_settled ? pause_ns_ : longest_unsaved_ns))
       save(patience, false);
   }
 
@@ -47,12 +47,12 @@ class autosave {
  private:
   bool save(std::chrono::milliseconds patience, bool is_last) {
     constexpr double pause_per_ns_spent = 20;
-    const double began_ns = state_.timing->now_ns();
+    const double began_ns = cuda_timing::now_ns();
     const std::uint64_t count = state_.settled_count();
     saved_launches_ = state_.learning_launches();
     std::string why;
     const cudaError_t status = save_results(path_, state_.results(), why, patience);
-    last_ns_ = state_.timing->now_ns();
+    last_ns_ = cuda_timing::now_ns();
     pause_ns_ = pause_per_ns_spent * (last_ns_ - began_ns);
     if (status == cudaErrorTimeout && !is_last) return false;
     saved_count_ = count;

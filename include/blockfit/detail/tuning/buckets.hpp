@@ -31,6 +31,7 @@ inline work_shape representative(const table_profile& profile, const work_shape&
 /// What the candidates that fit a work have in common.
 struct fit_summary {
   stable_hash fits;
+  stable_hash members;              ///< which they are, without their residency
   std::int64_t dynamic_bytes = -1;  ///< of the first
   extent covered{count_limit, count_limit,
                  count_limit};  ///< the least that any grid covers, on each side
@@ -39,15 +40,17 @@ struct fit_summary {
 
 /// Fails as `choose` does when nothing fits.
 inline cudaError_t summarise_fits(const planning_input& input, fit_summary& summary,
-                                  std::string& why) {
+                                  std::string& why, const std::vector<bool>& left_out = {}) {
   const work_shape& shape = input.work.shape;
   summary.fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent})
       .add(shape.cluster);
   return for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
+    if (!left_out.empty() && left_out[candidate.spec->index]) return;
     const extent& tile = candidate.spec->tile;
 
     summary.fits.add(static_cast<std::int64_t>(candidate.spec->index) << 16 |
                      found.resident.blocks_per_sm);
+    summary.members.add(static_cast<std::int64_t>(candidate.spec->index));
     if (summary.dynamic_bytes < 0) summary.dynamic_bytes = found.request.dynamic_bytes;
     if (summary.largest_tile == nullptr ||
         std::pair{tile.x, tile.volume()} >
@@ -91,29 +94,6 @@ inline std::uint64_t digest_of(const bucket_key& key) {
 
 inline std::uint64_t hash_of_tag(const std::string& tag) {
   return tag.empty() ? 0 : stable_hash{}.add_text(tag).value();
-}
-
-/// The keys under which release 1.0 kept the work's result. It took a custom grid by its area
-/// alone, and stopped some candidates that have only plain arrays.
-inline std::vector<bucket_key> keys_in_1_0(planning_input input) {
-  const work_shape& shape = input.work.shape;
-  const auto& all = input.profile.candidates;
-  const bool stopped_some = std::any_of(all.begin(), all.end(), [](const candidate_profile& each) {
-    return each.lost_static_memory && each.standing_obstacle == obstacle::none;
-  });
-  std::vector<bucket_key> keys;
-  for (const bool as_it_was : {false, true}) {
-    fit_summary summary;
-    std::string why;
-    input.as_in_release_1_0 = as_it_was;
-    if (shape.has(is_batch_invariant) || shape.has(has_size) || (as_it_was && !stopped_some) ||
-        summarise_fits(input, summary, why) != cudaSuccess)
-      continue;
-    const extent count =
-        shape.kind == work_kind::custom ? extent{size_of(input).items} : shape.count;
-    keys.push_back(key_of(shape.kind, {count.x, count.y, count.z, shape.row_length}, summary));
-  }
-  return keys;
 }
 
 }  // namespace blockfit::detail

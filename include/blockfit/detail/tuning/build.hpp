@@ -59,16 +59,18 @@ class label_pattern {
 /// One table on one model of GPU, as a tuner knows it. Not thread-safe.
 class tuned_build {
  public:
-  tuned_build(const table_profile& source, build_fields identity, std::string first_signature,
-              double exploring_share)
+  tuned_build(const table_profile& source, const table_identity& identity,
+              std::string first_signature, double exploring_share)
       : profile{&source},
-        fields{std::move(identity)},
+        fields{identity.fields},
+        declaration{identity.declaration},
         budget{exploring_share},
         bans(source.candidates.size()),
         signature_{std::move(first_signature)} {}
 
   const table_profile* profile;
   build_fields fields;
+  std::uint64_t declaration;
   allowance budget;
   std::vector<ban> bans;
 

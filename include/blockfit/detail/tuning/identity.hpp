@@ -63,36 +63,56 @@ inline std::string axes_field(const candidate_spec& spec) {
   return axes + '"';
 }
 
+struct table_identity {
+  build_fields fields;
+  /// Without `-rdc`, a table in a header is another one in each file, perhaps with other resources.
+  /// This hash of its name, its axes and its candidates is the same for them all.
+  std::uint64_t declaration;
+};
+
 /// `signature_of(spec)` gives an instantiation's name with its types.
 template <class SignatureOf>
-build_fields identify(const table_profile& profile, const std::string& kernel_name,
-                      bool is_under_tool, SignatureOf signature_of) {
+table_identity identify(const table_profile& profile, const std::string& kernel_name,
+                        bool is_under_tool, SignatureOf signature_of) {
   constexpr std::size_t most_name_bytes = 1024;  // as in version 1; the code hash covers the rest
   const table_facts& facts = profile.table->facts();
+  const std::string axes = axes_field(profile.table->first());
   std::vector<std::string> signatures;
   stable_hash code;
+  stable_hash declaration;
+
   code.add(std::int64_t{facts.device_debug}).add(std::int64_t{facts.assertions});
+  declaration.add_text(kernel_name)
+      .add_text(axes)
+      .add(static_cast<std::int64_t>(profile.candidates.size()));
+
   for (const candidate_profile& candidate : profile.candidates) {
     const candidate_spec& spec = *candidate.spec;
     if (!spec.is_compiled()) continue;
     const kernel_resources& used = candidate.resources;
-    code.add_text(label(spec))
-        .add_text(signatures.emplace_back(signature_of(spec)))
-        .add(spec.threads)
-        .add(spec.tile);
-    code.add(candidate.dynamic_bytes).add(candidate.static_bytes()).add(used.cluster);
-    code.add(extent{used.registers, used.local_bytes, used.max_threads});
+    const std::string& signature = signatures.emplace_back(signature_of(spec));
+    declaration.add(static_cast<std::int64_t>(spec.index));
+    for (stable_hash* hash : {&code, &declaration})
+      hash->add_text(label(spec))
+          .add_text(signature)
+          .add(spec.threads)
+          .add(spec.tile)
+          .add(candidate.dynamic_bytes);
+    code.add(candidate.static_bytes())
+        .add(used.cluster)
+        .add(extent{used.registers, used.local_bytes, used.max_threads});
   }
   const device_limits& device = profile.device;
   const std::string path = facts.source;
-  return {
+  const build_fields fields{
       quoted_field(kernel_name.substr(0, most_name_bytes)),
       quoted_field(format("{}, sm_{}, {} SMs{}", {device.name, device.architecture, device.sm_count,
                                                   is_under_tool ? tool_suffix : ""})),
       hash_field(code.value()),
-      axes_field(profile.table->first()),
+      axes,
       quoted_field(signatures.empty() ? "" : shortened(common_signature(signatures), 512)),
       quoted_field(path.substr(path.rfind('/') + 1))};
+  return {fields, declaration.value()};
 }
 
 /// Whether the kernel is `static` or in an unnamed namespace, so that another file's namesake is

@@ -37,8 +37,8 @@ class knowledge {
     if (usable.empty()) return nullptr;
     const auto shifted = buckets_.find(address);
     const bool has_room = shifted != buckets_.end() || make_room();
-    const bool is_open =
-        !frozen_ && held_.count(build.profile->table) == 0 && !problem.is_invariant;
+    const bool is_open = !frozen_ && held_.count(build.profile->table) == 0 &&
+                         planned_.count(build.declaration) == 0 && !problem.is_invariant;
     const bool may_learn = is_open && has_room;
     recollection stored = recaller{build, problem, usable}.recall(shelf_);
 
@@ -52,7 +52,7 @@ class knowledge {
                                       usable.front().index == ranked.front().index, may_learn))
       start_from(*fresh, *stored.best);
     fresh->follows_model = !may_learn && !fresh->recalled && usable.size() == ranked.size();
-    repeat_if_held(*fresh, address);
+    repeat_if_planned(*fresh, usable);
     if (last_winner_.first == &build) stored.favourites.push_back(last_winner_.second);
     if (may_learn && (shifted != buckets_.end() || !fresh->has_stored_answer()))
       begin_search(*fresh, usable, stored.favourites, neighbour_of(*fresh));
@@ -158,21 +158,28 @@ class knowledge {
     frozen_ = true;
   }
 
-  /// From now on `note_launch` remembers, for `hold`.
+  /// From now on `note_launch` remembers, for `note_plan`.
   void remember_launches() { remembers_launches_ = true; }
 
-  void note_launch(const bucket_address& address, std::size_t index) {
+  void note_launch(const bucket& launched, std::size_t index) {
     constexpr std::size_t most_remembered = 64 * most_buckets;
+    const std::uint64_t key = common_key(launched);
     if (remembers_launches_ &&
-        (last_launches_.size() < most_remembered || last_launches_.count(address) != 0))
-      entry(last_launches_, address) = index;
+        (last_launches_.size() < most_remembered || last_launches_.count(key) != 0))
+      entry(last_launches_, key) = index;
   }
 
-  /// Ends one table's learning. Each of its problems keeps the candidate that it last launched.
-  void hold(const candidate_table* table) {
-    held_.insert(table);
-    forget_if([&](const bucket& known) { return known.build->profile->table == table; });
+  /// The table uses results, and learns nothing.
+  void hold(const candidate_table* table) { held_.insert(table); }
+
+  /// Ends the learning of all the copies of one table. Each problem keeps the candidate that any of
+  /// them last launched, or else the first that any of them chooses.
+  void note_plan(std::uint64_t declaration) {
+    planned_.insert(declaration);
+    forget_if([&](const bucket& known) { return known.build->declaration == declaration; });
   }
+
+  bool is_planned(std::uint64_t declaration) const { return planned_.count(declaration) != 0; }
 
   template <class Visit>
   void for_each_bucket(Visit visit) const {
@@ -183,11 +190,31 @@ class knowledge {
   std::size_t bucket_count() const { return buckets_.size(); }
 
  private:
-  void repeat_if_held(bucket& fresh, const bucket_address& address) const {
-    const auto last = last_launches_.find(address);
-    if (last == last_launches_.end() || held_.count(fresh.build->profile->table) == 0) return;
-    fresh.follows_model = last->second == whatever_best_fit_says;
-    if (!fresh.follows_model) fresh.found.winner = last->second;
+  static std::uint64_t common_key(const bucket& known) {
+    return stable_hash{}
+        .add(static_cast<std::int64_t>(known.build->declaration))
+        .add_text(known.build->fields.gpu)
+        .add(static_cast<std::int64_t>(known.problem.common_digest))
+        .value();
+  }
+
+  void repeat_if_planned(bucket& fresh, const std::vector<entrant>& usable) {
+    if (!is_planned(fresh.build->declaration)) return;
+    const std::size_t last =
+        last_launches_.emplace(common_key(fresh), fresh.answer()).first->second;
+    const auto is_last = [&](const entrant& each) { return each.index == last; };
+    if (std::any_of(usable.begin(), usable.end(), is_last)) {
+      fresh.follows_model = false;
+      fresh.found.winner = last;
+    } else if (last == whatever_best_fit_says) {
+      fresh.follows_model = !has_bans(*fresh.build);
+      fresh.found.winner = fresh.untuned;
+    }
+  }
+
+  static bool has_bans(const tuned_build& build) {
+    return std::any_of(build.bans.begin(), build.bans.end(),
+                       [](ban each) { return each != ban::none; });
   }
 
   /// What was measured one size up or down.
@@ -256,8 +283,9 @@ class knowledge {
   std::uint64_t next_clearing_ = 0;
   bool frozen_ = false;
   bool remembers_launches_ = false;
-  std::map<bucket_address, std::size_t> last_launches_;
+  std::map<std::uint64_t, std::size_t> last_launches_;  ///< by `common_key`
   std::set<const candidate_table*> held_;
+  std::set<std::uint64_t> planned_;  ///< declarations
 };
 
 }  // namespace blockfit::detail

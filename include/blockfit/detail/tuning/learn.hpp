@@ -10,9 +10,9 @@
 // Learning from the user's own launches. Each runs once; timing it is only ever extra.
 namespace blockfit::detail {
 
-inline bool can_time(const timing_api& timing, cudaStream_t stream) {
+inline bool can_time(cudaStream_t stream) {
   bool capturing = false;
-  return timing.is_capturing(stream, capturing) == cudaSuccess && !capturing;
+  return cuda_timing::is_capturing(stream, capturing) == cudaSuccess && !capturing;
 }
 
 BLOCKFIT_OUT_OF_LINE inline cudaError_t work_out_digest(const snapshot& loaded,
@@ -181,13 +181,13 @@ BLOCKFIT_OUT_OF_LINE cudaError_t launch_while_learning(tuner_state& state, const
                                                        const timing_target& target,
                                                        cudaStream_t stream, Launch launch) {
   std::optional<live_search::ticket> trial;
-  if (chosen.is_empty() || !detail::can_time(*state.timing, stream) ||
+  if (chosen.is_empty() || !detail::can_time(stream) ||
       !state.begin_timing(*target.teaches, chosen.index, trial))
     return launch();
 
-  stopwatch watch{*state.timing, loaded.context};
+  stopwatch watch{loaded.context};
   if (!trial || trial->holds_stream)
-    state.timing->hold(stream, holding_ns);  // without it, the timing is only noisier
+    cuda_timing::hold(stream, holding_ns);  // without it, the timing is only noisier
   const bool started = watch.start(stream) == cudaSuccess;
   const cudaError_t status = launch();
   if (started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {

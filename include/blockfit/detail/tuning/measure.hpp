@@ -13,11 +13,10 @@
 namespace blockfit::detail {
 
 /// An earlier fault must not be blamed on a candidate, so this also waits for the stream.
-inline cudaError_t check_can_wait(const timing_api& cuda, cudaStream_t stream, const char* caller,
-                                  std::string& why) {
+inline cudaError_t check_can_wait(cudaStream_t stream, const char* caller, std::string& why) {
   bool capturing = false;
-  if (const cudaError_t status = cuda.is_capturing(stream, capturing)) return status;
-  if (!capturing) return cuda.synchronize(stream);
+  if (const cudaError_t status = cuda_timing::is_capturing(stream, capturing)) return status;
+  if (!capturing) return cuda_timing::synchronize(stream);
   return detail::fail(why, cudaErrorStreamCaptureUnsupported,
                       "{}() must wait for its trials, which a capturing stream never runs. Call it "
                       "before the capture begins.",
@@ -31,7 +30,6 @@ class measurement {
               cudaStream_t stream, const trial_runner& run, const std::function<void()>& reset,
               const tune_options& options)
       : tuner_{tuner},
-        cuda_{*tuner.state->timing},
         loaded_{loaded},
         build_{tuner.state->build_for(loaded)},
         answered_{loaded, work},
@@ -39,8 +37,8 @@ class measurement {
         run_{run},
         reset_{reset},
         options_{options},
-        timer_{cuda_, loaded, stream},
-        stack_{cuda_, loaded.profile},
+        timer_{loaded, stream},
+        stack_{loaded.profile},
         line_{options.shows_progress, name_of(loaded.kernel)} {}
 
   /// Stores the winner in the tuner, and nothing but the checks' verdicts if anything fails.
@@ -53,7 +51,7 @@ class measurement {
     if (const cudaError_t status = time_each(search, why)) return status;
     if (const cudaError_t status = compete(search, why)) return status;
     if (reset_) reset_();
-    if (const cudaError_t status = cuda_.synchronize(stream_)) return status;
+    if (const cudaError_t status = cuda_timing::synchronize(stream_)) return status;
     if (search.timed_count() == 0) return tuner_state::refuse_all_banned(why);
 
     stack_.keep_for(search.leader());
@@ -74,11 +72,10 @@ class measurement {
           why, cudaErrorInvalidValue,
           "tune_options needs max_candidates of 1 or more, and no negative margin or budget.");
     }
-    if (const cudaError_t status = detail::check_can_wait(cuda_, stream_, "tune", why))
-      return status;
-    const double before_ns = cuda_.now_ns();
+    if (const cudaError_t status = detail::check_can_wait(stream_, "tune", why)) return status;
+    const double before_ns = cuda_timing::now_ns();
     if (const cudaError_t status = timer_.calibrate()) return status;
-    began_ns_ = cuda_.now_ns();
+    began_ns_ = cuda_timing::now_ns();
     set_up_ns_ = began_ns_ - before_ns;
     return options_.cold_l2 ? timer_.keep_cold() : cudaSuccess;
   }
@@ -190,11 +187,10 @@ class measurement {
     line_.show(step_, seconds());
   }
 
-  double seconds() const { return (cuda_.now_ns() - began_ns_) / 1e9; }
+  double seconds() const { return (cuda_timing::now_ns() - began_ns_) / 1e9; }
   bool has_used(double share) const { return seconds() >= share * options_.budget.count(); }
 
   const keyed_tuner& tuner_;
-  const timing_api& cuda_;
   const snapshot& loaded_;
   tuned_build& build_;
   answered_work answered_;

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/tuning/buckets.hpp>
 #include <blockfit/detail/tuning/ranking.hpp>
+#include <blockfit/detail/tuning/version_1_keys.hpp>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct tuning_problem {
   bool is_invariant = false;
   bool follows_preference = false;      ///< the first of the ranked candidates is the preferred one
   std::optional<std::size_t> backstop;  ///< under a `where`, the fitting one with the largest tile
+  std::uint64_t common_digest = 0;      ///< of its key, but the same in every copy of the table
 };
 
 /// What bears on the candidates that fit, or on the choice, besides the size.
@@ -64,6 +66,8 @@ inline cudaError_t pose(const planning_input& given, const std::string& tag,
              input.ignores_count,
              is_preferred(input.profile, input.work, ranked.front().index),
              {}};
+  summary.fits = summary.members;
+  problem.common_digest = digest_of(key_of(shape, summary, shape.preference));
   if (starts_with(problem.rules, "where")) problem.backstop = summary.largest_tile->index;
   return cudaSuccess;
 }

@@ -11,12 +11,11 @@ namespace blockfit::detail {
 /// says whether a trial's would fit, and gives back what only the trials needed.
 class stack_room {
  public:
-  stack_room(const timing_api& cuda, const table_profile& profile)
-      : cuda_{cuda}, profile_{profile} {}
+  explicit stack_room(const table_profile& profile) : profile_{profile} {}
   stack_room(const stack_room&) = delete;
   stack_room& operator=(const stack_room&) = delete;
   ~stack_room() {
-    if (largest_bytes_ > kept_bytes_) cuda_.shrink_stack(kept_bytes_);
+    if (largest_bytes_ > kept_bytes_) cuda_timing::shrink_stack(kept_bytes_);
   }
 
   /// True also where the driver cannot tell; the launch then will.
@@ -24,7 +23,8 @@ class stack_room {
     const std::size_t bytes = profile_.candidates[index].resources.local_bytes;
     std::size_t reserved_bytes = 0;
     std::size_t free_bytes = 0;
-    if (bytes <= largest_bytes_ || cuda_.read_stack(reserved_bytes, free_bytes) != cudaSuccess)
+    if (bytes <= largest_bytes_ ||
+        cuda_timing::read_stack(reserved_bytes, free_bytes) != cudaSuccess)
       return true;
     if (kept_bytes_ == 0) largest_bytes_ = kept_bytes_ = reserved_bytes;
     const auto threads = static_cast<std::size_t>(profile_.device.sm_count) *
@@ -39,7 +39,6 @@ class stack_room {
   }
 
  private:
-  const timing_api& cuda_;
   const table_profile& profile_;
   std::size_t kept_bytes_ = 0;
   std::size_t largest_bytes_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/backend/contexts.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/tuning/knowledge.hpp>
 #include <blockfit/detail/tuning/settled_answers.hpp>
@@ -26,12 +27,8 @@ struct pending_timing {
 /// runs under its lock.
 class tuner_state {
  public:
-  tuner_state(const runtime_api& runtime, const timing_api& timing_calls,
-              const learning_options& given)
-      : cuda{&runtime}, timing{&timing_calls}, options{given} {}
+  explicit tuner_state(const learning_options& given) : options{given} {}
 
-  const runtime_api* const cuda;
-  const timing_api* const timing;
   const learning_options options;
 
   /// Rises whenever learning settles a problem.
@@ -136,7 +133,7 @@ class tuner_state {
   void collect() {
     std::uint64_t context = 0;
     const std::lock_guard lock{mutex_};
-    if (!pending_.empty() && cuda->current_context(context) == cudaSuccess)
+    if (!pending_.empty() && cuda_contexts::current_id(context) == cudaSuccess)
       read_timings(context, SIZE_MAX);
   }
 
@@ -165,10 +162,10 @@ class tuner_state {
   std::set<std::size_t> failed_candidates(const candidate_table& table) {
     const std::lock_guard lock{mutex_};
     std::set<std::size_t> failed;
-    for (const auto& [unused, build] : builds_) {
-      for (std::size_t index = 0; build.profile->table == &table && index < build.bans.size();
+    for (const auto& [loaded, build] : snapshots_) {
+      for (std::size_t index = 0; loaded->profile.table == &table && index < build->bans.size();
            ++index) {
-        if (build.bans[index] >= ban::failed_elsewhere) failed.insert(index);
+        if (build->bans[index] >= ban::failed_elsewhere) failed.insert(index);
       }
     }
     return failed;
@@ -194,7 +191,7 @@ class tuner_state {
     if (found == nullptr) return false;
     const std::optional<std::size_t> index = use(found);
     if (!index) return true;
-    known_.note_launch({found->build, digest, tag_hash}, *index);
+    known_.note_launch(*found, *index);
 
     if (!found->is_learning() && !found->wants_to_learn)
       settled_.add(settled_answers::hash_of(&loaded, digest, tag_hash), found->answer());
@@ -256,11 +253,11 @@ class tuner_state {
     const auto signature = [&](const candidate_spec& spec) {
       return signature_of(*loaded.kernel, spec);
     };
-    const build_fields fields =
-        identify(loaded.profile, name_of(loaded.kernel), timing->is_under_tool(), signature);
+    const table_identity identity =
+        identify(loaded.profile, name_of(loaded.kernel), cuda_timing::is_under_tool(), signature);
     const auto [place, is_new] = builds_.emplace(
-        std::tuple{loaded.profile.table, fields.gpu, fields.code},
-        tuned_build{loaded.profile, fields, signature(loaded.profile.table->first()),
+        std::tuple{loaded.profile.table, identity.fields.gpu, identity.fields.code},
+        tuned_build{loaded.profile, identity, signature(loaded.profile.table->first()),
                     options.exploring_share});
     cached = &place->second;
     cached->budget.is_waived = hurrying_ > 0;

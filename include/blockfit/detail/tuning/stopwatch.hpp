@@ -15,22 +15,22 @@ namespace blockfit::detail {
 /// a destructor runs, their context may be gone. The pool is as large as the most in use at once.
 class stopwatch {
  public:
-  stopwatch(const timing_api& cuda, std::uint64_t context) : cuda_{&cuda}, context_{context} {
+  explicit stopwatch(std::uint64_t context) : context_{context} {
     pool& all = shared_pool();
     const std::lock_guard lock{all.mutex};
-    std::vector<event_pair>& idle = entry(all.idle, {cuda_, context_});
+    std::vector<event_pair>& idle = entry(all.idle, context_);
     if (idle.empty()) return;
     events_ = idle.back();
     idle.pop_back();
   }
   stopwatch(stopwatch&& other) noexcept
-      : cuda_{other.cuda_}, context_{other.context_}, events_{std::exchange(other.events_, {})} {}
+      : context_{other.context_}, events_{std::exchange(other.events_, {})} {}
   stopwatch& operator=(stopwatch&&) = delete;
   ~stopwatch() {
     if (events_.start == nullptr) return;
     pool& all = shared_pool();
     const std::lock_guard lock{all.mutex};
-    entry(all.idle, {cuda_, context_}).push_back(events_);
+    entry(all.idle, context_).push_back(events_);
   }
 
   std::uint64_t context() const { return context_; }
@@ -39,12 +39,14 @@ class stopwatch {
   cudaError_t start(cudaStream_t stream) {
     for (cudaEvent_t* event : {&events_.start, &events_.stop}) {
       if (*event != nullptr) continue;
-      if (const cudaError_t status = cuda_->create_event(*event)) return status;
+      if (const cudaError_t status = cuda_timing::create_event(*event)) return status;
     }
-    return cuda_->record(events_.start, stream);
+    return cuda_timing::record(events_.start, stream);
   }
-  cudaError_t stop(cudaStream_t stream) { return cuda_->record(events_.stop, stream); }
-  cudaError_t read(double& ns) const { return cuda_->elapsed_ns(events_.start, events_.stop, ns); }
+  cudaError_t stop(cudaStream_t stream) { return cuda_timing::record(events_.stop, stream); }
+  cudaError_t read(double& ns) const {
+    return cuda_timing::elapsed_ns(events_.start, events_.stop, ns);
+  }
 
  private:
   struct event_pair {
@@ -54,7 +56,7 @@ class stopwatch {
 
   struct pool {
     std::mutex mutex;
-    std::map<std::pair<const timing_api*, std::uint64_t>, std::vector<event_pair>> idle;
+    std::map<std::uint64_t, std::vector<event_pair>> idle;
   };
 
   BLOCKFIT_PER_LIBRARY static pool& shared_pool() {
@@ -62,7 +64,6 @@ class stopwatch {
     return *all;
   }
 
-  const timing_api* cuda_;
   std::uint64_t context_;
   event_pair events_;
 };

@@ -14,12 +14,12 @@ namespace blockfit::detail {
 /// then rank as in a replayed graph, which several launches in a row do not.
 class trial_timer {
  public:
-  trial_timer(const timing_api& cuda, const snapshot& loaded, cudaStream_t stream)
-      : cuda_{&cuda}, device_{loaded.device}, stream_{stream}, watch_{cuda, loaded.context} {}
+  trial_timer(const snapshot& loaded, cudaStream_t stream)
+      : device_{loaded.device}, stream_{stream}, watch_{loaded.context} {}
   trial_timer(const trial_timer&) = delete;
   trial_timer& operator=(const trial_timer&) = delete;
   ~trial_timer() {
-    if (scratch_ != nullptr) cuda_->free_scratch(scratch_);
+    if (scratch_ != nullptr) cuda_timing::free_scratch(scratch_);
   }
 
   /// Finds what the events take with nothing between them.
@@ -36,12 +36,14 @@ class trial_timer {
   }
 
   /// From now on each timing starts with the L2 cache evicted.
-  cudaError_t keep_cold() { return cuda_->allocate_scratch(device_, scratch_, scratch_bytes_); }
+  cudaError_t keep_cold() {
+    return cuda_timing::allocate_scratch(device_, scratch_, scratch_bytes_);
+  }
 
   cudaError_t time(const std::function<void()>& run, trial_time& taken) {
     constexpr double longest_hold_ns = 200'000;
     if (scratch_ != nullptr) {
-      if (const cudaError_t status = cuda_->fill_scratch(scratch_, scratch_bytes_, stream_))
+      if (const cudaError_t status = cuda_timing::fill_scratch(scratch_, scratch_bytes_, stream_))
         return status;
     }
     const cudaError_t status = enclose(run, taken);
@@ -54,20 +56,19 @@ class trial_timer {
 
  private:
   cudaError_t enclose(const std::function<void()>& run, trial_time& taken) {
-    const double began_ns = cuda_->now_ns();
-    cuda_->hold(stream_, hold_ns_);  // without it, the timing is only noisier
-    const double held_ns = cuda_->now_ns();
+    const double began_ns = cuda_timing::now_ns();
+    cuda_timing::hold(stream_, hold_ns_);  // without it, the timing is only noisier
+    const double held_ns = cuda_timing::now_ns();
     if (const cudaError_t status = watch_.start(stream_)) return status;
     run();
     if (const cudaError_t status = watch_.stop(stream_)) return status;
-    taken.host_ns = cuda_->now_ns() - held_ns;
-    if (const cudaError_t status = cuda_->synchronize(stream_)) return status;
+    taken.host_ns = cuda_timing::now_ns() - held_ns;
+    if (const cudaError_t status = cuda_timing::synchronize(stream_)) return status;
     const cudaError_t status = watch_.read(taken.ns);
-    taken.wall_ns = cuda_->now_ns() - began_ns;
+    taken.wall_ns = cuda_timing::now_ns() - began_ns;
     return status;
   }
 
-  const timing_api* cuda_;
   int device_;
   cudaStream_t stream_;
   stopwatch watch_;

@@ -1,0 +1,35 @@
+# Whole programs, which use public names alone. Each is compiled once, and linked for a GPU, for the
+# stand-in runtime, or for both. Scripts run those that are no test here.
+set(blockfit_mode compiled)
+set(CMAKE_CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES} 90)
+list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+
+add_library(equivalence OBJECT equivalence_test.cu)
+blockfit_configure(equivalence)
+target_link_libraries(equivalence PRIVATE test_settings)
+
+blockfit_add_program(equivalence_test)
+blockfit_add_program(equivalence_test_stand_in emulated_visits.cpp)
+blockfit_use_stand_in(equivalence_test_stand_in)
+foreach(program equivalence_test equivalence_test_stand_in)
+  target_link_libraries(${program} PRIVATE equivalence test_gpu_main blockfit::autotune)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${program}.tuning)
+  set(autotuned sh -c "rm -f \"$0\" && BLOCKFIT_TUNE=\"$0\" \"$1\"" ${file} $<TARGET_FILE:${program}>)
+  if(program MATCHES stand_in)
+    add_test(NAME ${program} COMMAND ${program})
+    add_test(NAME ${program}_autotuned COMMAND ${autotuned})
+  else()
+    blockfit_add_gpu_test(${program} ${program})
+    blockfit_add_gpu_test(${program}_autotuned ${autotuned})
+  endif()
+endforeach()
+
+# The kernels and blockfit::autotune are in an archive, under a target that knows of neither.
+add_library(two_files_kernels STATIC launching_file.cu planning_file.cu)
+blockfit_configure(two_files_kernels)
+target_link_libraries(two_files_kernels PRIVATE blockfit::autotune)
+set_target_properties(two_files_kernels PROPERTIES CUDA_RUNTIME_LIBRARY None)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_executable(two_files ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(two_files PRIVATE two_files_kernels)
+blockfit_use_stand_in(two_files)
