@@ -198,8 +198,8 @@ struct mirrored {
   __host__ __device__ mirrored(const mirrored& other)
       : on_gpu{other.on_gpu}, active{other.on_gpu} {}
   mirrored& operator=(const mirrored&) = delete;
-  __host__ __device__ ~mirrored() {
-  }  // NOLINT(modernize-use-equals-default): it must not be trivial
+  // NOLINTNEXTLINE(modernize-use-equals-default): it must not be trivial
+  __host__ __device__ ~mirrored() {}
 
   int* on_gpu;
   int* active = nullptr;

@@ -71,7 +71,7 @@ TEST_CASE("a preference for cache counts, whether set before or after first use"
 
 TEST_CASE("a stream of a green context gets a grid for its SMs") {
   fake_gpus gpus;
-  cudaStream_t green = gpus.stream_of_new_context(0, 16);
+  cudaStream_t green = stand_in::machine::stream_of_new_context(0, 16);
   usual_kernel().launch(one_wave(), green, nullptr, 0);
   usual_kernel().launch(one_wave().cooperative(), green, nullptr, 0);
   usual_kernel().launch(one_wave(), some_stream(), nullptr, 0);
@@ -85,7 +85,7 @@ TEST_CASE("a stream of a green context gets a grid for its SMs") {
 
 TEST_CASE("what a tuner learns on part of a GPU is kept apart") {
   fake_gpus gpus;
-  cudaStream_t green = gpus.stream_of_new_context(0, 16);
+  cudaStream_t green = stand_in::machine::stream_of_new_context(0, 16);
   gpus.duration_ns = [](const launch_record& run) { return run.threads == 96 ? 1e5 : 2e5; };
   const auto learner = tuner(usual_kernel());
   const work problem = elements(1 << 24);
@@ -104,14 +104,15 @@ TEST_CASE("what a tuner learns on part of a GPU is kept apart") {
 TEST_CASE("a stream of another context works on its device, and is refused once at most") {
   fake_gpus gpus{"h100-sxm", "t4"};
   const auto kernel = fake_kernel(block_sizes<64, 128>, [](auto block) { return scale<block, 5>; });
-  cudaStream_t other = gpus.stream_of_new_context(0);
+  cudaStream_t other = stand_in::machine::stream_of_new_context(0);
   kernel.plan(elements(9)).launch(other, nullptr, 0);
   kernel.launch(elements(9), other, nullptr, 0);
   kernel.launch(elements(9), some_stream(), nullptr, 0);
   CHECK(gpus.launches.size() == 3);
   CHECK(gpus.calls["launch"] == 4);
-  expect_refusal([&] { kernel.launch(elements(9), gpus.stream_of_new_context(1), nullptr, 0); },
-                 cudaErrorInvalidResourceHandle, {"belongs to device 1, but device 0 is current"});
+  expect_refusal(
+      [&] { kernel.launch(elements(9), stand_in::machine::stream_of_new_context(1), nullptr, 0); },
+      cudaErrorInvalidResourceHandle, {"belongs to device 1, but device 0 is current"});
   CHECK(kernel.plan(elements(9)).device() == 0);
 }
 
@@ -119,7 +120,7 @@ TEST_CASE("a green context is never made current, and CUDA 12 finds it too") {
   for (const int version : {12050, 13000}) {
     fake_gpus gpus;
     gpus.driver_version = version;
-    cudaStream_t green = gpus.stream_of_new_context(0, 16);
+    cudaStream_t green = stand_in::machine::stream_of_new_context(0, 16);
     usual_kernel().launch(one_wave().cooperative().cluster(4), green, nullptr, 0);
     CHECK(gpus.launches.at(0).grid.x == 8 * 16);
     tuner{usual_kernel()}.tune(one_wave(), green,

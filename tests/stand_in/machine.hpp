@@ -79,7 +79,7 @@ class machine {
   /// Destroys the device's primary context, as `cudaDeviceReset` does.
   void recreate_context(int ordinal);
   /// With `sm_count` the context is a green one.
-  cudaStream_t stream_of_new_context(int ordinal, int sm_count = 0);
+  static cudaStream_t stream_of_new_context(int ordinal, int sm_count = 0);
 
  private:
   friend state;

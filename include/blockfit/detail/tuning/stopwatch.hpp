@@ -43,7 +43,7 @@ class stopwatch {
     }
     return cuda_timing::record(events_.start, stream);
   }
-  cudaError_t stop(cudaStream_t stream) { return cuda_timing::record(events_.stop, stream); }
+  cudaError_t stop(cudaStream_t stream) const { return cuda_timing::record(events_.stop, stream); }
   cudaError_t read(double& ns) const {
     return cuda_timing::elapsed_ns(events_.start, events_.stop, ns);
   }
