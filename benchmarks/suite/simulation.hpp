@@ -50,7 +50,8 @@ class simulation {
   /// With `most_timed`, as if the budget ended after that many.
   outcome tune(std::size_t most_timed = SIZE_MAX) {
     constexpr double host_ns = 22'000;  // to hold the stream, and to wait for it
-    blockfit::detail::full_search search{ranked_, lengths_, blockfit::detail::default_margin};
+    blockfit::detail::full_search search{ranked_, lengths_, blockfit::detail::default_margin,
+                                         most_timed};
     if (most_timed < ranked_.size()) search.hurry();
     double wall_ns = 0;
     const auto time = [&](std::size_t index) {
@@ -58,12 +59,7 @@ class simulation {
       wall_ns += ns + host_ns;
       return blockfit::detail::trial_time{ns, 0, ns + host_ns};
     };
-    for (auto index = search.next_untried(); index && search.timed_count() < most_timed;
-         index = search.next_untried())
-      search.note_first(time(*index));
-    for (auto round = search.next_round(); !round.empty(); round = search.next_round()) {
-      for (const std::size_t index : round) search.note_again(index, time(index));
-    }
+    while (const auto index = search.ask()) search.tell(time(*index));
     return {search.leader(), wall_ns / recorded_->tune_allowance_ns(), timings_, 0};
   }
 
@@ -78,14 +74,15 @@ class simulation {
       double size;
     };
     allowance shared{default_exploring_share};
-    live_search search{ranked_, lengths_, ranked_.front().index, shared};
+    account funds{shared};
+    live_search search{ranked_, lengths_, ranked_.front().index, funds, ranked_.front().model_ns};
     std::deque<pending> queue;
     outcome result{};
     double host = 0;
     double gpu = 0;
     double busy_ns = 0;
     for (int launch = 1; launch <= 2000; ++launch) {
-      const std::size_t index = search.is_over() ? search.leader() : search.pick();
+      const std::size_t index = search.is_over() ? search.leader() : search.ask();
       const auto trial = search.is_over() ? std::nullopt : search.start(index);
       const double ns = recorded_->candidates[index].ns +
                         (trial ? event_pair_ns + (trial->holds_stream ? holding_ns : 0) : 0);
@@ -96,8 +93,8 @@ class simulation {
       if (launch % stretch == 0) host = gpu;
       for (; !queue.empty() && queue.front().ends_ns <= host; queue.pop_front()) {
         const pending& done = queue.front();
-        search.finish(done.trial, timing_of(done.trial.index) * std::pow(done.size, 0.6),
-                      1e6 * done.size);
+        search.tell(done.trial, timing_of(done.trial.index) * std::pow(done.size, 0.6),
+                    1e6 * done.size);
       }
       if (launch == 500) result.pick = search.leader();
       if (search.is_over() && result.settled_after == 0) result.settled_after = launch;

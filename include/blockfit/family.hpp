@@ -81,6 +81,11 @@ class family {
     }
   }
 
+  /// The same family, whose members' names have `text` before their cases. See
+  /// `kernel_handle::named`.
+  family named(const char* text) const { return {detail::access{}, data_.named(text)}; }
+  family named(const std::string& text) const { return named(text.c_str()); }
+
   /// The function template's name. A member's adds its cases, as in "norm[float, true]".
   std::string name() const { return detail::family_name(data_.any_member()); }
 

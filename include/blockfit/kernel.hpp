@@ -78,7 +78,17 @@ class kernel_handle : public work_launcher<kernel_handle<Parameters...>, Paramet
                      [&](std::string& why) { return detail::prepare_kernel(state(), why); });
   }
 
-  /// The function template's name, with its namespaces.
+  /// The same kernel as "each[text]", for reports, BLOCKFIT_PIN and tuning results. The text is
+  /// copied. Each distinct text makes a kernel that lasts until the program ends.
+  ///
+  ///     static const auto loop = blockfit::make_kernel(sizes, describe).named("pressure.update");
+  kernel_handle named(const char* text) const {
+    return {detail::access{}, {detail::name_kernel(state(), text)}};
+  }
+  kernel_handle named(const std::string& text) const { return named(text.c_str()); }
+
+  /// The function template's name with its namespaces, and then in brackets whatever tells its
+  /// tables apart, as in "scale[float]".
   std::string name() const { return detail::kernel_name(state()); }
 
  protected:

@@ -6,17 +6,21 @@
 #include <algorithm>
 #include <blockfit/blockfit.hpp>
 #include <blockfit/detail/declare/parts.hpp>
+#include <blockfit/detail/dispatch/check_verdicts.hpp>
 #include <blockfit/detail/support/same_output.hpp>
 #include <functional>
 #include <ostream>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace blockfit {
 
 template <class Members>
 class family;
+template <class... Parameters>
+class tuner;
 
 /// What `compare_candidates` found. It prints with `<<`.
 struct comparison {
@@ -47,6 +51,9 @@ struct comparison {
 /// launches, waits, and returns the output. `same(a, b)` compares two outputs; by default it is
 /// `==`, but a NaN equals a NaN.
 ///
+/// Under BLOCKFIT_TUNE its verdicts go into the tuning file: the differing candidates have failed,
+/// and a majority has passed. Given a `tuner` in place of the kernel, they go into that.
+///
 ///     const auto found = blockfit::compare_candidates(kernel, work, [&](const auto& plan) {
 ///       plan.launch(nullptr, in, out, n);
 ///       return copy_to_host(out, n);
@@ -62,7 +69,8 @@ BLOCKFIT_RAISES comparison compare_candidates(const kernel_handle<Parameters...>
   for (const auto& plan : plans) {
     output result = output_of(plan);
     std::size_t group = 0;
-    while (group < group_outputs.size() && !same(group_outputs[group], result)) ++group;
+    while (group < group_outputs.size() && !same(std::as_const(group_outputs)[group], result))
+      ++group;
     if (group == group_outputs.size()) {
       group_outputs.push_back(std::move(result));
       found.groups.emplace_back();
@@ -78,6 +86,23 @@ BLOCKFIT_RAISES comparison compare_candidates(const kernel_handle<Parameters...>
     if (std::count(largest.begin(), largest.end(), plan.candidate()) == 0)
       found.differing.push_back(plan.candidate());
   }
+  const detail::kernel_state* state = detail::access::kernel_of(kernel);
+  detail::or_raise(state, [&](std::string& why) {
+    return detail::note_verdicts(state, detail::access::data(problem), detail::verdicts_in(found),
+                                 why);
+  });
+  return found;
+}
+
+template <class... Parameters, class OutputOf, class Same = detail::same_output>
+BLOCKFIT_RAISES auto compare_candidates(const tuner<Parameters...>& tuned, const work& problem,
+                                        OutputOf output_of, Same same = {})
+    -> decltype(tuned.kernel(), comparison{}) {
+  comparison found = blockfit::compare_candidates(tuned.kernel(), problem, output_of, same);
+  detail::or_raise(detail::access::kernel_of(tuned), [&](std::string& why) {
+    return detail::note_comparison(detail::access::data(tuned), detail::access::data(problem),
+                                   detail::verdicts_in(found), why);
+  });
   return found;
 }
 

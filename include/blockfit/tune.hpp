@@ -100,7 +100,7 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
                                                   const tune_options& options = {}) const {
     const detail::trial_runner trial = [&](const detail::stored_plan& stored) {
       const auto trial_plan = detail::access::make<launch_plan<Parameters...>>(stored);
-      detail::run_trial(stored, [&] { run(trial_plan); });
+      detail::run_trial([&] { run(trial_plan); });
     };
     detail::or_raise(state(), [&](std::string& why) {
       return detail::tune_now(data_, detail::access::data(problem), stream.get(), trial, reset,
@@ -138,7 +138,7 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
       return detail::plan_tuned(data_, detail::access::data(problem), nullptr, false, stored,
                                 teaching, why);
     });
-    return teaching.tuner == nullptr;
+    return !teaching.is_learning;
   }
 
   /// The kernel's report, with the timings and the tuner's choice.
@@ -163,7 +163,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   /// Every result, and the best so far of unsettled problems, in the file's format.
   std::string export_results() const { return detail::export_tuner(data_); }
 
-  /// These results replace the tuner's own for the same problems.
+  /// These results replace those that the tuner has measured for the same problems, and add to
+  /// those that it was given.
   BLOCKFIT_RAISES load_report import_results(std::string_view text) const {
     load_report read;
     std::string why;

@@ -1,6 +1,6 @@
 // A libFuzzer target for every reader of files. Each must accept or refuse, and nothing worse.
-#include <blockfit/detail/store/device_file.hpp>
-#include <blockfit/detail/store/results_text.hpp>
+#include <blockfit/detail/hardware/device_file.hpp>
+#include <blockfit/detail/records/tuning_text.hpp>
 #include <cstdlib>
 
 #include "../../tools/inspect/baseline.hpp"
@@ -24,18 +24,22 @@ void read_as_binary(std::string_view bytes) {
 
 /// What was read must also be written in a form that reads back whole.
 void read_as_results(std::string_view text) {
-  result_set first;
-  result_set second;
-  blockfit::load_report report;
+  tuning_text first;
+  tuning_text second;
   std::string why;
-  if (read_results(text, first, report, why) != cudaSuccess) return;
-  report = {};
-  if (read_results(write_results(first), second, report, why) != cudaSuccess) std::abort();
-  if (!report.damaged.empty() || second.results.size() != first.results.size() ||
-      second.marks.size() != first.marks.size())
+  if (read_tuning(text, first, why) != cudaSuccess) return;
+  const auto facts_in = [](const record_set& records) {
+    std::string all;
+    records.for_each(
+        [&](const record_set::line& each) { all += write_record(*each.facts) + '\n'; });
+    return all;
+  };
+  if (read_tuning(write_tuning(first), second, why) != cudaSuccess ||
+      second.report.damaged.size() > first.report.damaged.size() ||
+      facts_in(second.records) != facts_in(first.records))
     std::abort();
-  second.merge(first);
-  if (second.results.size() > first.results.size()) std::abort();
+  second.records.merge(first.records);
+  if (facts_in(second.records) != facts_in(first.records)) std::abort();
 }
 
 void read_as_device(std::string_view text) {

@@ -166,5 +166,5 @@ TEST_CASE("a dynamic shared<T>() with no room traps, and tune names the candidat
   const auto run = [&](const auto& plan) { plan.launch(nullptr, out.data()); };
   expect_refusal([&] { learner.tune(elements(1), nullptr, run); }, cudaErrorLaunchFailure,
                  {"candidate 64 was running"});
-  CHECK(learner.export_results() == "blockfit-tuning 2\n");
+  CHECK(learner.export_results() == "blockfit-tuning 3\n");
 }

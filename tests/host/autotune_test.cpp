@@ -1,6 +1,7 @@
 // Each case runs in a process of its own, since the variables are read once.
 #include <blockfit/autotune.hpp>
 #include <blockfit/compiled.hpp>
+#include <blockfit/testing.hpp>
 #include <csignal>
 
 #include "../support/expect.hpp"
@@ -57,7 +58,8 @@ TEST_CASE_FIXTURE(tuned_program,
   const std::string first = run("BLOCKFIT_TUNE", 200);
   CHECK(count_of(first, "Any candidate may run") == 1);
   expect_words(first, {"ran 200: 32 64 96", "saved in " + file,
-                       "test::scale       200     256     96  2.00x  1 learnt"});
+                       "100.0%  test::scale[77]       200     256     96  2.00x  1 learnt",
+                       "these kernels gain 2.00x"});
   expect_words(run("BLOCKFIT_TUNE", 50), {"ran 50: 96;", "1 stored"});
   const std::string saved = read_file(file);
   CHECK(run("BLOCKFIT_RESULTS", 50) == "ran 50: 96;\n");
@@ -71,12 +73,93 @@ TEST_CASE_FIXTURE(tuned_program,
   expect_words(read_file(file), {"state=unfinished"});
   with(
       "BLOCKFIT_TUNE",
-      [](fake_gpus& gpus) {
-        launch(gpus, autotuned(gpus), large(), 200);
+      [&](fake_gpus& gpus) {
+        for (int power = 10; power < 30; ++power)
+          launch(gpus, autotuned(gpus), elements(1 << power), 200);
+        for (int pauses = 0; pauses < 2000 && count_of(read_file(file), "state=settled") < 20;
+             ++pauses)
+          ::usleep(10'000);
         std::raise(SIGKILL);
       },
       SIGKILL);
-  expect_words(read_file(file), {"best=96 size=16777216 state=settled"});
+  CHECK(count_of(read_file(file), "state=settled") == 20);
+}
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "a program ends that exits while the tuner is locked, as in a signal's handler") {
+  const std::string log = with("BLOCKFIT_TUNE", [](fake_gpus& gpus) {
+    const scale_kernel kernel = autotuned(gpus);
+    launch(gpus, kernel, large(), 3);
+    state_of(kernel)->autotuned.load()->tuner.state->with_knowledge([](auto&) { std::exit(0); });
+  });
+  expect_words(log, {"given up"});
+}
+
+TEST_CASE_FIXTURE(tuned_program,
+                  "a choice that was learnt on other data is learnt again, unless it was edited") {
+  const auto on_other_data = [](fake_gpus& gpus) {
+    const scale_kernel kernel = autotuned(gpus);
+    gpus.duration_ns = [](const launch_record& each) { return each.threads == 512 ? 2e5 : 4e5; };
+    launch(gpus, kernel, large(), 300);
+    launch(gpus, kernel, large(), 10);
+  };
+  run("BLOCKFIT_TUNE", 200);
+  const std::string first = read_file(file);
+  expect_words(with("BLOCKFIT_TUNE", on_other_data), {"ran 10: 512;", "1 learnt"});
+  CHECK(run("BLOCKFIT_RESULTS", 5) == "ran 5: 512;\n");
+  write_file(file, replaced(first, "best=96", "best=64"));
+  expect_words(with("BLOCKFIT_TUNE", on_other_data), {"ran 300: 64;"});
+}
+
+TEST_CASE_FIXTURE(
+    tuned_program,
+    "the table counts every problem, lists kernels by their time, and sums the small ones") {
+  const std::string log = with("BLOCKFIT_TUNE", [](fake_gpus& gpus) {
+    const scale_kernel kernel = autotuned(gpus);
+    for (int each = 0; each < 30; ++each)
+      kernel.named(std::to_string(each)).launch(large(), some_stream(), nullptr, 0);
+    for (int problem = 0; problem < 1200; ++problem) {
+      const work many = elements(1024L << problem % 20, 1 << problem / 20 % 15, 1 << problem / 300);
+      for (int i = 0; i < 100; ++i) kernel.named("many").launch(many, some_stream(), nullptr, 0);
+      gpus.launches.clear();
+    }
+  });
+  expect_words(log, {"1200 learnt", "21 more"});
+  CHECK(log.find("scale[many]") == log.find("scale["));
+}
+
+TEST_CASE_FIXTURE(tuned_program, "BLOCKFIT_TUNE keeps the verdicts of compare_candidates") {
+  with("BLOCKFIT_TUNE", [](fake_gpus& gpus) {
+    compare_candidates(autotuned(gpus), large(),
+                       [](const auto& plan) { return plan.block_size() == 256; });
+  });
+  expect_words(read_file(file), {"failed=256 "});
+  CHECK(run("BLOCKFIT_RESULTS", 5).find("256") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(tuned_program, "a variable that has no effect says so once") {
+  run("BLOCKFIT_TUNE", 200);
+  write_file(file, replaced(read_file(file), "H100", "H200"));
+  CHECK(count_of(run("BLOCKFIT_RESULTS", 9), "no results for test::scale[77] on NVIDIA H100") == 1);
+  const std::string log = with("BLOCKFIT_TUNE", [](fake_gpus& gpus) {
+    detail::find_autotune = nullptr;
+    for (const char* name : {"a", "b"}) launch(gpus, autotuned(gpus).named(name), large(), 9);
+  });
+  CHECK(count_of(log, "BLOCKFIT_TUNE has no effect") == 1);
+}
+
+TEST_CASE("a graph that keeps a trial is reported") {
+  const auto capture = [](bool names_stream) {
+    return stderr_with("BLOCKFIT_OTHER", "", [=](const scale_kernel& kernel) {
+      const scale_tuner learner = tuner(kernel);
+      for (int i = 0; i < 9 && learner.plan(large()) == learner.best(large()); ++i)
+        tuning::launch(learner, large(), 1);
+      cudaStreamBeginCapture(some_stream(), cudaStreamCaptureModeGlobal);
+      tuning::run(names_stream ? learner.plan(large(), some_stream()) : learner.plan(large()));
+    });
+  };
+  expect_words(capture(false), {"only a trial"});
+  CHECK(capture(true).empty());
 }
 
 TEST_CASE_FIXTURE(tuned_program, "a plan and a launch agree, in either order and at any moment") {
@@ -112,7 +195,7 @@ TEST_CASE_FIXTURE(tuned_program,
   });
   expect_words(log, {"pinned 32", "ran 100: 512 1024;", "ran 1: 64;", "ran 101: 1024;",
                      "batch_invariant() work needs tune()"});
-  expect_words(read_file(file), {"needed=1024,32 "});
+  expect_words(read_file(file), {"needed=32,1024 "});
 }
 
 TEST_CASE_FIXTURE(tuned_program,
@@ -124,7 +207,7 @@ TEST_CASE_FIXTURE(tuned_program,
     });
   };
   expect_words(run_with("BLOCKFIT_TUNE_SKIP", " other[a, b] , scale,"),
-               {"ran 100: 256;", "BLOCKFIT_TUNE_SKIP names it", "names other[a,b], but"});
+               {"ran 100: 256;", "BLOCKFIT_TUNE_SKIP names it", "names other[a, b], but"});
   expect_words(run_with("BLOCKFIT_PIN", "scale=64"), {"ran 100: 64;", "BLOCKFIT_PIN names it"});
   run("BLOCKFIT_TUNE", 200);
   expect_words(run_with("BLOCKFIT_TUNE_SKIP", "scale"), {"ran 100: 96;"});

@@ -67,6 +67,7 @@ TEST_CASE_FIXTURE(fake_gpus,
   const auto choice = [&](const work& problem) { return kernel.plan(problem).block_size(); };
   CHECK(choice(elements(1)) == 64);
   CHECK(choice(elements(2000)) == 64);
+  CHECK(calls["load"] == 1);
   CHECK(choice(elements(2001)) == 512);
   CHECK(choice(elements(1L << 36)) == 96);
   CHECK(choice(rows({20, 20}, 5000)) == 64);
@@ -111,11 +112,21 @@ TEST_CASE_FIXTURE(fake_gpus,
                  {"not in the table"});
 }
 
-TEST_CASE_FIXTURE(tuning, "a tuner starts from the baked choice, and writes no results") {
+TEST_CASE_FIXTURE(
+    tuning,
+    "a tuner starts from the baked choice, and its results serve other ranks and the whole table") {
   const scale_tuner pruned = tuner(baked_kernel());
   CHECK(pruned.best(elements(4000)).block_size() == 512);
   CHECK(pruned.tune(elements(4000), some_stream(), run).block_size() == 96);
-  CHECK(pruned.export_results() == "blockfit-tuning 2\n");
+  const scale_kernel whole =
+      fake_kernel(block_sizes<64, 96, 256>, values<2, 4>,
+                  [](auto block, auto items) { return scale<block, items>; });
+  for (const scale_kernel& kernel : {baked_kernel(), whole}) {
+    const scale_tuner other = tuner(kernel);
+    other.import_results(pruned.export_results());
+    other.freeze();
+    CHECK(other.best(elements(4000)).candidate().label() == "96:2");
+  }
 }
 
 TEST_CASE_FIXTURE(fake_gpus,

@@ -27,7 +27,7 @@ TEST_CASE("BLOCKFIT_LOG prints each distinct decision once") {
   };
   const std::string log = stderr_with("BLOCKFIT_LOG", "1", launch_often);
   CHECK(std::count(log.begin(), log.end(), '\n') == 2);
-  expect_words(log, {"test::scale on device 0", "elements(16777216): 256 by best_fit",
+  expect_words(log, {"test::scale[0] on device 0", "elements(16777216): 256 by best_fit",
                      "rows(64, 16384): 1024"});
   CHECK(stderr_with("BLOCKFIT_LOG", "0", launch_often).empty());
   expect_words(stderr_with("BLOCKFIT_LOG", "ture", launch_often), {"BLOCKFIT_LOG=ture is ignored"});

@@ -142,6 +142,47 @@ TEST_CASE_FIXTURE(tuning, "only a short kernel's timings hold the stream") {
   CHECK(2 * calls["hold"] == calls["record"]);
 }
 
+TEST_CASE_FIXTURE(tuning, "a hold keeps its launch's priority, and is loaded before any launch") {
+  usual_kernel().prepare();
+  CHECK(calls["load_holder"] == 1);
+  launch(learner, elements(2000).priority(-1), 100);
+  CHECK((calls["hold_with_priority"] > 0 && calls["hold"] == 0 && calls["load_holder"] == 1));
+}
+
+TEST_CASE_FIXTURE(tuning, "the loan goes to the problems that take the program's time") {
+  duration_ns = [](const launch_record& each) {
+    return each.grid.x < 100 ? 3e3 : each.threads == 96 ? 8e4 : 1e5;
+  };
+  for (int step = 0; step < 200; ++step) {
+    for (int key = 0; key < 100; ++key)
+      launch(learner.with_key(key), key % 10 == 9 ? large() : elements(2000), 1);
+  }
+  for (int key = 9; key < 100; key += 10)
+    CHECK(learner.with_key(key).best(large()).block_size() == 96);
+  CHECK(calls["hold"] < 90);
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "tune finds the fastest although the GPU slows during it") {
+  const std::size_t first = wide.best(large()).candidate().index();
+  for (const std::size_t best : {first + 1, std::size_t{7}, std::size_t{100}}) {
+    launches.clear();
+    duration_ns = [&](const launch_record& each) {
+      return (each.index == best ? 1e5 : 1.1e5) * (launches.size() > 10 ? 1.25 : 1);
+    };
+    CHECK(tuner(wide_kernel).tune(large(), some_stream(), run).candidate().index() == best % 120);
+  }
+}
+
+TEST_CASE_FIXTURE(tuning, "tune joins a trial that runs on another stream") {
+  cudaStream_t other = nullptr;
+  REQUIRE(cudaStreamCreate(&other) == cudaSuccess);
+  learner.tune(large(), some_stream(), run);
+  CHECK(calls["wait"] == 0);
+  launches.clear();
+  learner.tune(large(), other, run);
+  CHECK(static_cast<std::size_t>(calls["wait"]) == 2 * launches.size());
+}
+
 TEST_CASE_FIXTURE(tuning,
                   "a settled choice stays, unless the tuner rechecks and its time has shifted") {
   learning_options options;
@@ -181,6 +222,13 @@ TEST_CASE_FIXTURE(tuning,
   fastest = 96;
   CHECK(learner.tune(large(), some_stream(), run).block_size() == 96);
   CHECK(stack_bytes == 8000);
+
+  stack_bytes = 1024;
+  fastest = 128;
+  tune_options sets_limit;
+  sets_limit.check = [&](const plan_summary&) { return (stack_bytes = 9000) != 0; };
+  learner.tune(large(), some_stream(), run, sets_limit);
+  CHECK(stack_bytes == 9000);
 }
 
 TEST_CASE_FIXTURE(tuning, "a trial that cannot launch fails neither the launch nor tune") {
@@ -236,7 +284,7 @@ TEST_CASE_FIXTURE(tuning, "a long tune shows its progress on a terminal, if aske
     ::close(terminal);
     return text;
   };
-  expect_words(shown(true, 5e8), {"tuning test::scale, 4 of 7 timed"});
+  expect_words(shown(true, 5e8), {"tuning test::scale[0], 4 of 7 timed"});
   CHECK(shown(true, 5e6).empty());
   CHECK(shown(false, 5e8).empty());
 }

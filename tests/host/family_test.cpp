@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(fake_gpus, "select takes the member of its values, and loads o
   const auto plan = member.plan(elements(1000), pinned(64, 2));
   CHECK(plan.function() == reinterpret_cast<const void*>(attend<float, true, 130, 64>));
   CHECK(plan.value("unroll") == 2);
-  CHECK(calls["load"] == 3);
+  CHECK(calls["load"] == 1);
   members.prepare();
   CHECK(calls["load"] == 3 * 7);
 }

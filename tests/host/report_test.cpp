@@ -27,7 +27,7 @@ TEST_CASE(
   CHECK(made.chosen()->rounding_bytes == 118);
   std::ostringstream printed;
   printed << made;
-  expect_words(printed.str(), {"test::scale on NVIDIA H100", ".priority(-1)", "are per block",
+  expect_words(printed.str(), {"test::scale[0] on NVIDIA H100", ".priority(-1)", "are per block",
                                "    256    32    1024       10      1024       118      0          "
                                "8     100.0%  threads+registers   65536  chosen: lowest cost",
                                "more cost, most of it in starting", "skipped by the declaration",

@@ -2,10 +2,11 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 
-#include <blockfit/detail/store/results_file.hpp>
+#include <blockfit/detail/records/tuning_file.hpp>
 #include <blockfit/devices.hpp>
 #include <csignal>
 #include <functional>
+#include <numeric>
 #include <random>
 #include <thread>
 
@@ -29,29 +30,49 @@ extern "C" int __wrap_flock(int descriptor, int operation) {
 
 namespace {
 
-result_set results_of(int writer, int count = 1, const char* best = "256", bool is_fresh = true) {
-  result_set set;
-  for (int i = 0; i < count; ++i) {
-    const build_fields build{R"("kernel")", R"("gpu")",       hash_field(1),
-                             R"("block")",  R"("kernel<_>")", R"("a.cu")"};
-    const result_details details{"4x5",      "settled",   "2/7", "256@1500,64@1600",        "none",
-                                 build.axes, build.table, "0/1", "2026-01-01T00:00:00.000Z"};
-    set.results[key_for(build, {}, format("{}-{}", {writer, i}))] = {best, is_fresh, details};
-  }
-  return set;
+constexpr char header[] = "blockfit-tuning 3\n";
+
+/// As a save writes it.
+std::string line_of(const std::string& tag, const std::string& times = "256@1500,64@1600",
+                    const char* state = "settled", int day = 1) {
+  return format(
+      R"x(kernel="k" gpu="g" work=elements(2^2x2^2) dynamic=0 tag="{}" best={} size=4x5 state={} timed=2/7 ns={} )x"
+      R"x(rules=none axes="block" table="k<_>" source="a.cu" date=2026-01-0{}T00:00:00.000Z )x"
+      "code=0000000000000001 fits=0000000000000002\n",
+      {tag, times.substr(0, times.find('@')), state, times, day});
 }
 
-struct reading {
+std::string failure_of(int block_size) {
+  return format(
+      R"(kernel="k" failed={} axes="block" table="k<_>" source="a.cu" code=0000000000000001)",
+      {block_size});
+}
+
+std::string text_of(int writer, int count = 1) {
+  std::string text = header;
+  for (int i = 0; i < count; ++i) text += line_of(format("{}-{}", {writer, i}));
+  return text;
+}
+
+struct reading : tuning_text {
   cudaError_t status = cudaSuccess;
   std::string why;
-  result_set set;
-  blockfit::load_report report;
 };
 
 reading parse(const std::string& text) {
   reading read;
-  read.status = read_results(text, read.set, read.report, read.why);
+  read.status = read_tuning(text, read, read.why);
   return read;
+}
+
+record_set results_of(int writer, int count = 1) { return parse(text_of(writer, count)).records; }
+
+/// Without comments.
+std::string facts_in(const std::string& text) {
+  std::string facts = header;
+  parse(text).records.for_each(
+      [&](const auto& each) { facts += write_record(*each.facts) + '\n'; });
+  return facts;
 }
 
 template <class Body>
@@ -71,62 +92,95 @@ struct results_folder : scratch_folder {
   std::string file = *this / "results";
   std::string why;
 
-  cudaError_t save(const result_set& set) {
-    return save_results(file, set, why, std::chrono::seconds{30});
+  cudaError_t save(const record_set& set) {
+    return save_tuning(file, set, why, std::chrono::seconds{30});
   }
   std::size_t saved_count() const {
     const reading read = parse(read_file(file));
     CHECK((read.status == cudaSuccess && read.report.damaged.empty()));
-    return read.set.results.size();
+    return read.report.results;
   }
 };
 
 }  // namespace
 
-TEST_CASE("line endings, a BOM, blanks and comments read as a clean file does") {
-  const std::string clean = write_results(results_of(0, 3));
+TEST_CASE("line endings, a BOM, blanks, letter case and comments read as a clean file does") {
+  const std::string clean = text_of(0, 3);
   for (const std::string& text :
        {replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"), "\xEF\xBB\xBF" + clean,
         replaced(clean, "\n", " \t\n\n  "), replaced(clean, "\n", " # note\n# more\n"),
-        replaced(clean, " best=", "\t best = "), clean.substr(0, clean.size() - 1)}) {
-    const reading read = parse(text);
-    result_set bare;
-    bare.merge(read.set);
-    CHECK(read.report.damaged.empty());
-    CHECK(write_results(bare) == clean);
+        replaced(clean, " best=", "\t Best = "), replaced(clean, "settled", "Settled"),
+        replaced(replaced(clean, " best=256", ""), "kernel=", "best=256 kernel="),
+        clean.substr(0, clean.size() - 1)}) {
+    CHECK(parse(text).report.damaged.empty());
+    CHECK(facts_in(text) == clean);
+  }
+}
+
+TEST_CASE("an unknown field is kept") {
+  const std::string text = replaced(text_of(0), " axes=", R"( by="a b" watts=300 axes=)");
+  CHECK(facts_in(text) == text);
+}
+
+TEST_CASE("cat, sort and a Git merge give what loading both files gives") {
+  const std::vector<std::string> ours{line_of("settled", "96@500"),
+                                      line_of("newer", "64@9,32@10"),
+                                      line_of("adds", "64@9,32@10"),
+                                      line_of("further", "32@9", "finalists"),
+                                      replaced(line_of("edit"), "best=256", "best=64"),
+                                      failure_of(32) + '\n',
+                                      header};
+  const std::vector<std::string> theirs{line_of("settled", "96@400", "unfinished", 2),
+                                        line_of("newer", "32@8,64@9", "settled", 2),
+                                        line_of("adds", "96@8,64@9", "settled", 2),
+                                        line_of("further", "32@7", "unfinished", 2),
+                                        line_of("edit"),
+                                        failure_of(64) + '\n',
+                                        header};
+  const auto joined = [](const std::vector<std::string>& lines) {
+    return std::accumulate(lines.begin(), lines.end(), std::string{});
+  };
+  tuning_text both = parse(joined(ours));
+  both.records.merge(parse(joined(theirs)).records);
+  const std::string expected =
+      header + ours[5] + theirs[5] + theirs[2] + ours[2] + ours[4] + ours[3] + theirs[1] + ours[0];
+  CHECK(write_tuning(both) == expected);
+
+  const std::string conflict =
+      "<<<<<<< HEAD\n" + joined(ours) + "=======\n" + joined(theirs) + ">>>>>>> b\n";
+  CHECK((facts_in(conflict) == expected && parse(conflict).report.damaged.empty()));
+  std::vector<std::string> all = ours;
+  all.insert(all.end(), theirs.begin(), theirs.end());
+  for (std::mt19937 random{1}; random() % 50 != 0;) {
+    std::shuffle(all.begin(), all.end(), random);
+    CHECK(facts_in(joined(all)) == expected);
   }
 }
 
 TEST_CASE("a line cut anywhere is reported by number, and the others load") {
-  const std::string clean = write_results(results_of(0, 3));
+  const std::string clean = text_of(0, 3);
   const std::size_t start = clean.find('\n', clean.find("kernel=")) + 1;
   const std::size_t end = clean.find('\n', start);
   for (std::size_t cut = start + 1; cut < end; ++cut) {
     const reading read = parse(clean.substr(0, cut) + clean.substr(end));
-    REQUIRE(read.set.results.size() == 2);
+    REQUIRE(read.report.results == 2);
     REQUIRE(read.report.damaged.size() == 1);
     REQUIRE(starts_with(read.report.damaged[0], "line 3: "));
   }
+  for (std::size_t cut = 1; cut < failure_of(64).size(); ++cut)
+    REQUIRE(parse(header + failure_of(64).substr(0, cut)).report.damaged.size() == 1);
 }
 
-TEST_CASE("a mark reads back, and is reported if it is cut anywhere") {
-  const std::string line =
-      R"(kernel="k" failed=64:2 axes="block:" table="k<_, _>" source="a.cu" code=0000000000000001)";
-  CHECK(write_results(parse("blockfit-tuning 2\n# why\n" + line + " # note").set) ==
-        "blockfit-tuning 2\n# why\n" + line + " # note\n");
-  for (std::size_t cut = 1; cut < line.size(); ++cut)
-    REQUIRE(parse("blockfit-tuning 2\n" + line.substr(0, cut)).report.damaged.size() == 1);
-}
-
-TEST_CASE("a damaged field of version 2 is named") {
-  const std::string clean = write_results(results_of(0));
+TEST_CASE("a damaged field is named") {
   for (const auto& [from, to] : {std::pair{"size=4x5", "size=4x"},
                                  {"size=4x5", "size=99999999999999999999"},
-                                 {"state=settled", "state=Settled"},
+                                 {"state=settled", "state=done"},
                                  {"ns=256@1500", "ns=256@0"},
                                  {"ns=256@1500", "ns=@"},
+                                 {"best=256", "best=256 best=64"},
+                                 {"best=256", "bets=256"},
                                  {"timed=2/7", "timed=many"}}) {
-    const reading read = parse(replaced(clean, from, to));
+    const reading read = parse(replaced(text_of(0), from, to));
     REQUIRE(read.report.damaged.size() == 1);
     expect_words(read.report.damaged[0],
                  {std::string{from}.substr(0, std::string{from}.find('=') + 1)});
@@ -134,36 +188,55 @@ TEST_CASE("a damaged field of version 2 is named") {
 }
 
 TEST_CASE("size limits refuse") {
-  expect_words(parse(std::string(most_results_bytes + 1, '\n')).why, {"over the limit"});
+  expect_words(parse(std::string(most_tuning_bytes + 1, '\n')).why, {"over the limit"});
   std::string junk = "blockfit-tuning 1\n";
-  for (std::size_t line = 0; line <= most_results; ++line) junk += "x\n";
+  for (std::size_t line = 0; line <= most_tuning_lines; ++line) junk += "x\n";
   expect_words(parse(junk).why, {"over the limit"});
 }
 
 TEST_CASE_FIXTURE(results_folder,
-                  "a save merges: fresh results win, and comments and damaged lines stay") {
-  write_file(file,
-             "# ours\n" +
-                 replaced(write_results(results_of(0, 2, "64")), "\nkernel", "\n# why\nkernel") +
-                 "<<<<<<< HEAD\n");
+                  "a save merges, and comments and damaged lines stay where they are") {
+  const std::string kept =
+      failure_of(128) + "\n# a false alarm\n" + failure_of(512) + " # too tight\n# why\n";
+  write_file(file, "# ours\nblockfit-tuning 2  # note\n" + kept + line_of("0", "64@9") +
+                       "# torn\nkernel=\n");
   REQUIRE(::chmod(file.c_str(), 0640) == 0);
   REQUIRE(::symlink(file.c_str(), (*this / "link").c_str()) == 0);
-  result_set mine = results_of(0, 3, "128", false);
-  mine.results.begin()->second.is_fresh = true;
-  REQUIRE(save_results(*this / "link", mine, why) == cudaSuccess);
-  expect_words(read_file(file), {"# ours\nblockfit-tuning 2\n# why\n", "\"0-0\" best=128",
-                                 "\"0-1\" best=64", "\"0-2\" best=128", "# damaged: <<<<<<< HEAD"});
+  const std::string mine = line_of("0", "128@8,64@9", "settled", 2) + line_of("1");
+  const std::string both = kept + mine;
+  for (int times = 0; times < 2; ++times) {
+    REQUIRE(save_tuning(*this / "link", parse(header + both).records, why) == cudaSuccess);
+    CHECK(read_file(file) == "# ours\nblockfit-tuning 3 # note\n" + both + "# torn\nkernel=\n");
+  }
   CHECK(static_cast<int>(std::filesystem::status(file).permissions()) == 0640);
   CHECK(std::distance(std::filesystem::directory_iterator{path()}, {}) == 2);
 }
 
+TEST_CASE_FIXTURE(results_folder, "a save keeps an edit that was made since the file was loaded") {
+  const auto edited = [](const char* best) { return replaced(text_of(0), "best=256", best); };
+  write_file(file, edited("best=128"));
+  for (const char* loaded : {"best=256", "best=64"})
+    REQUIRE(save(parse(edited(loaded)).records) == cudaSuccess);
+  CHECK(read_file(file) == edited("best=128"));
+}
+
+TEST_CASE_FIXTURE(results_folder,
+                  "a damaged failure stays damaged, in whichever file it is saved") {
+  const std::string torn = failure_of(512).substr(0, failure_of(512).size() - 1) + '\n';
+  for (const std::string& text : {header + torn, "blockfit-tuning 2\n# damaged: " + torn}) {
+    std::filesystem::remove(file);
+    for (int times = 0; times < 2; ++times) REQUIRE(save(parse(text).records) == cudaSuccess);
+    CHECK(read_file(file) == header + torn);
+  }
+}
+
 TEST_CASE_FIXTURE(results_folder, "a newer or foreign file is never overwritten") {
   for (const auto& [text, words] :
-       {std::pair{"blockfit-tuning 3\n", "version 3"},
+       {std::pair{"blockfit-tuning 3\nblockfit-tuning 4\n", "version 4"},
         {"shopping list\n", "not a file of this kind"},
         {"\xFF\xFE"
          "b",
-         "UTF-16"},
+         "UTF-8"},
         {"# my notes, and nothing else\n", "not a file of this kind"}}) {
     write_file(file, text);
     why.clear();
@@ -171,43 +244,53 @@ TEST_CASE_FIXTURE(results_folder, "a newer or foreign file is never overwritten"
     expect_words(why, {words});
     CHECK(read_file(file) == text);
   }
-  CHECK(save_results(path(), results_of(0), why) == cudaErrorInvalidValue);
+  CHECK(save_tuning(path(), results_of(0), why) == cudaErrorInvalidValue);
 }
 
-TEST_CASE_FIXTURE(
-    results_folder,
-    "an unfinished search never replaces a settled one, and a full file refuses aloud") {
-  REQUIRE(save(results_of(0, 1, "64")) == cudaSuccess);
-  result_set unfinished = results_of(0, 2, "128");
-  for (auto& each : unfinished.results)
-    each.second.details = parse(replaced(write_results(results_of(0)), "settled", "unfinished"))
-                              .set.results.begin()
-                              ->second.details;
-  REQUIRE(save(unfinished) == cudaSuccess);
-  expect_words(read_file(file), {R"("0-0" best=64)", R"("0-1" best=128)"});
-  REQUIRE(save(results_of(0, 2, "32", false)) == cudaSuccess);
-  expect_words(read_file(file), {R"("0-0" best=64)", R"("0-1" best=32)"});
-
-  const std::string full = read_file(file) + "#" +
-                           std::string(most_results_bytes - read_file(file).size() - 9, '-') + "\n";
+TEST_CASE_FIXTURE(results_folder, "a full file refuses aloud") {
+  const std::string full =
+      text_of(0) + "#" + std::string(most_tuning_bytes - text_of(0).size() - 9, '-') + "\n";
   write_file(file, full);
   CHECK(save(results_of(1)) == cudaErrorInvalidValue);
   expect_words(why, {"over the limit"});
   CHECK(std::filesystem::file_size(file) == full.size());
 }
 
-TEST_CASE_FIXTURE(results_folder, "of two unsettled searches, the one that came further stays") {
-  const auto save_as = [&](const char* best, const char* state) {
-    const std::string text = replaced(write_results(results_of(0, 1, best)), "settled", state);
-    result_set fresh;
-    fresh.cover_with(parse(text).set, true);
-    REQUIRE(save(fresh) == cudaSuccess);
-    return read_file(file);
-  };
-  expect_words(save_as("32", "unfinished"), {"best=32"});
-  expect_words(save_as("64", "finalists"), {"best=64"});
-  expect_words(save_as("96", "unfinished"), {"best=64"});
-  expect_words(save_as("128", "finalists"), {"best=128"});
+TEST_CASE_FIXTURE(results_folder, "a forked child keeps no lock, even if its parent is killed") {
+  int ends[2];
+  REQUIRE(::pipe(ends) == 0);
+  const pid_t saver = in_child([&] {
+    file_lock held{file};
+    if (held.acquire({}, why) != cudaSuccess) return 1;
+    in_child([&] {
+      char letter = 0;
+      return ::close(ends[1]) + static_cast<int>(::read(ends[0], &letter, 1));
+    });
+    return ::raise(SIGKILL);
+  });
+  CHECK(exit_status(saver) == SIGKILL);
+  CHECK(save_tuning(file, results_of(0), why, std::chrono::seconds{5}) == cudaSuccess);
+  for (const int end : ends) ::close(end);
+}
+
+TEST_CASE_FIXTURE(results_folder,
+                  "a lock file that a colleague left, and we cannot open, blocks no one") {
+  ::chmod(path().c_str(), 0777);
+  ::close(::open((file + ".blockfit-lock").c_str(), O_WRONLY | O_CREAT, 0));
+  CHECK(exit_status(in_child([&] {
+          return ::geteuid() == 0 && ::setuid(65534) != 0 ? 1 : int{save(results_of(0))};
+        })) == 0);
+  CHECK(saved_count() == 1);
+}
+
+TEST_CASE_FIXTURE(results_folder, "a file with hard links is refused, since a kill could tear it") {
+  write_file(file, text_of(0));
+  REQUIRE(::link(file.c_str(), (*this / "hard").c_str()) == 0);
+  CHECK(save(results_of(1)) == cudaErrorNotPermitted);
+  expect_words(why, {"hard links"});
+  CHECK(read_file(file) == text_of(0));
+  blockfit::save_device(file, {"can be made again"});
+  expect_words(read_file(*this / "hard"), {"can be made again"});
 }
 
 TEST_CASE_FIXTURE(results_folder, "32 processes saving at once lose nothing") {
@@ -227,7 +310,7 @@ TEST_CASE_FIXTURE(results_folder,
   std::mt19937 random{3};
   for (int round = 1; round <= 25; ++round) {
     const pid_t child = in_child([&] {
-      while (save(results_of(0, 50, "128")) == cudaSuccess) continue;
+      while (save(results_of(0, 50)) == cudaSuccess) continue;
       return 1;
     });
     std::this_thread::sleep_for(std::chrono::microseconds{random() % 30'000});
@@ -242,7 +325,7 @@ TEST_CASE_FIXTURE(results_folder,
                   "a lock that a live process keeps is reported, not waited on for ever") {
   file_lock held{file};
   REQUIRE(held.acquire({}, why) == cudaSuccess);
-  CHECK(save_results(file, results_of(0), why, std::chrono::milliseconds{20}) == cudaErrorTimeout);
+  CHECK(save_tuning(file, results_of(0), why, std::chrono::milliseconds{20}) == cudaErrorTimeout);
 }
 
 TEST_CASE_FIXTURE(results_folder,
@@ -280,21 +363,9 @@ TEST_CASE_FIXTURE(results_folder, "a lock that goes stale is opened again, but n
   CHECK(saved_count() == 1);
 }
 
-TEST_CASE_FIXTURE(results_folder, "a comment on the first line survives, and a conflict is named") {
-  const std::string line = replaced(write_results(results_of(0)), "blockfit-tuning 2\n", "");
-  write_file(file,
-             "blockfit-tuning 2  # ours\n<<<<<<< HEAD\n" + line + "=======\n>>>>>>> theirs\n");
-  const reading read = parse(read_file(file));
-  REQUIRE(read.report.damaged.size() == 3);
-  for (const std::string& message : read.report.damaged)
-    expect_words(message, {"Git conflict marker"});
-  REQUIRE(save(results_of(1)) == cudaSuccess);
-  CHECK(starts_with(read_file(file), "blockfit-tuning 2 # ours\n"));
-}
-
 TEST_CASE_FIXTURE(results_folder, "every kind of save changes only the contents") {
   std::function<void(const std::string&, int)> save_to = [&](const std::string& to, int mark) {
-    if (save_results(to, results_of(mark, 20), why) != cudaSuccess) throw std::runtime_error{why};
+    if (save_tuning(to, results_of(mark, 20), why) != cudaSuccess) throw std::runtime_error{why};
   };
   SUBCASE("results") {}
   SUBCASE("a device") {
@@ -320,11 +391,7 @@ TEST_CASE_FIXTURE(results_folder, "every kind of save changes only the contents"
          after.st_mode == before.st_mode));
   CHECK(::getxattr(file.c_str(), "user.note", nullptr, 0) == attribute_bytes);
 
-  REQUIRE(::link(file.c_str(), (*this / "hard").c_str()) == 0);
-  save_to(link, 3);
-  const std::string saved = read_file(*this / "hard");
-  expect_words(saved, {"3-0"});
-
+  const std::string saved = read_file(file);
   const pid_t full = in_child([&] {
     const rlimit tiny{512, 512};
     std::signal(SIGXFSZ, SIG_IGN);
@@ -338,5 +405,5 @@ TEST_CASE_FIXTURE(results_folder, "every kind of save changes only the contents"
   });
   CHECK(exit_status(full) == 0);
   CHECK(read_file(file) == saved);
-  CHECK(std::distance(std::filesystem::directory_iterator{path()}, {}) == 3);
+  CHECK(std::distance(std::filesystem::directory_iterator{path()}, {}) == 2);
 }

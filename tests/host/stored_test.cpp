@@ -1,5 +1,6 @@
 // What a tuner makes of stored results.
-#include <blockfit/detail/tuning/identity.hpp>
+
+#include <blockfit/testing.hpp>
 
 #include "../support/expect.hpp"
 #include "../support/fake_tuning.hpp"
@@ -24,8 +25,7 @@ tune_options failing(int block_size) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(tuning,
-                  "a stored result is used only by the same build, and only if it is legal") {
+TEST_CASE_FIXTURE(tuning, "a stored result outlasts a rebuild, but is used only if it is legal") {
   learner.tune(large(), some_stream(), run);
   std::string text = learner.export_results();
   const auto choice_after_import = [&] {
@@ -40,11 +40,16 @@ TEST_CASE_FIXTURE(tuning,
       return kernel_resources{31, 4 * static_cast<std::size_t>(candidate.block_size)};
     };
     recreate_context(0);
-    CHECK(choice_after_import() == 256);
+    CHECK(choice_after_import() == 96);
+    const scale_tuner learning = given(text);
+    CHECK_FALSE(learning.is_settled(large()));
+    fastest = 512;
+    launch(learning, large(), 100);
+    CHECK(given(learning.export_results()).best(large()).block_size() == 512);
   }
   SUBCASE("an edit to a size that does not exist") {
     text.replace(text.find("best=96"), 7, "best=97");
-    CHECK(choice_after_import() == 256);
+    CHECK(choice_after_import() == 96);
   }
   SUBCASE("an import replaces what the tuner had settled on") {
     text.replace(text.find("best=96"), 7, "best=64");
@@ -54,19 +59,7 @@ TEST_CASE_FIXTURE(tuning,
   }
 }
 
-TEST_CASE("debug and release builds never share a result") {
-  const auto code_of = [](detail::table_facts facts) {
-    const std::int64_t block_size = 32;
-    const detail::axis_points axis{&block_size, 1};
-    const detail::candidate_table table{&axis, 1, facts};
-    return detail::identify(detail::table_profile{table}, "k", false,
-                            [](const auto&) { return "k"; })
-        .fields.code;
-  };
-  CHECK(std::set{code_of({}), code_of({0, true, false}), code_of({0, false, true})}.size() == 3);
-}
-
-TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, and is saved as it was") {
+TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, also once it has been saved") {
   const std::string path = BLOCKFIT_TEST_DATA "/version-1.tuning";
   const load_report read = learner.load(path);
   CHECK((read.results == 2 && read.damaged.empty()));
@@ -80,7 +73,9 @@ TEST_CASE_FIXTURE(tuning, "a results file of version 1 still hits, and is saved 
   CHECK_FALSE(learner.load(folder / "results").found);
   write_file(folder / "results", read_file(path));
   learner.save(folder / "results");
-  CHECK(read_file(folder / "results") == read_file(path));
+  const std::string saved = read_file(folder / "results");
+  expect_words(saved, {"# Written by blockfit 1.0.0.\nblockfit-tuning 3\n", "best=512"});
+  CHECK((given(saved).is_settled(large()) && given(saved).best(large()).block_size() == 96));
   expect_refusal([&] { learner.save(folder / "missing/results"); }, cudaErrorFileNotFound,
                  {"cannot save", "missing/results"});
 }
@@ -97,7 +92,7 @@ TEST_CASE_FIXTURE(tuning, "try_save and try_load return the status that save and
   CHECK_FALSE(read.found);
   CHECK(other.try_load(folder / "results", read) == cudaSuccess);
   CHECK((read.found && read.results == 1));
-  write_file(folder / "results", "blockfit-tuning 3\n");
+  write_file(folder / "results", "blockfit-tuning 4\n");
   CHECK(other.try_load(folder / "results", read) == cudaErrorNotSupported);
   CHECK(other.plan(large()).block_size() == 96);
 }
@@ -122,17 +117,18 @@ TEST_CASE_FIXTURE(tuning, "a result of 1.0 hits in a table from which 1.0 droppe
   CHECK(wide.best(large()).candidate().label() == "32:8:1");
 }
 
-TEST_CASE_FIXTURE(tuning, "version 1 serves only its own sizes, and survives beside version 2") {
+TEST_CASE_FIXTURE(tuning,
+                  "version 1 survives beside new results, until its problem is tuned again") {
   const scratch_folder folder;
   const std::string old = read_file(BLOCKFIT_TEST_DATA "/version-1.tuning");
   write_file(folder / "results", old);
   learner.load(folder / "results");
-  CHECK(learner.best(elements(1 << 25)).block_size() == 256);
+
   fastest = 128;
   learner.tune(grid_stride(1 << 24), some_stream(), run);
   learner.save(folder / "results");
   const std::string saved = read_file(folder / "results");
-  expect_words(saved, {"blockfit-tuning 2\n", old.substr(old.rfind("kernel="))});
+  CHECK(fresh().import_results(saved).results == 3);
   CHECK(given(saved).is_settled(large()));
   CHECK(given(saved).best(large()).block_size() == 96);
 
@@ -151,7 +147,8 @@ TEST_CASE_FIXTURE(tuning, "a custom grid's result of version 1 still hits") {
   CHECK(given(old).best(square).block_size() == 96);
 }
 
-TEST_CASE_FIXTURE(tuning, "a file of version 2 keeps what was learnt, and still opens") {
+TEST_CASE_FIXTURE(tuning,
+                  "the file keeps every time and verdict, and versions 2 and 3 open whole") {
   const auto kernel = fake_kernel(
       block_sizes<64, 96, 256>, values<1, 2>.named("a:b"),
       [](auto block, auto items) { return candidate(scale<block, items>, per_thread(items)); });
@@ -165,18 +162,113 @@ TEST_CASE_FIXTURE(tuning, "a file of version 2 keeps what was learnt, and still 
   const std::string text = named.export_results();
   expect_words(
       text,
-      {"best=96:1 size=300x2,1000 state=settled timed=4/6 ns=96:1@10000,96:2@10900,256:1@11800 "
-       "rules=where",
-       R"x(axes="block:a%3Ab" table="test::scale<_, _>(float*, int)" member=0/1 source="stored_test.cpp" date=2)x",
-       "failed=64:1 ", "failed=64:2 ", "passed=256:1,256:2,96:1,96:2 ", "needed=256:2,96:2 "});
+      {"best=96:1 size=300x2,1000 state=settled timed=4/6 "
+       "ns=96:1@10000,96:2@10900,256:1@11800,256:2@12700 rules=where",
+       R"x(axes="block:a%3Ab" table="test::scale<_, _>(float*, int)" source="stored_test.cpp" date=2)x",
+       "failed=64:1 ", "failed=64:2 ", "passed=", "needed=96:2,256:2 "});
 
-  const std::string sample = read_file(BLOCKFIT_TEST_DATA "/version-2.tuning");
-  const scale_tuner other = given(sample, kernel);
-  CHECK(other.is_settled(problem));
-  CHECK(other.best(problem).candidate().label() == "96:1");
-  CHECK(other.wrong_candidates().size() == 2);
-  CHECK(other.explain(problem).rows[3].measured_ns == 10'900);
-  expect_words(sample, {other.export_results().substr(sizeof "blockfit-tuning 2")});
+  for (const char* name : {"/version-2.tuning", "/version-3.tuning"}) {
+    const std::string sample = read_file(BLOCKFIT_TEST_DATA + std::string{name});
+    for (const std::string& stored : {sample, given(sample, kernel).export_results()}) {
+      const scale_tuner other = given(stored, kernel);
+      CHECK(other.is_settled(problem));
+      CHECK(other.best(problem).candidate().label() == "96:1");
+      CHECK(other.wrong_candidates().size() == 2);
+      CHECK(other.explain(problem).rows[3].measured_ns == 10'900);
+      expect_words(other.export_results(), {"passed=", "needed="});
+      const scale_tuner edited = given(replaced(stored, "best=96:1", "best=256:2"), kernel);
+      CHECK((edited.is_settled(problem) && edited.best(problem).candidate().label() == "256:2"));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "where stored results or a pin decide, only their candidates are loaded") {
+  learner.tune(large(), some_stream(), run);
+  const scale_tuner frozen = given(learner.export_results());
+  frozen.freeze();
+  recreate_context(0);
+  calls.clear();
+  launch(frozen, large(), 3);
+  CHECK((calls["load"] == 1 && launches.back().threads == 96));
+  run(usual_kernel().plan(large(), pinned(64)));
+  CHECK((calls["load"] == 2 && launches.back().threads == 64));
+  CHECK(usual_kernel().plan(large()).block_size() == 256);
+  CHECK(calls["load"] == 7);
+
+  resources = [](const auto& each) {
+    return kernel_resources{32, 0, 0, each.block_size == 96 ? 32 : 1024};
+  };
+  recreate_context(0);
+  const scale_tuner bounded = given(learner.export_results());
+  bounded.freeze();
+  launch(bounded, large(), 3);
+  CHECK(launches.back().threads == usual_kernel().plan(large()).block_size());
+}
+
+TEST_CASE_FIXTURE(tuning, "the times of several runs add up, whatever their clocks") {
+  learner.tune(large(), some_stream(), run);
+  duration_ns = [](const launch_record&) { return 5e3; };
+  tune_options few;
+  few.max_candidates = 2;
+  const scale_tuner later = given(learner.export_results());
+  CHECK(later.tune(large(), some_stream(), run, few).block_size() == 96);
+  CHECK(given(later.export_results()).best(large()).block_size() == 96);
+}
+
+TEST_CASE_FIXTURE(tuning, "a damaged line still keeps its failed candidate out") {
+  const scale_tuner checked = fresh();
+  checked.tune(large(), some_stream(), run, failing(96));
+  const std::string text = checked.export_results();
+  const std::size_t start = text.find("failed=96") + sizeof "failed=96";
+  const std::size_t end = text.find('\n', start);
+  for (std::size_t cut = start; cut < end; ++cut) {
+    learner = fresh();
+    REQUIRE(learner.import_results(text.substr(0, cut) + text.substr(end)).damaged.size() == 1);
+    REQUIRE(learner.wrong_candidates().size() == 1);
+  }
+  CHECK(learner.tune(large(), some_stream(), run, failing(0)).block_size() == 256);
+  CHECK(given(text, usual_kernel().named("renamed")).wrong_candidates().size() == 1);
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "a frozen choice depends neither on what is loaded nor on what came first") {
+  learner.tune(large().prefer(64), some_stream(), run);
+  learner.tune(elements(9), some_stream(), run, failing(32));
+  const std::string text = learner.export_results();
+  const auto choice = [&](const std::string& results, const work& first, const work& asked) {
+    const scale_tuner frozen = given(results);
+    frozen.freeze();
+    recreate_context(0);
+    frozen.best(first);
+    return frozen.best(asked).block_size();
+  };
+  const std::string times = "blockfit-tuning 3\n" + text.substr(text.rfind("kernel="));
+  CHECK(choice(times, large().prefer(128), large().prefer(128)) ==
+        choice(times, rows(9, 9), large().prefer(128)));
+  const auto invariant = [](int length) { return rows(9, length).batch_invariant(); };
+  for (int length = 96; length < 20'000; length *= 2)
+    CHECK(choice(text, invariant(2 * length - 1), invariant(length)) ==
+          choice(text, invariant(length), invariant(length)));
+}
+
+TEST_CASE_FIXTURE(tuning,
+                  "where only instructions changed, a pass of the same work clears a failure") {
+  learner.tune(large(), some_stream(), run, failing(96));
+  const scale_tuner repaired =
+      given(replaced(learner.export_results(), " code=", " binary=0000000000000001 code="));
+  repaired.tune(elements(1000), some_stream(), run, failing(0));
+  CHECK(repaired.wrong_candidates().size() == 1);
+  CHECK(repaired.tune(large(), some_stream(), run, failing(0)).block_size() == 96);
+  CHECK(given(repaired.export_results()).wrong_candidates().empty());
+}
+
+TEST_CASE_FIXTURE(tuning, "compare_candidates gives a tuner its verdicts") {
+  const auto output_of = [](const auto& plan) { return plan.block_size() == 96; };
+  CHECK(compare_candidates(learner, large(), output_of).differing.size() == 1);
+  expect_words(learner.export_results(), {"failed=96 ", "passed=32,64,128,256,512,1024 "});
+  launch(learner, large(), 100);
+  CHECK(sizes_launched().count(96) == 0);
 }
 
 TEST_CASE_FIXTURE(
@@ -207,7 +299,6 @@ TEST_CASE_FIXTURE(tuning,
   learner.save(folder / "results");
   unaware.save(folder / "results");
   const std::string text = read_file(folder / "results");
-  CHECK(text.find("best=256") == std::string::npos);
 
   unaware.load(folder / "results");
   const scale_tuner frozen = given(text);
@@ -247,14 +338,15 @@ TEST_CASE_FIXTURE(tuning,
   CHECK(choice(elements(1 << 18)) == 64);
   CHECK(choice(elements(1 << 19)) == 512);
   CHECK(choice(elements(1L << 33)) == 96);
-  CHECK(choice(elements(1 << 21).max_shared_bytes(1024)) == 96);
+  CHECK(choice(elements(1 << 24).max_shared_bytes(1024)) == 96);
+  CHECK(choice(elements(1 << 21).max_shared_bytes(1024)) == 256);
   CHECK(choice(elements(1 << 18).prefer(32)) == 32);
   CHECK(frozen.best(grid_stride(1 << 18)) == usual_kernel().plan(grid_stride(1 << 18)));
   expect_words(to_string(frozen.explain(elements(1 << 19))),
                {"from the nearest tuned size", "for size 1048576"});
 }
 
-TEST_CASE_FIXTURE(tuning, "a hint leaves the bucket alone, and a bad one is still refused") {
+TEST_CASE_FIXTURE(tuning, "a hint leaves the problem alone, and a bad one is still refused") {
   learner.tune(large(), some_stream(), run);
   CHECK(learner.is_settled(large().per_item(100, 8)));
   CHECK(given(learner.export_results()).best(large().per_item(100, 8)).block_size() == 96);
@@ -277,16 +369,15 @@ TEST_CASE(
                   [](auto block, auto, auto items) { return scale<block, items>; }));
   CHECK(edited.best(large()).candidate().label() == "96:7:2");
   CHECK_FALSE(edited.is_settled(large()));
-  expect_words(to_string(edited.explain(large())),
-               {"best=96:2 was passed over: it is for another build"});
+  expect_words(to_string(edited.explain(large())), {"best=96:2 (", "it is for another build"});
 
   cudaSetDevice(1);
   CHECK(before.best(large()).candidate().label() == "96:2");
   CHECK_FALSE(before.is_settled(large()));
-  expect_words(to_string(before.explain(large())), {"it is for \"NVIDIA H100"});
+  expect_words(to_string(before.explain(large())), {"(NVIDIA H100", "it is for another GPU"});
 }
 
-TEST_CASE_FIXTURE(tuning, "explain says why a stored result was passed over") {
+TEST_CASE_FIXTURE(tuning, "explain says why a stored result is not taken as it stands") {
   learner.tune(large(), some_stream(), run);
   const std::string text = learner.export_results();
   const auto remarks = [](const std::string& results, const work& problem = large()) {
@@ -294,16 +385,16 @@ TEST_CASE_FIXTURE(tuning, "explain says why a stored result was passed over") {
     frozen.freeze();
     return frozen.explain(problem).advice;
   };
-  CHECK(remarks(text).find("passed over") == std::string::npos);
+  CHECK(remarks(text).find("does not settle") == std::string::npos);
   expect_words(remarks(replaced(text, "best=96", "best=69")),
-               {"best=69 was passed over: the table has no such candidate"});
-  expect_words(remarks(replaced(text, "best=96", "best=96:1")), {"no such candidate"});
+               {"best=69 (", "does not settle this: the table has no such candidate"});
+  expect_words(fresh().import_results(replaced(text, "best=96", "best=96:1")).damaged.at(0),
+               {"96:1 is no candidate"});
   expect_words(
       remarks(replaced(read_file(BLOCKFIT_TEST_DATA "/version-1.tuning"), "best=96", "best=69")),
-      {"best=69 was passed over"});
+      {"best=69 (", "does not settle this"});
   expect_words(remarks(text, large().max_shared_bytes(300)), {"other candidates that fit"});
-  expect_words(remarks(replaced(text, "source=\"", "source=\"other_")),
-               {"it is for the kernel of \"other_"});
+  expect_words(remarks(replaced(text, "source=\"", "source=\"other_")), {"another file's kernel"});
 }
 
 TEST_CASE_FIXTURE(tuning, "wide and tall custom grids are different problems") {
@@ -317,13 +408,16 @@ TEST_CASE_FIXTURE(tuning, "wide and tall custom grids are different problems") {
   CHECK_FALSE(learner.is_settled(grid(1024, 32'768)));
 }
 
-TEST_CASE_FIXTURE(tuning, "timings under a sanitizer or a profiler steer only such runs") {
-  ::setenv("CUDA_INJECTION64_PATH", "tool", 1);
+TEST_CASE_FIXTURE(tuning, "timings under a tool or CUDA_LAUNCH_BLOCKING steer only such runs") {
+  const char* variable = "CUDA_INJECTION64_PATH";
+  SUBCASE("a tool") {}
+  SUBCASE("blocking") { variable = "CUDA_LAUNCH_BLOCKING"; }
+  ::setenv(variable, "1", 1);
   learner.tune(large(), some_stream(), run);
   const std::string by_tool = learner.export_results();
   CHECK(given(by_tool).best(large()).block_size() == 96);
 
-  ::unsetenv("CUDA_INJECTION64_PATH");
+  ::unsetenv(variable);
   const scale_tuner ordinary = given(by_tool);
   CHECK(ordinary.best(large()).block_size() == 256);
   CHECK(ordinary.best(elements(1 << 25)).block_size() == 256);
@@ -331,16 +425,9 @@ TEST_CASE_FIXTURE(tuning, "timings under a sanitizer or a profiler steer only su
   fastest = 512;
   ordinary.tune(large(), some_stream(), run);
 
-  ::setenv("CUDA_INJECTION64_PATH", "tool", 1);
+  ::setenv(variable, "1", 1);
   CHECK(given(ordinary.export_results()).best(large()).block_size() == 512);
-  ::unsetenv("CUDA_INJECTION64_PATH");
-}
-
-TEST_CASE("a table is known by what its instantiations have in common") {
-  CHECK(detail::common_signature({"f<64, a<1, 2>, (e)0, true>(b<3, 4>*, int)",
-                                  "f<32, a<1, 2>, (e)1, true>(b<3, 4>*, int)"}) ==
-        "f<_, a<1, 2>, _, true>(b<3, 4>*, int)");
-  CHECK(detail::common_signature({"plain(int, int)", "plain(int, int)"}) == "plain(int, int)");
+  ::unsetenv(variable);
 }
 
 TEST_CASE_FIXTURE(tuning, "many loads keep every result, and the latest counts") {

@@ -123,7 +123,7 @@ TEST_CASE("the incumbent keeps its place unless another wins by the margin") {
   }
 }
 
-TEST_CASE("sizes that alternate within a bucket mislead nothing, however time grows with them") {
+TEST_CASE("sizes that alternate within a problem mislead nothing, however time grows with them") {
   for (const double exponent : {0.0, 0.5, 1.0}) {
     for (std::size_t fastest = 0; fastest < 6; ++fastest) {
       int launch = 0;

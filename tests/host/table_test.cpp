@@ -106,7 +106,7 @@ TEST_CASE("an equal table is the same kernel, and a different one is not") {
 
 TEST_CASE("a kernel is named by its table, or else by the driver") {
   const fake_gpus gpus;
-  CHECK(usual_kernel().name() == "test::scale");
+  CHECK(usual_kernel().name() == "test::scale[0]");
   const int bytes = static_cast<int>(gpus.devices.size());
   CHECK(fake_kernel(block_sizes<32>, [=](auto block) {
           return candidate(scale<block, 1>, dynamic_bytes(bytes));
@@ -122,7 +122,7 @@ TEST_CASE("a constant kernel keeps its names beside an equal table that has none
   const auto constant = fake_kernel(
       block_sizes<32>, [](auto block) { return candidate(scale<block, 2>, dynamic_bytes(1)); });
   CHECK(capturing.name() == "from_driver");
-  CHECK(constant.name() == "test::scale");
+  CHECK(constant.name() == "test::scale[2]");
 }
 
 TEST_CASE("per_block overrides per_thread, in either order") {

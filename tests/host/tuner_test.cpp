@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(tuning, "launching the tuner's plans teaches it, and they may 
 }
 
 TEST_CASE_FIXTURE(tuning,
-                  "ever-changing sizes converge, and a new bucket starts from its neighbour") {
+                  "ever-changing sizes converge, and a new problem starts from its neighbour") {
   for (int i = 0; i < 150; ++i)
     launch(learner, elements(13'000'000 + i * 7'919'311 % 11'000'000), 1);
   CHECK(learner.is_settled(large()));
@@ -74,14 +74,18 @@ TEST_CASE_FIXTURE(tuning,
                  {"limit of 256"});
 }
 
-TEST_CASE_FIXTURE(tuning,
-                  "memory is bounded however many buckets come, and results outlast theirs") {
-  launch(learner, large(), 100);
-  for (int key = 0; key < 1500; ++key) launch(learner.with_key(key), large(), 1);
-  CHECK(detail::access::data(learner).state->with_knowledge(
-            [](auto& known) { return known.bucket_count(); }) <= detail::knowledge::most_buckets);
-  CHECK(learner.is_settled(large()));
-  CHECK(learner.best(large()).block_size() == 96);
+TEST_CASE_FIXTURE(tuning, "memory is bounded however many problems come, and results still hit") {
+  launch(learner.with_key("early"), large(), 100);
+  const scale_tuner other = fresh();
+  other.import_results(learner.export_results());
+  constexpr std::size_t most = detail::tuner_state::most_problems;
+  for (std::size_t key = 0; key < most + 10; ++key)
+    other.with_key(static_cast<std::int64_t>(key)).best(large());
+  CHECK(detail::access::data(other).state->with_knowledge(
+            [](auto& known) { return known.problems.size(); }) == most);
+  CHECK(other.with_key("early").best(large()).block_size() == 96);
+  launch(other.with_key("late"), large(), 20);
+  CHECK(launches.back().threads == 256);
 }
 
 TEST_CASE_FIXTURE(tuning, "a capturing stream gets the best so far, and nothing is recorded") {
@@ -104,7 +108,7 @@ TEST_CASE("a timing that fails never fails or repeats a launch") {
     tuning::launch(gpus.learner, large(), 50);
     CHECK(gpus.launches.size() == 50);
     CHECK(gpus.launches.back().threads == 256);
-    CHECK(gpus.learner.export_results() == "blockfit-tuning 2\n");
+    CHECK(gpus.learner.export_results() == "blockfit-tuning 3\n");
   }
 }
 
@@ -151,7 +155,7 @@ TEST_CASE_FIXTURE(tuning, "tune keeps to its budget and its number of candidates
     options.budget = std::chrono::seconds{0};
     CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 256);
     CHECK(launches.size() == 1);
-    CHECK(learner.export_results() == "blockfit-tuning 2\n");
+    CHECK(learner.export_results() == "blockfit-tuning 3\n");
     CHECK_FALSE(learner.is_settled(large()));
     learner.tune(large(), some_stream(), run, {});
     CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 96);
@@ -175,7 +179,7 @@ TEST_CASE_FIXTURE(tuning, "a candidate that fails the check is named, and never 
   CHECK(learner.tune(large(), some_stream(), run, options).block_size() == 256);
   REQUIRE(learner.wrong_candidates().size() == 1);
   CHECK(learner.wrong_candidates()[0].block_size() == 96);
-  expect_words(to_string(learner.explain(large())), {"failed tune()'s check"});
+  expect_words(to_string(learner.explain(large())), {"failed a check"});
   launches.clear();
   launch(learner, elements(1 << 20), 100);
   CHECK(sizes_launched().count(96) == 0);
@@ -184,7 +188,7 @@ TEST_CASE_FIXTURE(tuning, "a candidate that fails the check is named, and never 
                  cudaErrorInvalidConfiguration, {"every candidate"});
 }
 
-TEST_CASE_FIXTURE(tuning, "a wrong candidate's earlier results leave the export and the file") {
+TEST_CASE_FIXTURE(tuning, "a wrong candidate's earlier wins count for nothing") {
   const scratch_folder folder;
   learner.tune(elements(1 << 20), some_stream(), run);
   learner.save(folder / "results");
@@ -193,8 +197,10 @@ TEST_CASE_FIXTURE(tuning, "a wrong candidate's earlier results leave the export 
   options.check = [](const plan_summary& plan) { return plan.block_size() != 96; };
   learner.tune(large(), some_stream(), run, options);
   learner.save(folder / "results");
-  CHECK((learner.export_results() + read_file(folder / "results")).find("best=96") ==
-        std::string::npos);
+  const scale_tuner other = fresh();
+  other.load(folder / "results");
+  other.freeze();
+  CHECK(other.best(elements(1 << 20)).block_size() == 256);
 }
 
 TEST_CASE_FIXTURE(tuning, "refused launches do not end learning") {
@@ -219,7 +225,7 @@ TEST_CASE_FIXTURE(tuning,
   expect_refusal([&] { learner.tune(large(), some_stream(), faulty); }, cudaErrorIllegalAddress,
                  {"candidate 128 was running"});
   CHECK(launches.back().threads == 128);
-  CHECK(learner.export_results() == "blockfit-tuning 2\n");
+  CHECK(learner.export_results() == "blockfit-tuning 3\n");
 }
 
 TEST_CASE_FIXTURE(tuning, "a frozen tuner uses only results and best_fit") {

@@ -114,5 +114,5 @@ TEST_CASE("tuners that load one file share one copy of it") {
   const auto second = tuner(usual_kernel());
   CHECK(counted_in([&] { first.import_results(text); }) > 2000);
   CHECK(counted_in([&] { second.import_results(text); }) < 20);
-  CHECK(second.export_results().size() == text.size());
+  CHECK(first.import_results(second.export_results()).results == 2000);
 }

@@ -30,7 +30,7 @@ TEST_CASE("a file without exceptions or RTTI gets statuses, and the others still
   CHECK(launch_without_exceptions(total.data(), 65) == cudaErrorInvalidConfiguration);
   CHECK(launch_without_exceptions(total.data(), 64) == cudaSuccess);
   CHECK(total.read()[0] == 300);
-  CHECK(name_without_rtti() == "add_mark");
+  CHECK(name_without_rtti() == "add_mark[100]");
   expect_refusal([] { marker.launch(blockfit::elements(-1), nullptr, nullptr); },
                  cudaErrorInvalidValue, {"negative"});
   expect_refusal([] { marker.plan(large_work(), blockfit::pinned(65)); },

@@ -148,6 +148,16 @@ class Checks(Baking):
         self.assertEqual(self.bake([*lines, mark("passed", "64:1", code="c" * 16)]).kept(), {"32:1"})
         self.assertEqual(self.bake([*lines, mark("passed", "64:1")]).kept(), {"64:1"})
 
+    def test_a_later_pass_of_the_same_work_clears_a_failure_of_other_instructions(self) -> None:
+        def verdict(kind: str, binary: str, day: int, work: str = "2^3") -> str:
+            date = f"2026-01-0{day}T00:00:00.000Z"
+            return f"{mark(kind, '64:1')} work=elements({work}) binary={binary * 16} date={date}"
+
+        lines = [result(9, "64:1@50,32:1@60"), verdict("failed", "1", 2)]
+        self.assertEqual(self.bake([*lines, verdict("passed", "2", 3)]).kept(), {"64:1"})
+        for other in (verdict("passed", "1", 3), verdict("passed", "2", 1), verdict("passed", "2", 3, "2^9")):
+            self.assertEqual(self.bake([*lines, other]).kept(), {"32:1"})
+
     def test_a_failure_follows_its_axes_by_name(self) -> None:
         line = result(9, "64:1:2@50,64:2:1@60", axes="block:depth:tile")
         for label, axes in (("64:2", "block:tile"), ("64:2:1", "block:tile:depth")):
@@ -194,6 +204,26 @@ class Selecting(Baking):
         self.assertIn("passed over 1 result of gemm timed under a tool", baked.summary)
         self.assert_refused("under a tool", [traced], "--gpu=tool")
 
+    def test_a_baked_build_adds_its_sizes_and_replaces_nothing(self) -> None:
+        wide = result(9, "64:1@9,32:1@20", date=EARLIER)
+        narrow = [
+            result(size, "32:1@9", code=OTHER_CODE, table="gemm<_, 1>(float*)") + " baked=yes"
+            for size in (9, 900)
+        ]
+        self.assertEqual(
+            self.bake([wide, *narrow]).choices(), ['64:1 90 "elements" 9 1 1', '32:1 90 "elements" 900 1 1']
+        )
+        self.assertEqual(self.bake(narrow).picks(), ["32:1", "32:1"])
+
+    def test_a_table_is_found_by_its_name_and_a_long_type_is_shortened(self) -> None:
+        lines = [result(9, "64:1@9", kernel="each[halo]") + ' named="halo" cases=""', result(9, "32:1@9")]
+        self.assertEqual(self.bake(lines, "--kernel=halo").objects(), ["each"])
+        lines = [
+            result(9, "64:1@9", kernel=f"gemm[collective<{'part, ' * 150}end>, {flag}]", member=f"{place}/2")
+            for place, flag in enumerate(("false", "true"))
+        ]
+        self.assertRegex(self.bake(lines).summary, r"gemm\[collective~\w{4}, true\]: kept 1")
+
     def test_unfinished_results_are_used_and_flagged(self) -> None:
         baked = self.bake([result(9, "64:1@9", state="unfinished")])
         self.assertEqual(baked.kept(), {"64:1"})
@@ -234,9 +264,10 @@ class Selecting(Baking):
         self.assertEqual(self.bake(lines, "--code", OTHER_CODE).kept(), {"96:1"})
         self.assertEqual(self.bake([*lines, result(1000, "128:1@9")]).kept(), {"128:1", "32:1"})
 
-    def test_the_samples_of_both_versions_bake(self) -> None:
+    def test_the_samples_of_all_versions_bake(self) -> None:
         self.assertEqual(self.bake(DATA / "version-1.tuning", "--key=").kept(), {"96"})
-        self.assertEqual(self.bake(DATA / "version-2.tuning").kept(), {"96:1", "96:2", "256:2"})
+        for name in ("version-2.tuning", "version-3.tuning"):
+            self.assertEqual(self.bake(DATA / name).kept(), {"96:1", "96:2", "256:2"})
 
     def test_a_family_is_one_object_with_rows_for_each_member(self) -> None:
         lines = [
@@ -334,15 +365,15 @@ class Usage(Baking):
         self.assert_refused("not a file of this kind", DATA / "version-1.device")
         self.assert_refused("no results to bake", [mark("passed", "64:1")])
         self.assert_refused(
-            "2 damaged lines.*\n  line 3: .*\n  line 4: .*conflict", [THREE[0], THREE[1][:-1], "======="]
+            "2 damaged lines.*\n  line 3: .*\n  line 4: ", [THREE[0], THREE[1][:-1], "kernel="]
         )
         for line, cause in {
-            result(9, "64:1@9", best="64"): "64 is no candidate: it needs a block size and 1 further value",
+            result(9, "64:1@9", best="64"): "64 is no candidate: it needs one value for each of the 2 axes",
             result(9, "64:99999999999999999999@9"): "is no candidate",
-            result(9, "64:1@9", member="1/1"): "no place in a family",
+            result(9, "64:1@9", member="1/1"): "member= is malformed",
             result(9, "64:1@9", gpu="H100"): "no architecture",
-            old_result(9, "64", work="elements(2^64)"): "no class of sizes",
-            mark("failed", "64::1"): "failed=: 64::1 is no candidate",
+            old_result(9, "64", work="elements(2^64)"): "work= is malformed",
+            mark("failed", "64::1"): "failed= is malformed",
         }.items():
             self.assert_refused(cause, [*THREE, line])
 
@@ -352,4 +383,6 @@ class Usage(Baking):
             self.assert_refused(rf"rules of fit \({rule}\).*--unchecked", lines, "--plain")
             self.assertIn("gemm_pick(", self.bake(lines, "--plain", "--unchecked").header)
         self.assertNotIn("warning", self.bake([result(9, "64:1@9", rules="prefer")], "--plain").summary)
-        self.assertIn("warning: version 1 cannot tell", self.bake([old_result(9, "64")], "--plain").summary)
+        self.assertIn(
+            "warning: these results do not say", self.bake([old_result(9, "64")], "--plain").summary
+        )

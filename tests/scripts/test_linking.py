@@ -82,4 +82,4 @@ class Linking(InFolder):
         source = self.folder / "named.cu"
         source.write_text(NAMED)
         self.link("bfd", "program", self.compiled(source, "named.o", "-ccbin", clang))
-        self.assertEqual(self.answer("CUDA_VISIBLE_DEVICES=-1"), "spread spread[int, 2]")
+        self.assertEqual(self.answer("CUDA_VISIBLE_DEVICES=-1"), "spread[float] spread[int, 2]")

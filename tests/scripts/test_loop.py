@@ -60,6 +60,17 @@ class Loop(OnStandIn):
         self.assertNotIn(b"fillILi128", app.read_bytes())
 
 
+class Repair(OnStandIn):
+    def test_a_check_of_the_same_work_clears_a_failure_once_an_instruction_has_changed(self) -> None:
+        flags = ["-arch=sm_90", "--extended-lambda", "-DBLOCKFIT_COMPILED", PROGRAMS / "repaired.cu"]
+        libraries = ["-cudart=none", program("COMPILED"), program("STAND_IN")]
+        for repaired in "01":
+            nvcc(*flags, f"-DREPAIRED={repaired}", *libraries, "-o", self.folder / repaired)
+        for repaired, items, wrong in (("0", 999, 1), ("1", 9, 1), ("1", 999, 0), ("1", 9, 0), ("0", 9, 1)):
+            said = run(self.folder / repaired, self.folder / "app.tuning", str(items)).stdout
+            self.assertRegex(said, rf"^{wrong} each\[main#1~\w{{4}}\]$")
+
+
 class TableInAHeader(OnStandIn):
     def assert_agreement(self, variable: str, before: int) -> int:
         """The last launch before the plan, and all those after it. Returns their blocks."""

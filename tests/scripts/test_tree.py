@@ -22,8 +22,9 @@ ARROWS: dict[str, set[str]] = {
     "dispatch": {"planner", "backend"},
     "explain": {"planner"},
     "search": {"support"},
-    "store": {"space"},
-    "tuning": {"binary", "dispatch", "explain", "search", "store"},
+    "records": {"space"},
+    "timers": {"backend"},
+    "tuning": {"binary", "dispatch", "explain", "records", "search", "timers"},
 }
 
 # The public values that a layer computes with count as part of it.
@@ -34,7 +35,7 @@ VALUES = {
     "declare": "baked",
     "planner": "cost_terms plan_summary",
     "explain": "report",
-    "store": "load_report",
+    "records": "load_report",
     "tuning": "learning_options tune_options",
 }
 

@@ -87,7 +87,7 @@ cudaError_t start(const CUfunc_st& loaded, const cudaLaunchConfig_t& config, voi
 CUresult launch_with_attributes(const CUlaunchConfig* given, CUfunction function, void** arguments,
                                 void**) {
   if (static_cast<void*>(function) == &from_ptx)
-    return driver_call("hold",
+    return driver_call(given->numAttrs != 0 ? "hold_with_priority" : "hold",
                        [&] { return enqueue(given->hStream, [] { return [] { return 0.0; }; }); });
   const cudaLaunchConfig_t config{{given->gridDimX, given->gridDimY, given->gridDimZ},
                                   {given->blockDimX, given->blockDimY, given->blockDimZ},
@@ -132,6 +132,8 @@ void add_function_entries(entry_points& entries) {
   STAND_IN_ENTRY(cuFuncSetAttribute, 9000, set_attribute);
   STAND_IN_ENTRY(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, occupancy);
   STAND_IN_ENTRY(cuLibraryLoadData, 12000, [](auto...) { return CUDA_SUCCESS; });
+  STAND_IN_ENTRY(cuKernelGetFunction, 12000,
+                 [](auto...) { return driver_call("load_holder", [] {}); });
   STAND_IN_ENTRY(cuLibraryGetKernel, 12000, [](CUkernel* kernel, CUlibrary, const char*) {
     return *kernel = reinterpret_cast<CUkernel>(&from_ptx), CUDA_SUCCESS;
   });

@@ -172,6 +172,8 @@ void add_stream_entries(entry_points& entries) {
   STAND_IN_ENTRY(cuThreadExchangeStreamCaptureMode, 10010, exchange_mode);
   STAND_IN_ENTRY(cuEventCreate, 2000, create_event);
   STAND_IN_ENTRY(cuEventRecord, 2000, record);
+  STAND_IN_ENTRY(cuStreamWaitEvent, 3020,
+                 [](CUstream, CUevent, unsigned) { return driver_call("wait", [] {}); });
   STAND_IN_ENTRY(cuEventElapsedTime, 2000, elapsed);
   STAND_IN_ENTRY(cuEventQuery, 2000, [](CUevent event) {
     return driver_call(nullptr, [&] { return state_of(event); });

@@ -9,12 +9,12 @@
 // From all the results of one kernel to those that still hold and can share a header.
 namespace bake {
 
-/// Newest first, whatever the order of the files. Version 1 has no dates, and comes last; there
+/// Newest first, whatever the order of the files. Those without a date come last; there
 /// and among copies of one result, the later file comes first.
 inline void sort_by_age(result_list& results) {
   std::sort(results.begin(), results.end(), [](const result* a, const result* b) {
-    return std::tie(a->date, a->code, a->cases, a->table, a->gpu, a->bucket, a) >
-           std::tie(b->date, b->code, b->cases, b->table, b->gpu, b->bucket, b);
+    return std::tie(a->facts->date_ms, a->code, a->cases, a->table, a->gpu, a->bucket, a) >
+           std::tie(b->facts->date_ms, b->code, b->cases, b->table, b->gpu, b->bucket, b);
   });
 }
 
@@ -38,9 +38,9 @@ inline void keep_newest_layout(result_list& results, omissions& omitted) {
 }
 
 inline void refuse_namesakes(const result& newest, const result& other) {
-  if (other.version == 1 && newest.version == 1) {
+  if (!other.knows_table() && !newest.knows_table()) {
     throw refusal{
-        "{} has results of version 1 from several builds or tables, which cannot be told apart. "
+        "{} has results from several builds that name no table, and so cannot be told apart. "
         "Choose with --code {} or --code {}.",
         {shown(other.kernel), other.code, newest.code}};
   }
@@ -54,29 +54,30 @@ inline std::string older_build(const result& newest, const result& other) {
   refuse_namesakes(newest, other);
   std::string reason = format("of {} on {} from an older build (--code {})",
                               {shown(other.full_name()), shown(other.gpu), other.code});
-  if (other.version > 1 && other.source != newest.source)
+  if (other.knows_table() && other.source != newest.source)
     append(reason, ", or from a namesake (--source {})", {shown(other.source)});
   return reason;
 }
 
-/// For each table and GPU. A line of version 1 names no table, so it stands against them all.
+/// For each table and GPU. A result that names no table stands against them all.
 inline void keep_newest_builds(result_list& results, omissions& omitted) {
   std::map<std::pair<int, std::string>, const result*> newest_of_table;
   std::map<std::pair<int, std::string>, std::map<std::string, const result*>> newest_on_gpu;
   const result& newest_of_all = *results.front();
   pass_over(results, omitted, [&](const result& each) {
     const result* declared =
-        each.version == 1
+        !each.knows_table()
             ? &newest_of_all
             : newest_of_table.try_emplace({each.member, each.table}, &each).first->second;
     if (!are_alike(declared->axes, each.axes)) return older_build(*declared, each);
     auto& by_table = newest_on_gpu[{each.member, each.gpu}];
-    if (each.version > 1 || by_table.empty()) by_table.try_emplace(each.table, &each);
+    if (each.knows_table() || by_table.empty()) by_table.try_emplace(each.table, &each);
     for (const auto& [table, newest] : by_table) {
-      if (newest->code == each.code && (each.version == 1 || table == each.table))
+      if (newest->code == each.code && (!each.knows_table() || table == each.table))
         return std::string{};
     }
-    return older_build(each.version == 1 ? *by_table.begin()->second : *by_table[each.table], each);
+    return older_build(!each.knows_table() ? *by_table.begin()->second : *by_table[each.table],
+                       each);
   });
 }
 
@@ -86,13 +87,40 @@ inline void keep_one_answer_each(result_list& results) {
   result_list rest;
   for (const bool is_settled : {true, false}) {
     for (const result* each : results) {
-      if (each->is_settled == is_settled &&
-          answered.insert({each->cases, each->code, each->gpu, each->key, each->bucket}).second)
+      if (each->facts->is_settled() == is_settled &&
+          answered
+              .insert({each->facts->table.given, each->cases, each->code, each->gpu, each->key,
+                       each->bucket})
+              .second)
         rest.push_back(each);
     }
   }
   results.swap(rest);
   sort_by_age(results);
+}
+
+/// A baked build has timed only a few candidates. So it is no newer build of its table, and serves
+/// only the sizes that no other has tuned.
+inline void keep_newest_builds_and_baked(result_list& results, omissions& omitted) {
+  result_list whole;
+  result_list baked;
+  for (const result* each : results) (each->facts->is_baked ? baked : whole).push_back(each);
+  if (whole.empty()) whole.swap(baked);
+  results.swap(whole);
+  keep_newest_builds(results, omitted);
+  std::map<text_list, std::string> codes;
+  const auto problem_of = [](const result& each) {
+    return text_list{each.cases, each.table, each.gpu, each.key, each.size_class};
+  };
+  for (const result* each : results) codes[problem_of(*each)] = each->code;
+  pass_over(baked, omitted, [&](const result& each) {
+    const bool is_new = codes.try_emplace(problem_of(each), each.code).first->second == each.code;
+    return is_new && are_alike(each.axes, results.front()->axes)
+               ? ""
+               : format("of {} from a baked build, where another has tuned it",
+                        {shown(each.full_name())});
+  });
+  results.insert(results.end(), baked.begin(), baked.end());
 }
 
 inline void refuse_mixtures(const result_list& results) {
@@ -122,7 +150,7 @@ inline void refuse_mixtures(const result_list& results) {
 inline result_list current_results(result_list results, omissions& omitted) {
   sort_by_age(results);
   keep_newest_layout(results, omitted);
-  keep_newest_builds(results, omitted);
+  keep_newest_builds_and_baked(results, omitted);
   keep_one_answer_each(results);
   refuse_mixtures(results);
   return results;

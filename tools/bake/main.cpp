@@ -37,6 +37,7 @@ void run(const request& asked) {
       throw refusal{"-o names the tuning file {}. Name a header.", {path}};
     read_file(path, all);
   }
+  widen_baked_tables(all);
   omissions omitted;
   const std::vector<baked_kernel> kernels = bake_kernels(all, asked, omitted);
   write_header(asked.output, asked.is_plain ? plain_header(kernels, asked) : table_header(kernels));

@@ -143,7 +143,7 @@ inline std::string plain_header(const std::vector<baked_kernel>& kernels, const 
   }
   const std::string unique =
       "blockfit_plain_" +
-      blockfit::detail::hash_field(blockfit::detail::stable_hash{}.add_text(body).value());
+      blockfit::detail::hash_text(blockfit::detail::stable_hash{}.add_text(body).value());
   const std::string guard = upper_case(unique);
   return format(
       "// Written by blockfit-bake --plain. Nothing here checks that a choice fits the work.\n"

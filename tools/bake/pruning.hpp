@@ -32,7 +32,7 @@ class pruner {
     member_.index = results.front()->member;
     member_.cases = results.front()->cases;
     for (const result* problem : problems_) {
-      if (problem->version > 1) member_.tables.insert(problem->table);
+      if (problem->knows_table()) member_.tables.insert(problem->table);
       for (const auto& time : problem->ns) usable_[time.first] = 0;
     }
     for (auto at = usable_.begin(); at != usable_.end();)
@@ -41,7 +41,7 @@ class pruner {
     for (auto& candidate : usable_) candidate.second = index++;
     for (const point& candidate : marks.needed()) require(candidate, "needed");
     for (const result* problem : problems_) {
-      if (problem->is_edited) require(problem->best, "an edited best=");
+      if (problem->facts->is_edited()) require(problem->best, "an edited best=");
     }
   }
 
@@ -79,7 +79,7 @@ class pruner {
   }
 
   bool follows_edit(const result& problem) const {
-    return problem.is_edited && kept_.count(problem.best) != 0;
+    return problem.facts->is_edited() && kept_.count(problem.best) != 0;
   }
 
   /// Infinite if all its candidates have failed.

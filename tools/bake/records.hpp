@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <blockfit/detail/records/record.hpp>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -9,23 +10,26 @@
 
 #include "text.hpp"
 
-// The lines of tuning files, as values. Their text is decoded, so print it through `shown`.
+// Records, as baking looks at them. Their text is decoded, so print it through `shown`.
 namespace bake {
 
-/// A candidate: its block size, then its value on each further axis.
-using point = std::vector<std::int64_t>;
+namespace store = blockfit::detail;
+using store::point;
+using store::record_kind;
 
-inline std::string label(const point& candidate) { return joined(candidate, ":", number_literal); }
+inline std::string label(const point& candidate) { return store::label(candidate); }
 
 /// One build of one table.
 struct origin {
+  store::shared_record facts;
   std::string kernel;
   std::string cases;  ///< "[float, true]" for a family's member
-  std::string table;  ///< empty in version 1, like the source and the axes' names
+  std::string table;  ///< its signature
   std::string source;
   std::string code;
   text_list axes;  ///< the block size comes first
 
+  bool knows_table() const { return !table.empty(); }
   std::string full_name() const { return kernel + cases; }
 
   /// Whether a kernel of the same name in another file is known to be another kernel.
@@ -33,25 +37,21 @@ struct origin {
 };
 
 struct result : origin {
-  int version = 1;
   int member = 0;
   int members = 1;
   std::string gpu;
   int architecture = 0;
   std::string key;
+  std::string size_class;
   std::string bucket;  ///< tells it from the other problems of its build, GPU and key
   std::string work;    ///< this and the sizes are as in a `baked_choice`
   std::array<std::int64_t, 3> sizes{};
   std::int64_t dynamic_bytes = 0;
   std::set<std::string> rules_of_fit;
-  std::string date;
-  bool is_settled = true;
 
   point best;
-  bool is_edited = false;  ///< `best` is not the winner that was measured
   std::map<point, double> ns;
   double unlisted_ns = 0;  ///< a candidate that was timed, and is not in `ns`, took longer
-  bool has_timed_all = false;
 };
 
 /// Whether a baked table, which goes by these alone, takes them for one problem.
@@ -60,7 +60,6 @@ inline bool shares_size(const result& a, const result& b) {
 }
 
 struct mark : origin {
-  std::string verdict;
   point candidate;
 };
 

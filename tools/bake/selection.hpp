@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <blockfit/detail/space/name_match.hpp>
 #include <map>
 #include <set>
 
@@ -49,7 +50,8 @@ inline bool is_called(const origin& table, const std::string& name, bool needs_n
     return own == wanted || (!needs_namespaces && own.size() > wanted.size() &&
                              own.substr(own.size() - wanted.size()) == wanted);
   };
-  return matches(table.kernel) || matches(table.full_name());
+  return matches(table.kernel) || matches(table.full_name()) ||
+         (!needs_namespaces && store::is_called(table.facts->table.name, name));
 }
 
 /// The results of the one kernel that `name` means. A whole name outranks the end of a longer one.
@@ -69,7 +71,7 @@ inline result_list results_called(const result_list& results, const std::string&
   }
   std::set<std::string> names;
   for (const result* each : results)
-    names.insert(contains(name, "[") ? each->full_name() : each->kernel);
+    names.insert(contains(name, "[") ? each->facts->table.name : each->kernel);
   throw refusal{"{} \"{}\" has no results to bake. These have: {}.",
                 {option, shown(name), quoted_list(names)}};
 }
@@ -137,14 +139,16 @@ inline std::map<std::string, result_list> select_results(const records& all, con
   if (!named.empty()) results.assign(named.begin(), named.end());
 
   pass_over(results, omitted, [](const result& each) {
-    return contains(each.gpu, "under a tool")
-               ? format("of {} timed under a tool", {shown(each.kernel)})
+    return each.facts->mode != store::run_mode::ordinary
+               ? format("of {} timed under a tool, with -G or with CUDA_LAUNCH_BLOCKING",
+                        {shown(each.kernel)})
                : "";
   });
   if (results.empty()) {
     throw refusal{
-        "all the results were timed under a tool, such as a sanitizer or a profiler. Tune again "
-        "without it."};
+        "all the results were timed under a tool such as a sanitizer or a profiler, with -G or "
+        "with "
+        "CUDA_LAUNCH_BLOCKING. Tune again without it."};
   }
   for (const filter& option : filters_of(asked)) apply(option, results, omitted);
   for (const std::string& name : asked.kernels) results_called(results, name, "--kernel");

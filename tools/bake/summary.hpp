@@ -21,7 +21,8 @@ inline std::string worst_loss(const baked_member& member) {
     if (each.loss) continue;
     ++unknown;
     const double least = each.problem->unlisted_ns / each.fastest_ns - 1;
-    std::optional<double>& bound = each.problem->has_timed_all ? proven : likely;
+    const store::record& facts = *each.problem->facts;
+    std::optional<double>& bound = facts.timed_count == facts.searched_count ? proven : likely;
     if (least >= 0) bound = std::max(bound.value_or(0), least);
   }
   if (unknown == 0) return percent(worst);
@@ -91,8 +92,8 @@ inline text_list cautions(const baked_member& member, const request& asked) {
   std::size_t unfinished = 0;
   std::size_t old = 0;
   for (const choice& each : member.choices) {
-    if (!each.problem->is_settled) ++unfinished;
-    if (each.problem->version == 1) ++old;
+    if (!each.problem->facts->is_settled()) ++unfinished;
+    if (each.problem->facts->candidates.empty()) ++old;
   }
   const std::vector<choice> rows = member.distinct_choices();
   const auto collide = [](const choice& a, const choice& b) {
@@ -110,9 +111,9 @@ inline text_list cautions(const baked_member& member, const request& asked) {
       "over --max-candidates, which does not count the {} that must be kept",
       counted(required, "candidate"));
   add(unfinished > 0, "unfinished: the search of {} was cut short", counted(unfinished, "problem"));
-  add(old > 0, "version 1 stores only the winner, for {}", counted(old, "problem"));
+  add(old > 0, "only the winner is stored, for {}", counted(old, "problem"));
   add(old > 0 && asked.is_plain && !asked.is_unchecked,
-      "warning: version 1 cannot tell whether the work had a where or other rules of fit, and a "
+      "warning: these results do not say whether the work had a where or other rules of fit, and a "
       "plain header applies none");
   add(std::adjacent_find(rows.begin(), rows.end(), collide) != rows.end(),
       "problems of one size have differing choices; the first {} runs, and may lose more",
@@ -133,7 +134,8 @@ inline std::set<std::string> unbaked_marks(const std::vector<baked_kernel>& kern
   std::set<std::string> lines;
   for (const mark& each : all.marks) {
     if (baked.count(each.full_name()) != 0) continue;
-    if (families.count(each.kernel) != 0 && each.verdict == "failed" && !asked.is_plain) {
+    if (families.count(each.kernel) != 0 && each.facts->kind == record_kind::failed &&
+        !asked.is_plain) {
       lines.insert(format("warning: {} is not baked, so it still has {}, which failed a check",
                           {shown(each.full_name()), label(each.candidate)}));
     } else if (families.count(each.kernel) == 0 && asked.kernels.empty()) {

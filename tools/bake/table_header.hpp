@@ -31,7 +31,7 @@ inline std::string choice_rows(const baked_kernel& kernel) {
   for (const baked_member& member : kernel.members) {
     for (const choice& each : member.distinct_choices()) {
       const result& problem = *each.problem;
-      const bool names_table = member.tables.size() > 1 && problem.version > 1;
+      const bool names_table = member.tables.size() > 1 && problem.knows_table();
       append(text, "      {{}, {}, \"{}\", {}{}},\n",
              {first_row + each.kept, problem.architecture, problem.work,
               joined(problem.sizes, ", ", number_literal),

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <blockfit/detail/store/fields.hpp>
+#include <blockfit/detail/records/fields.hpp>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 
 #include "request.hpp"
@@ -13,22 +12,6 @@ namespace bake {
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
-}
-
-/// The text that a quoted field stands for.
-inline std::string unquoted(std::string_view field) {
-  if (blockfit::detail::starts_with(field, "\"")) field = field.substr(1, field.size() - 2);
-  std::string text;
-  for (std::size_t at = 0; at < field.size(); ++at) {
-    const std::string digits{field.substr(at + 1, field[at] == '%' ? 2 : 0)};
-    if (digits.size() == 2 && blockfit::detail::made_of(digits, "0123456789ABCDEFabcdef")) {
-      text += static_cast<char>(std::strtol(digits.c_str(), nullptr, 16));
-      at += 2;
-    } else {
-      text += field[at];
-    }
-  }
-  return text;
 }
 
 /// Safe on a terminal and in a `//` comment: printable, with no backslash and no trigraph.

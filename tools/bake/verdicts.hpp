@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <blockfit/detail/store/key.hpp>
 #include <map>
 #include <set>
 
@@ -33,10 +32,11 @@ class verdicts {
                               (builds_.count(each.table) == 0 && !is_alike) ||
                               (each.is_private() && sources.count(each.source) == 0);
       if (!is_current && is_foreign) continue;
-      if (each.verdict == blockfit::detail::failed_mark) {
+      if (each.facts->kind == record_kind::failed) {
         failures_.push_back({&each, is_current});
-      } else if (each.verdict == blockfit::detail::passed_mark) {
+      } else if (each.facts->kind == record_kind::passed) {
         passes_[each.code].insert(each.candidate);
+        passes_of_.emplace(each.candidate, &each);
       } else if (is_alike && (is_current || (dated.count(each.code) == 0 && asked.codes.empty()))) {
         // A build that left only marks has no date, so it may be the newest.
         needed_.insert(each.candidate);
@@ -47,7 +47,7 @@ class verdicts {
   /// A failure in another build is forgiven by a pass in every build of that table that is baked.
   bool has_failed(const point& candidate) const {
     return std::any_of(failures_.begin(), failures_.end(), [&](const failure& each) {
-      return names(*each.line, candidate) &&
+      return names(*each.line, candidate) && !is_repaired(each, candidate) &&
              (each.is_current || !has_passed_everywhere(each.line->table, candidate));
     });
   }
@@ -68,17 +68,20 @@ class verdicts {
     bool is_current;
   };
 
-  /// As in a tuner, changed axes are matched by name, or by place if their number is the same. One
-  /// that is new or gone matches every value.
   bool names(const mark& line, const point& candidate) const {
-    for (std::size_t axis = 0; axis < line.axes.size(); ++axis) {
-      const auto named = std::find(axes_.begin(), axes_.end(), line.axes[axis]);
-      auto place = static_cast<std::size_t>(named - axes_.begin());
-      if (line.axes[axis].empty() || named == axes_.end() || line.axes == axes_)
-        place = axis == 0 || line.axes.size() == axes_.size() ? axis : axes_.size();
-      if (place < candidate.size() && candidate[place] != line.candidate[axis]) return false;
-    }
-    return true;
+    return store::point_pattern{line.candidate, line.axes, axes_}.matches(
+        [&](std::size_t axis) { return candidate[axis]; });
+  }
+
+  /// A build that is baked must have passed itself.
+  bool is_repaired(const failure& failed, const point& candidate) const {
+    const auto [first, end] = passes_of_.equal_range(candidate);
+    return std::any_of(first, end, [&](const auto& each) {
+      const mark& pass = *each.second;
+      return pass.table == failed.line->table && are_alike(pass.axes, axes_) &&
+             (!failed.is_current || pass.code == failed.line->code) &&
+             store::clears(*pass.facts, *failed.line->facts);
+    });
   }
 
   bool has_passed_in(const std::string& code, const point& candidate) const {
@@ -96,6 +99,7 @@ class verdicts {
   text_list axes_;
   std::map<std::string, std::set<std::string>> builds_;  ///< the codes of each table
   std::map<std::string, std::set<point>> passes_;        ///< by code
+  std::multimap<point, const mark*> passes_of_;
   std::vector<failure> failures_;
   std::set<point> needed_;
 };

@@ -46,8 +46,6 @@ int number_at(const tree& node, const char* key) {
 }  // namespace
 
 baseline parse_baseline(const std::string& json) {
-  if (starts_with(json, "\xFF\xFE") || starts_with(json, "\xFE\xFF"))
-    throw refusal{"it is UTF-16, and must be UTF-8"};
   line_reader lines{json};
   for (std::string_view line; lines.next(line);) {
     if (is_conflict_marker(line))
@@ -59,7 +57,8 @@ baseline parse_baseline(const std::string& json) {
   try {
     boost::property_tree::read_json(in, root);
   } catch (const boost::property_tree::json_parser_error& cause) {
-    throw refusal{format("line {} is not valid JSON: {}", {cause.line(), cause.message()})};
+    throw refusal{
+        format("line {} is not valid JSON in UTF-8: {}", {cause.line(), cause.message()})};
   }
   if (root.get("format", "") != listing_format)
     throw refusal{"it is not a listing from blockfit-inspect --json"};

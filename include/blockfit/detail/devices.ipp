@@ -2,7 +2,7 @@
 
 #include <blockfit/detail/backend/cuda.hpp>
 #include <blockfit/detail/dispatch/failures.hpp>
-#include <blockfit/detail/store/device_file.hpp>
+#include <blockfit/detail/hardware/device_file.hpp>
 #include <blockfit/detail/support/files.hpp>
 #include <blockfit/detail/support/replace_file.hpp>
 #include <blockfit/devices.hpp>

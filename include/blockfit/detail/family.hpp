@@ -48,7 +48,7 @@ constexpr std::size_t member_for(const family_outline& family, const switch_valu
   return family.is_skipped[member] ? family.member_count : member;
 }
 
-/// The kernel's name without a member's suffix.
+/// The kernel's name without a member's cases.
 BLOCKFIT_PER_LIBRARY std::string family_name(const kernel_state* any_member);
 
 /// Why `member_for` found none, with what exists.
@@ -95,6 +95,13 @@ struct family_data {
     kernel_reference kernel{members[member].state, members[member].find_state, labels};
     kernel.labels.member = member;
     return kernel;
+  }
+
+  family_data named(const char* text) const {
+    family_data copy{labels, {}};
+    for (std::size_t member = 0; member < Count; ++member)
+      copy.members[member].state = name_kernel(reference(member).get(), text);
+    return copy;
   }
 
   const kernel_state* any_member() const { return reference(first_present()).get(); }

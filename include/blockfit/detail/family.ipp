@@ -1,13 +1,13 @@
 #pragma once
 
-#include <blockfit/detail/dispatch/kernel_state.hpp>
+#include <blockfit/detail/dispatch/kernel_name.hpp>
 #include <blockfit/detail/family.hpp>
 #include <blockfit/detail/space/member_names.hpp>
 
 namespace blockfit::detail {
 
 BLOCKFIT_COLD_BODY std::string family_name(const kernel_state* any_member) {
-  return bare_name_of(any_member);
+  return name_table(*any_member, false).whole;
 }
 
 BLOCKFIT_COLD_BODY std::string absence_of(const family_outline& family, const switch_value* given) {
@@ -34,10 +34,13 @@ BLOCKFIT_COLD_BODY std::string absence_of(const family_outline& family, const sw
 
   constexpr int most_members_listed = 32;
   int listed = 0;
-  append(text, "describe skips the member {}. The members are:", {member_suffix(family, member)});
+  const auto cases = [&](std::size_t each) {
+    return short_arguments(cases_of(family, each).c_str());
+  };
+  append(text, "describe skips the member [{}]. The members are:", {cases(member)});
   for (std::size_t each = 0; each < family.member_count; ++each) {
     if (!family.is_skipped[each] && ++listed <= most_members_listed)
-      append(text, " {}", {member_suffix(family, each)});
+      append(text, " [{}]", {cases(each)});
   }
   if (listed > most_members_listed) text += " ...";
   return text;

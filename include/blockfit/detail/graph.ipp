@@ -111,6 +111,7 @@ BLOCKFIT_BODY cudaError_t set_node(node_target& target, const stored_plan& plan,
         "a kernel node cannot hold empty work. Leave the node out, or switch it off with "
         "cudaGraphNodeSetEnabled.");
   }
+  if (plan.is_trial) warn_of_kept_trial(plan);
   attribute_list attributes = plan.attributes;
   if (!target.is_new && plan.is_cooperative && options_of(plan).carveout_percent == no_carveout) {
     // A node's old carve-out cannot be taken off, and might leave no room for this grid.

@@ -33,6 +33,9 @@ BLOCKFIT_PER_LIBRARY const kernel_state* declare_kernel(candidate_table* table);
 BLOCKFIT_PER_LIBRARY const kernel_state* label_kernel(const kernel_state* bare,
                                                       const table_labels& labels, bool is_constant);
 
+/// Null stays null, and null or empty text takes a name away.
+BLOCKFIT_PER_LIBRARY const kernel_state* name_kernel(const kernel_state* kernel, const char* text);
+
 BLOCKFIT_PER_LIBRARY std::string kernel_name(const kernel_state* kernel);
 
 BLOCKFIT_PER_LIBRARY cudaError_t prepare_kernel(const kernel_state* kernel, std::string& why);
@@ -56,6 +59,12 @@ BLOCKFIT_PER_LIBRARY cudaError_t make_plans(const kernel_state* kernel, const wo
 BLOCKFIT_PER_LIBRARY cudaError_t explain_kernel(const kernel_state* kernel, const work_data& work,
                                                 const policy_data& rule, report& explained,
                                                 std::string& why);
+
+struct check_verdicts;
+
+/// It has an effect only under BLOCKFIT_TUNE.
+BLOCKFIT_PER_LIBRARY cudaError_t note_verdicts(const kernel_state* kernel, const work_data& work,
+                                               const check_verdicts& verdicts, std::string& why);
 
 /// The cause of a failure that CUDA itself reported, and the way out.
 BLOCKFIT_PER_LIBRARY std::string cause_of(const kernel_state* kernel, cudaError_t status);

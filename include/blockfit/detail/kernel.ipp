@@ -21,6 +21,11 @@ BLOCKFIT_BODY const kernel_state* label_kernel(const kernel_state* bare, const t
   return is_constant ? find_labelled(*bare, labels) : add_labels(*bare, labels, false);
 }
 
+BLOCKFIT_BODY const kernel_state* name_kernel(const kernel_state* kernel, const char* text) {
+  if (kernel != nullptr && kernel->unnamed != nullptr) kernel = kernel->unnamed;
+  return kernel == nullptr || text == nullptr || *text == '\0' ? kernel : find_named(*kernel, text);
+}
+
 BLOCKFIT_COLD_BODY std::string kernel_name(const kernel_state* kernel) { return name_of(kernel); }
 
 BLOCKFIT_BODY cudaError_t prepare_kernel(const kernel_state* kernel, std::string& why) {
@@ -35,13 +40,14 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel,
   if (kernel != nullptr && kernel->autotune != nullptr)
     return kernel->autotune->launch(*kernel, work, stream, arguments, why);
   const snapshot* current = nullptr;
-  if (const cudaError_t status = current_snapshot(kernel, current, why)) return status;
+  if (const cudaError_t status = snapshot_to_decide(kernel, work, nullptr, current, why))
+    return status;
   const work_shape& shape = work.shape;
   return detail::launch_in_context(
       current, stream, depends_on_sms(shape), why, [&](const snapshot* loaded) {
         choice chosen;
-        const auto decide_on = [&](const snapshot& each, bool afresh) {
-          return decide_by_default(each, work, afresh, chosen, why);
+        const auto decide_on = [&](const snapshot* each, bool afresh) {
+          return decide_by_default(*each, work, afresh, chosen, why);
         };
         if (const cudaError_t status =
                 detail::decide_and_confirm(loaded, shape, chosen, why, decide_on))
@@ -52,29 +58,24 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_work(const kernel_state* kernel,
 
 BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_stored(const stored_plan& plan, cudaStream_t stream,
                                                       argument_list arguments, std::string& why) {
-  const snapshot* current = nullptr;
-  if (const cudaError_t status = snapshot_for(plan, current, why)) return status;
-  return detail::launch_in_context(
-      current, stream, plan.is_cooperative || plan.is_clustered, why, [&](const snapshot* loaded) {
-        if (const cudaError_t status = check_plan(plan, *loaded, why)) return status;
-        return detail::launch_choice(*loaded, plan.summary.chosen, plan.attributes, stream,
-                                     arguments, why);
-      });
+  if (plan.launch_trial != nullptr) return plan.launch_trial(plan, stream, arguments, why);
+  return detail::launch_planned(plan, stream, arguments, why);
 }
 
 BLOCKFIT_BODY cudaError_t make_plan(const kernel_state* kernel, const work_data& work,
                                     const policy_data& rule, stored_plan& plan, std::string& why) {
+  if (kernel != nullptr && kernel->autotune != nullptr && is_default(rule))
+    return kernel->autotune->plan(*kernel, work, plan, why);
   const snapshot* loaded = nullptr;
-  if (const cudaError_t status = current_snapshot(kernel, loaded, why)) return status;
-  if (kernel->autotune != nullptr) {
-    if (is_default(rule)) return kernel->autotune->plan(*kernel, work, plan, why);
-    kernel->autotune->note_policy(*loaded);
-  }
+  if (const cudaError_t status =
+          snapshot_to_decide(kernel, work, is_default(rule) ? nullptr : &rule, loaded, why))
+    return status;
+  if (kernel->autotune != nullptr) kernel->autotune->note_policy(*loaded);
   choice chosen;
   const cudaError_t status = detail::decide_and_confirm(
-      loaded, work.shape, chosen, why, [&](const snapshot& each, bool afresh) {
-        return is_default(rule) ? decide_by_default(each, work, afresh, chosen, why)
-                                : decide(each, work, rule, chosen, why);
+      loaded, work.shape, chosen, why, [&](const snapshot* each, bool afresh) {
+        return is_default(rule) ? decide_by_default(*each, work, afresh, chosen, why)
+                                : decide(*each, work, rule, chosen, why);
       });
   if (status != cudaSuccess) return status;
   std::atomic<bool>& was_pinned = loaded->functions[chosen.index].was_pinned;
@@ -110,6 +111,12 @@ BLOCKFIT_BODY cudaError_t explain_kernel(const kernel_state* kernel, const work_
   explained.kernel = name_of(kernel);
   if (!used.pinned.empty()) explained.policy = policy_name(*loaded, used);
   return cudaSuccess;
+}
+
+BLOCKFIT_BODY cudaError_t note_verdicts(const kernel_state* kernel, const work_data& work,
+                                        const check_verdicts& verdicts, std::string& why) {
+  return kernel->autotune != nullptr ? kernel->autotune->note_verdicts(*kernel, work, verdicts, why)
+                                     : cudaSuccess;
 }
 
 BLOCKFIT_COLD_BODY std::string cause_of(const kernel_state* kernel, cudaError_t status) {

@@ -3,9 +3,9 @@
 #include <blockfit/detail/binary/own_code.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/explain/explain.hpp>
+#include <blockfit/detail/hardware/device_file.hpp>
 #include <blockfit/detail/offline.hpp>
 #include <blockfit/detail/planner/complete_profile.hpp>
-#include <blockfit/detail/store/device_file.hpp>
 
 namespace blockfit::detail {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/dispatch/check_verdicts.hpp>
 #include <blockfit/detail/kernel.hpp>
 #include <blockfit/detail/tuning/tuner_data.hpp>
 #include <blockfit/learning_options.hpp>
@@ -37,16 +38,16 @@ BLOCKFIT_PER_LIBRARY cudaError_t tune_now(const keyed_tuner& tuner, const work_d
                                           const tune_options& options, std::string& why);
 
 /// Whether the trial's own launch has just failed for lack of memory or registers.
-BLOCKFIT_PER_LIBRARY bool was_starved(const stored_plan& trial);
+BLOCKFIT_PER_LIBRARY bool was_starved();
 
 /// Such a failure only rules the candidate out.
 template <class Run>
-BLOCKFIT_RAISES void run_trial([[maybe_unused]] const stored_plan& trial, Run run) {
+BLOCKFIT_RAISES void run_trial(Run run) {
 #if BLOCKFIT_HAS_EXCEPTIONS
   try {
     run();
   } catch (...) {
-    if (!was_starved(trial)) throw;
+    if (!was_starved()) throw;
   }
 #else
   run();

@@ -1,13 +1,22 @@
 #pragma once
 
 #include <blockfit/detail/dispatch/stream_context.hpp>
-#include <blockfit/detail/store/results_file.hpp>
+#include <blockfit/detail/records/tuning_file.hpp>
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/detail/tuning/explain.hpp>
-#include <blockfit/detail/tuning/learn.hpp>
 #include <blockfit/detail/tuning/measure.hpp>
 
 namespace blockfit::detail {
+
+/// From now on the holding kernel is loaded wherever candidates are, and so never by a later
+/// launch.
+BLOCKFIT_PER_LIBRARY inline void expect_timings(const kernel_state* kernel) {
+  load_watcher::on_load = stream_holder::load;
+  std::uint64_t context = 0;
+  const bool has_begun =
+      load_watcher::has_loaded || (kernel != nullptr && kernel->snapshots != nullptr);
+  if (has_begun && cuda_contexts::existing_id(context)) stream_holder::load(context);
+}
 
 BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const learning_options& options,
                                       std::string& why) {
@@ -16,49 +25,45 @@ BLOCKFIT_BODY cudaError_t start_tuner(keyed_tuner& tuner, const learning_options
   if (!is_a_share)
     return detail::fail(why, cudaErrorInvalidValue,
                         "learning_options needs an exploring_share from 0 to 1.");
-  tuner.state = share(new tuner_state{options});
+  tuner.state = share(new tuner_state{options, false});
+  expect_timings(tuner.kernel);
   return cudaSuccess;
 }
 
 BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, std::string& why) {
-  if (key.size() > most_tag_bytes) {
+  constexpr std::size_t most_bytes = 256;
+  if (key.size() > most_bytes) {
     return detail::fail(why, cudaErrorInvalidValue,
                         "a tuner's key has {} bytes, over the limit of {}. Shorten it.",
-                        {key.size(), most_tag_bytes});
+                        {key.size(), most_bytes});
   }
   tuner.tag = key;
   tuner.tag_hash = hash_of_tag(key);
   return cudaSuccess;
 }
 
-BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
-                                                     const work_data& work, cudaStream_t stream,
-                                                     argument_list arguments, std::string& why) {
+BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
+                                       cudaStream_t stream, argument_list arguments,
+                                       std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
-  tuner_state& state = *tuner.state;
   const snapshot* current = nullptr;
-  if (const cudaError_t status = current_snapshot(tuner.kernel, current, why)) return status;
-  const auto may_explore = [&] { return detail::can_time(stream); };
+  if (const cudaError_t status = any_snapshot(tuner.kernel, current, why)) return status;
   const bool must_look = depends_on_sms(work.shape);
   return detail::launch_in_context(current, stream, must_look, why, [&](const snapshot* loaded) {
-    choice chosen;
-    timing_target target;
+    tuned_decision decision{tuner, work, purpose::explore};
     stream_scope scope;
     for (bool has_looked = must_look;;) {
-      if (const cudaError_t status =
-              detail::decide_tuned(tuner, loaded, work, may_explore, chosen, target, why))
-        return status;
-      // A timing belongs to the stream's context, so while learning that is always asked for.
-      if (target.teaches != nullptr && !std::exchange(has_looked, true)) {
-        const snapshot* decided_on = loaded;
+      const snapshot* asked_on = loaded;
+      if (const cudaError_t status = decision.make(loaded, stream, why)) return status;
+      // A timing belongs to the stream's context, and so does what was only now loaded.
+      if ((decision.given.wants_timing || loaded != asked_on) && !std::exchange(has_looked, true)) {
+        asked_on = loaded;
         if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
-        if (loaded != decided_on) continue;
+        if (loaded != asked_on) continue;
       }
-      const cudaError_t status =
-          detail::launch_and_time(state, *loaded, chosen, target, stream, [&] {
-            return detail::launch_choice(*loaded, chosen, work.attributes, stream, arguments, why);
-          });
-      if (!detail::is_starvation(status) || !ban_starved(tuner, *loaded, work, chosen.index))
+      const cudaError_t status = decision.launch(*loaded, stream, arguments, why);
+      if (!detail::is_starvation(status) ||
+          !ban_starved(tuner, loaded, work, decision.chosen.index))
         return status;
       why.clear();
     }
@@ -69,7 +74,7 @@ BLOCKFIT_BODY cudaError_t launch_teaching(const stored_plan& plan, const plan_te
                                           cudaStream_t stream, argument_list arguments,
                                           std::string& why) {
   const auto launch = [&] { return detail::launch_stored(plan, stream, arguments, why); };
-  if (teaching.target.teaches == nullptr) return launch();
+  if (teaching.target.problem == nullptr) return launch();
   const snapshot* loaded = nullptr;
   stream_scope scope;
   if (const cudaError_t status = snapshot_for(plan, loaded, why)) return status;
@@ -77,7 +82,7 @@ BLOCKFIT_BODY cudaError_t launch_teaching(const stored_plan& plan, const plan_te
   // A timing on other SMs than the plan's says nothing of its problem.
   if (loaded->profile.device.sm_count != plan.made_on->profile.device.sm_count) return launch();
   return detail::launch_and_time(*teaching.tuner, *loaded, plan.summary.chosen, teaching.target,
-                                 stream, launch);
+                                 plan.attributes, stream, launch);
 }
 
 BLOCKFIT_BODY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work,
@@ -85,17 +90,17 @@ BLOCKFIT_BODY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& 
                                      plan_teaching& teaching, std::string& why) {
   const snapshot* loaded = nullptr;
   stream_scope scope;
-  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = any_snapshot(tuner.kernel, loaded, why)) return status;
   if (stream != nullptr) {
     if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
   }
-  const bool may_time = explores && (stream == nullptr || detail::can_time(stream));
-  choice chosen;
-  if (const cudaError_t status =
-          decide_tuned(tuner, loaded, work, [=] { return may_time; }, chosen, teaching.target, why))
-    return status;
-  plan = store_plan(*loaded, chosen, work);
-  if (teaching.target.teaches != nullptr) teaching.tuner = tuner.state;
+  tuned_decision decision{tuner, work, explores ? purpose::explore : purpose::look};
+  if (const cudaError_t status = decision.make(loaded, stream, why)) return status;
+  plan = store_plan(*loaded, decision.chosen, work);
+  plan.is_trial = decision.given.is_trial;
+  teaching.target = decision.target(*loaded);
+  teaching.is_learning = decision.given.is_learning;
+  if (teaching.target.problem != nullptr) teaching.tuner = tuner.state;
   return cudaSuccess;
 }
 
@@ -105,17 +110,30 @@ BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& wo
                                    std::string& why) {
   const snapshot* loaded = nullptr;
   stream_scope scope;
-  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = any_snapshot(tuner.kernel, loaded, why)) return status;
   if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
-
   if (tuner_is_frozen(tuner) || !loaded->default_policy.pinned.empty() || is_empty(work.shape))
     return cudaSuccess;
+  if (const cudaError_t status = load_whole(loaded, why)) return status;
   if (const cudaError_t status = look_again(loaded, why)) return status;
   return measurement{tuner, *loaded, work, stream, run, reset, options}.perform(why);
 }
 
-BLOCKFIT_BODY bool was_starved(const stored_plan& trial) {
-  return last_starved_function() == trial.summary.spec->function;
+BLOCKFIT_BODY bool was_starved() { return measurement::was_starved(); }
+
+BLOCKFIT_BODY cudaError_t note_comparison(const keyed_tuner& tuner, const work_data& work,
+                                          const check_verdicts& verdicts, std::string& why) {
+  const snapshot* loaded = nullptr;
+  posed_problem posed;
+  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = pose_work(*loaded, work, posed, why)) return status;
+  tuner.state->with_knowledge([&](knowledge& known) {
+    tuned_table& table = known.table_for(*loaded);
+    for (const std::size_t index : verdicts.failed)
+      known.note_check(table, record_kind::failed, {index}, posed.key.work);
+    known.note_check(table, record_kind::passed, verdicts.passed, posed.key.work);
+  });
+  return cudaSuccess;
 }
 
 BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t stream,
@@ -124,8 +142,9 @@ BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t s
                                         std::string& why) {
   tuner_state& state = *tuner.state;
   const snapshot* loaded = nullptr;
-  if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
+  if (const cudaError_t status = any_snapshot(tuner.kernel, loaded, why)) return status;
   if (const cudaError_t status = detail::check_can_wait(stream, "warm_up", why)) return status;
+  stream_holder::load(loaded->context);
   const double began_ns = cuda_timing::now_ns();
   const auto end_hurry = [](tuner_state* hurried) { hurried->hurry(-1); };
   state.hurry(1);
@@ -150,54 +169,81 @@ BLOCKFIT_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_dat
 
 BLOCKFIT_BODY void freeze_tuner(const keyed_tuner& tuner) {
   tuner.state->collect();
-  tuner.state->revise([](knowledge& known) { known.freeze(); });
+  tuner.state->with_knowledge([](knowledge& known) {
+    known.reopen([&](const problem_state&) { return !known.is_frozen; });
+    known.is_frozen = true;
+  });
 }
 
 BLOCKFIT_BODY bool tuner_is_frozen(const keyed_tuner& tuner) {
-  return tuner.state->with_knowledge([](knowledge& known) { return known.is_frozen(); });
+  return tuner.state->with_knowledge([](knowledge& known) { return known.is_frozen; });
 }
 
 BLOCKFIT_BODY std::vector<candidate_view> wrong_candidates_of(const keyed_tuner& tuner) {
   const snapshot* loaded = nullptr;
   std::string ignored;  // with no GPU, it knows of no build
-  if (current_snapshot(tuner.kernel, loaded, ignored) == cudaSuccess)
-    tuner.state->build_for(*loaded);
   std::vector<candidate_view> views;
-  for (const std::size_t index : tuner.state->failed_candidates(*tuner.kernel->table))
-    views.push_back(access::make<candidate_view>(&tuner.kernel->table->candidates()[index]));
+  if (current_snapshot(tuner.kernel, loaded, ignored) != cudaSuccess) return views;
+  tuner.state->with_knowledge([&](knowledge& known) {
+    const tuned_table& table = known.table_for(*loaded);
+    for (std::size_t index = 0; index < table.bans.size(); ++index) {
+      if (table.bans[index] >= ban::failed_elsewhere)
+        views.push_back(access::make<candidate_view>(&table.spec(index)));
+    }
+  });
   return views;
 }
 
-inline cudaError_t adopt_text(const keyed_tuner& tuner, std::string_view text, bool is_fresh,
-                              load_report& read, std::string& why) {
-  std::shared_ptr<const read_text> given;
-  if (const cudaError_t status = read_shared(text, given, why)) return status;
-  read.results = given->report.results;
-  read.damaged = given->report.damaged;
-  tuner.state->adopt(given, is_fresh);
-  return cudaSuccess;
+inline record_set all_records(const keyed_tuner& tuner) {
+  tuner.state->collect();
+  return tuner.state->with_knowledge([](knowledge& known) {
+    record_set all = known.all_records();
+    known.add_unfinished(all);
+    return all;
+  });
 }
 
 BLOCKFIT_BODY std::string export_tuner(const keyed_tuner& tuner) {
-  return write_results(tuner.state->results());
+  return write_tuning({all_records(tuner), {}, {}, {}});
 }
 
+/// Tuners that read the same text one after another share its records.
 BLOCKFIT_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_view text,
                                        load_report& read, std::string& why) {
-  return adopt_text(tuner, text, true, read, why);
+  struct last_reading {
+    std::mutex mutex;
+    std::pair<std::size_t, std::size_t> size_and_hash;
+    std::weak_ptr<const tuning_text> contents;
+  };
+  static auto* const last =
+      new last_reading;  // never freed, as static tuners may end after it would
+  if (const cudaError_t status = check_tuning_size(text.size(), 0, why)) return status;
+  const std::pair size_and_hash{text.size(), std::hash<std::string_view>{}(text)};
+  const std::lock_guard lock{last->mutex};
+  std::shared_ptr<const tuning_text> given = last->contents.lock();
+  if (given == nullptr || last->size_and_hash != size_and_hash) {
+    const std::shared_ptr<tuning_text> fresh = share(new tuning_text);
+    if (const cudaError_t status = read_tuning(text, *fresh, why)) return status;
+    last->contents = given = fresh;
+    last->size_and_hash = size_and_hash;
+  }
+  read.results = given->report.results;
+  read.damaged = given->report.damaged;
+  tuner.state->with_knowledge([&](knowledge& known) { known.adopt(given); });
+  return cudaSuccess;
 }
 
 BLOCKFIT_BODY cudaError_t load_tuner(const keyed_tuner& tuner, const std::string& path,
                                      load_report& read, std::string& why) {
   std::string text;
   read = {};
-  if (const cudaError_t status = read_results_file(path, text, read.found, why)) return status;
-  return adopt_text(tuner, text, false, read, why);
+  if (const cudaError_t status = read_tuning_file(path, text, read.found, why)) return status;
+  return import_tuner(tuner, text, read, why);
 }
 
 BLOCKFIT_BODY cudaError_t save_tuner(const keyed_tuner& tuner, const std::string& path,
                                      std::string& why) {
-  return save_results(path, tuner.state->results(), why);
+  return save_tuning(path, all_records(tuner), why);
 }
 
 }  // namespace blockfit::detail

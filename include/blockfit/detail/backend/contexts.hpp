@@ -26,6 +26,13 @@ struct BLOCKFIT_PER_LIBRARY cuda_contexts {
     return read_id(nullptr, id) == cudaSuccess ? cudaSuccess : bind(id);
   }
 
+  /// False if the thread has no context; none is created.
+  static bool existing_id(std::uint64_t& id) {
+    CUcontext context = nullptr;
+    return get_current(&context) == cudaSuccess && context != nullptr &&
+           read_id(context, id) == cudaSuccess;
+  }
+
   /// `stream` is not the legacy one: asking about that ends the capture of any blocking stream.
   static cudaError_t of_stream(cudaStream_t stream, void*& context) {
     CUcontext owner = nullptr;

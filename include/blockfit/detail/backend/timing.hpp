@@ -24,13 +24,12 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
   BLOCKFIT_DRIVER_FUNCTION(event_query, cuEventQuery, 2000);
 
   BLOCKFIT_DRIVER_FUNCTION(event_elapsed, cuEventElapsedTime, 2000);
-  BLOCKFIT_DRIVER_FUNCTION(load_library, cuLibraryLoadData, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_kernel, cuLibraryGetKernel, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(launch_kernel, cuLaunchKernel, 4000);
+  BLOCKFIT_DRIVER_FUNCTION(stream_wait, cuStreamWaitEvent, 3020);
   BLOCKFIT_DRIVER_FUNCTION(get_limit, cuCtxGetLimit, 3010);
   BLOCKFIT_DRIVER_FUNCTION(set_limit, cuCtxSetLimit, 3010);
   BLOCKFIT_DRIVER_FUNCTION(get_memory, cuMemGetInfo, 3020);
 
+ public:
   /// During any thread's global capture, the driver takes some calls of other threads as a
   /// violation and ends that capture, unless the calling thread is in relaxed mode.
   template <class Call>
@@ -42,26 +41,6 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
     return status;
   }
 
-  /// One thread that counts clock cycles. It is PTX, since a header cannot add a kernel to its
-  /// users' files. A host function would do, but stalls a busy stream for 60 µs, and waits for the
-  /// user's own.
-  static CUkernel load_holder() {
-    const char* code =
-        ".version 7.0\n.target sm_50\n.address_size 64\n"
-        ".visible .entry blockfit_hold(.param .u64 cycles) {\n"
-        ".reg .u64 now, end;\n.reg .pred early;\n"
-        "ld.param.u64 end, [cycles];\nmov.u64 now, %clock64;\nadd.u64 end, end, now;\n"
-        "again:\nmov.u64 now, %clock64;\nsetp.lt.u64 early, now, end;\n@early bra "
-        "again;\nret;\n}\n";
-    CUlibrary library = nullptr;
-    CUkernel kernel = nullptr;
-    if (!is_under_tool() &&
-        load_library(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0) == cudaSuccess)
-      get_kernel(&kernel, library, "blockfit_hold");
-    return kernel;
-  }
-
- public:
   static cudaError_t is_capturing(cudaStream_t stream, bool& capturing) {
     CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
     const cudaError_t status = stream_is_capturing(stream, &state);
@@ -89,17 +68,8 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
     return status;
   }
 
-  /// Keeps the stream busy for about this long, so that what follows is queued before it may start.
-  static cudaError_t hold(cudaStream_t stream, double ns) {
-    constexpr double most_cycles_per_ns = 2;
-    return relaxed([&] {
-      static auto* const holder = load_holder();
-      auto cycles = static_cast<unsigned long long>(ns * most_cycles_per_ns);
-      void* arguments[] = {&cycles};
-      return holder == nullptr ? cudaErrorNotSupported
-                               : launch_kernel(reinterpret_cast<CUfunction>(holder), 1, 1, 1, 1, 1,
-                                               1, 0, stream, arguments, nullptr);
-    });
+  static cudaError_t wait(cudaStream_t stream, cudaEvent_t event) {
+    return stream_wait(stream, event, 0U);
   }
 
   static double now_ns() {
@@ -120,13 +90,21 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
     return false;
   }
 
-  /// The stack that the context has reserved for each thread, and the memory that is left.
-  static cudaError_t read_stack(std::size_t& thread_bytes, std::size_t& free_bytes) {
+  /// Then a timing includes the host's wait for the launch.
+  static bool launches_block() {
+    const char* value =
+        std::getenv("CUDA_LAUNCH_BLOCKING");  // NOLINT(concurrency-mt-unsafe): only ever read
+    return value != nullptr && std::strtol(value, nullptr, 10) != 0;
+  }
+
+  /// The stack that the context has reserved for each thread.
+  static cudaError_t read_stack(std::size_t& thread_bytes) {
+    return relaxed([&] { return get_limit(&thread_bytes, CU_LIMIT_STACK_SIZE); });
+  }
+
+  static cudaError_t read_free_bytes(std::size_t& free_bytes) {
     std::size_t all_bytes = 0;
-    return relaxed([&] {
-      const cudaError_t status = get_limit(&thread_bytes, CU_LIMIT_STACK_SIZE);
-      return status != cudaSuccess ? status : get_memory(&free_bytes, &all_bytes);
-    });
+    return relaxed([&] { return get_memory(&free_bytes, &all_bytes); });
   }
 
   static cudaError_t shrink_stack(std::size_t thread_bytes) {

@@ -11,6 +11,8 @@ struct report;
 
 namespace detail {
 
+struct check_verdicts;
+
 /// What takes over a kernel's default choices under BLOCKFIT_TUNE or BLOCKFIT_RESULTS.
 struct autotune_hooks {
   cudaError_t (*launch)(const kernel_state& kernel, const work_data& work, cudaStream_t stream,
@@ -22,6 +24,8 @@ struct autotune_hooks {
 
   /// The program has named a policy of its own.
   void (*note_policy)(const snapshot& loaded);
+  cudaError_t (*note_verdicts)(const kernel_state& kernel, const work_data& work,
+                               const check_verdicts& verdicts, std::string& why);
 };
 
 /// Null unless a file of this executable or library includes <blockfit/autotune.hpp>, which sets it

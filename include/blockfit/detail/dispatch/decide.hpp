@@ -111,24 +111,83 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t decide_with_rules(
   return status;
 }
 
-/// `decide` with the default policy. The choice is pure, so each thread keeps its recent answers.
-/// `afresh` replaces one that the driver has contradicted.
-BLOCKFIT_PER_LIBRARY inline cudaError_t decide_by_default(const snapshot& loaded,
-                                                          const work_data& work, bool afresh,
-                                                          choice& chosen, std::string& why) {
-  if (!work.rules.empty()) return decide_with_rules(loaded, work, afresh, chosen, why);
+BLOCKFIT_PER_LIBRARY inline auto& recent_default_choice(const snapshot& loaded,
+                                                        const work_shape& shape) {
   static thread_local recent_answers<const snapshot*, choice> recent;
-  auto& slot = recent.slot_for(&loaded, work.shape);
-  if (!afresh && slot.answers(&loaded, work.shape)) {
-    chosen = slot.answer;
+  return recent.slot_for(&loaded, shape);
+}
+
+/// The default policy's choice for work with no callables, if it has been made lately; or null.
+inline const choice* remembered_choice(const snapshot& loaded, const work_shape& shape) {
+  if (const known_choice* known = loaded.by_default.find(shape)) return &known->chosen;
+  const auto& slot = recent_default_choice(loaded, shape);
+  return slot.answers(&loaded, shape) ? &slot.answer : nullptr;
+}
+
+inline void remember_choice(const snapshot& loaded, const work_shape& shape, const choice& chosen) {
+  // What the driver was asked may change, so it is not kept for good.
+  if (shape.cooperative == 0 && !loaded.profile.asks_driver) loaded.by_default.add(shape, {chosen});
+  recent_default_choice(loaded, shape) = {&loaded, shape, chosen};
+}
+
+/// `decide` with the default policy. The choice is pure, so it is remembered. `afresh` replaces one
+/// that the driver has contradicted.
+inline cudaError_t decide_by_default(const snapshot& loaded, const work_data& work, bool afresh,
+                                     choice& chosen, std::string& why) {
+  if (!work.rules.empty()) return decide_with_rules(loaded, work, afresh, chosen, why);
+  if (const choice* known = afresh ? nullptr : remembered_choice(loaded, work.shape)) {
+    chosen = *known;
     return cudaSuccess;
   }
   if (const cudaError_t status = work.shape.has(is_batch_invariant) && !afresh
                                      ? decide_invariant(loaded, work, chosen, why)
                                      : decide(loaded, work, loaded.default_policy, chosen, why))
     return status;
-  slot = {&loaded, work.shape, chosen};
+  remember_choice(loaded, work.shape, chosen);
   return cudaSuccess;
+}
+
+/// Loads what deciding the work needs: one candidate where a pin or a baked choice names one that
+/// fits, and otherwise all. `named` is the policy, or null for the default one.
+BLOCKFIT_OUT_OF_LINE inline cudaError_t load_to_decide(const snapshot*& loaded,
+                                                       const work_data& work,
+                                                       const policy_data* named, std::string& why) {
+  const work_shape& shape = work.shape;
+  const bool is_pure = named == nullptr && work.rules.empty();
+  if (is_pure && remembered_choice(*loaded, shape) != nullptr) return cudaSuccess;
+  const policy_data& rule = named != nullptr ? *named : loaded->default_policy;
+  const bool has_size = shape.kind != work_kind::custom || shape.has(work_modifier::has_size);
+  index_range range = loaded->profile.table->matching(rule.pinned);
+  if (rule.ranks_by == ranking::best_fit && has_size && loaded->profile.baked.size() != 0) {
+    const candidate_profile* baked =
+        nearest_baked(for_any_count({loaded->profile, work}), range, false);
+    if (baked != nullptr) range = {baked->spec->index, baked->spec->index + 1};
+  }
+  if (range.end - range.first == 1 && shape.cooperative == 0) {
+    if (const cudaError_t status = load_candidates(loaded, range, why)) return status;
+    if (choice chosen; decide_as(*loaded, work, range.first, chosen)) {
+      if (is_pure && !loaded->logs) remember_choice(*loaded, shape, chosen);
+      return cudaSuccess;
+    }
+  }
+  return load_whole(loaded, why);
+}
+
+/// The kernel in the calling thread's context, with what `load_to_decide` loads.
+inline cudaError_t snapshot_to_decide(const kernel_state* kernel, const work_data& work,
+                                      const policy_data* named, const snapshot*& current,
+                                      std::string& why) {
+  if (const cudaError_t status = any_snapshot(kernel, current, why, named == nullptr))
+    return status;
+  return current->is_whole ? cudaSuccess : load_to_decide(current, work, named, why);
+}
+
+/// For a tuner that leaves the choice to the default policy.
+inline cudaError_t decide_untuned(const snapshot*& loaded, const work_data& work, bool afresh,
+                                  choice& chosen, std::string& why) {
+  const cudaError_t status =
+      loaded->is_whole ? cudaSuccess : load_to_decide(loaded, work, nullptr, why);
+  return status != cudaSuccess ? status : decide_by_default(*loaded, work, afresh, chosen, why);
 }
 
 BLOCKFIT_COLD inline bool is_still_resident(const snapshot& loaded, const choice& chosen,
@@ -145,10 +204,11 @@ template <class Decide>
 cudaError_t decide_and_confirm(const snapshot*& loaded, const work_shape& shape,
                                const choice& chosen, std::string& why, Decide decide_on) {
   for (bool has_looked = false;; has_looked = true) {
-    const cudaError_t status = decide_on(*loaded, has_looked);
+    const cudaError_t status = decide_on(loaded, has_looked);
     if (shape.cooperative == 0 || has_looked) return status;
     if (status == cudaSuccess && is_still_resident(*loaded, chosen, shape)) return status;
     why.clear();
+    if (const cudaError_t failure = load_whole(loaded, why)) return failure;
     if (const cudaError_t failure = look_again(loaded, why)) return failure;
   }
 }

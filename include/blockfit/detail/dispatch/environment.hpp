@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <blockfit/detail/space/name_match.hpp>
 #include <blockfit/detail/space/pin.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/failure.hpp>
@@ -10,29 +11,22 @@
 #include <cstring>
 #include <string>
 
-// BLOCKFIT_LOG and BLOCKFIT_PIN. They are read on a kernel's first use in a context, so a warm
+// The environment variables. They are read on a kernel's first use in a context, so a warm
 // launch never looks at them.
 namespace blockfit::detail {
 
-/// One `name=block:value` of BLOCKFIT_PIN. The name is not terminated.
+/// One `name=block:value` of BLOCKFIT_PIN.
 struct pin_entry {
-  const char* name = nullptr;
-  std::size_t name_length = 0;
+  std::string name;
   pin wanted;
 };
 
 /// Reads the entry at `text`, and returns where the next one starts; null if it is malformed.
 BLOCKFIT_COLD inline const char* read_pin_entry(const char* text, pin_entry& entry) {
-  entry.name = text + std::strspn(text, " ");
-  entry.name_length = std::strcspn(entry.name, "=, ");
-  // A member's name ends in brackets, which may hold commas, blanks and brackets.
-  if (std::memchr(entry.name, '[', entry.name_length) != nullptr) {
-    entry.name_length = std::strcspn(entry.name, "=");
-    while (entry.name[entry.name_length - 1] == ' ') --entry.name_length;
-  }
-  text = entry.name + entry.name_length;
-  text += std::strspn(text, " ");
-  if (entry.name_length == 0 || *text != '=') return nullptr;
+  const char* start = text + std::strspn(text, " ");
+  text = end_of_name(start);
+  entry.name = text_between(start, text);
+  if (text == start || *text != '=') return nullptr;
   do {
     char* end = nullptr;
     entry.wanted.add() = std::strtoll(++text, &end, 10);
@@ -41,20 +35,6 @@ BLOCKFIT_COLD inline const char* read_pin_entry(const char* text, pin_entry& ent
   } while (*text == ':');
   if (*text == ',') return text + 1 + std::strspn(text + 1, " ");
   return *text == '\0' ? text : nullptr;
-}
-
-/// An entry may leave out leading namespaces and blanks, and a member's suffix to name its family.
-inline bool names(const pin_entry& entry, const std::string& kernel_name) {
-  const char* start = kernel_name.c_str();
-  const bool names_member = std::memchr(entry.name, '[', entry.name_length) != nullptr;
-  const char* tail = start + std::strcspn(start, names_member ? "" : "[");
-  for (const char* wanted = entry.name + entry.name_length; wanted-- != entry.name;) {
-    if (*wanted == ' ') continue;
-    while (tail != start && tail[-1] == ' ') --tail;
-    if (tail == start || tail[-1] != *wanted) return false;
-    --tail;
-  }
-  return tail == start || tail[-1] == ':';
 }
 
 class BLOCKFIT_PER_LIBRARY environment {
@@ -75,6 +55,16 @@ class BLOCKFIT_PER_LIBRARY environment {
     return false;
   }
 
+  /// For a kernel that no autotuner covers.
+  BLOCKFIT_COLD static void warn_of_unused_file() {
+    const char* name = *variable("BLOCKFIT_TUNE") != '\0' ? "BLOCKFIT_TUNE" : "BLOCKFIT_RESULTS";
+    if (*variable(name) == '\0' || warned_of_file.exchange(true)) return;
+    std::fprintf(stderr,
+                 "blockfit: %s has no effect on the kernels of a program or library that does not "
+                 "include <blockfit/autotune.hpp> or link blockfit::autotune.\n",
+                 name);
+  }
+
   static bool has_pins() { return *variable("BLOCKFIT_PIN") != '\0'; }
 
   /// Sets `wanted` if BLOCKFIT_PIN names the kernel; the last such entry counts.
@@ -93,7 +83,7 @@ class BLOCKFIT_PER_LIBRARY environment {
         if (first_time) std::fprintf(stderr, "blockfit: %s\n", why.c_str());
         return cudaErrorInvalidValue;
       }
-      if (!names(entry, kernel_name)) continue;
+      if (!is_called(kernel_name, entry.name)) continue;
       used_pins |= bit;
       wanted = entry.wanted;
     }
@@ -110,13 +100,14 @@ class BLOCKFIT_PER_LIBRARY environment {
       if (text == nullptr) return;
       if ((used_pins & bit) != 0) continue;
       std::fprintf(stderr,
-                   "blockfit: BLOCKFIT_PIN names %.*s, but this program or library used no such "
+                   "blockfit: BLOCKFIT_PIN names %s, but this program or library used no such "
                    "kernel. BLOCKFIT_LOG=1 shows the names.\n",
-                   static_cast<int>(entry.name_length), entry.name);
+                   entry.name.c_str());
     }
   }
 
   static inline std::atomic<bool> warned_of_log{false};
+  static inline std::atomic<bool> warned_of_file{false};
   static inline std::atomic<bool> watching_pins{false};
   static inline std::atomic<std::uint64_t> used_pins{0};
 };

@@ -6,7 +6,6 @@
 #include <blockfit/detail/space/table.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/failure.hpp>
-#include <blockfit/detail/support/names.hpp>
 #include <cstdint>
 #include <string>
 
@@ -25,10 +24,15 @@ struct kernel_state {
   const autotune_hooks* autotune = nullptr;
   mutable std::atomic<autotuned_kernel*> autotuned{nullptr};  ///< the hooks' own state
   mutable std::atomic<const snapshot*> snapshots{nullptr};  ///< one for each context, newest first
-  mutable std::atomic<const labelled_kernel*> labelled{nullptr};  ///< its copies with names
+  mutable std::atomic<const labelled_kernel*> labelled{nullptr};  ///< its copies with labels
   /// Every launch asks for its stream's context: the kernel has clusters, or has met another
   /// context.
   mutable std::atomic<bool> follows_streams{false};
+
+  std::string given_name{};               ///< by `named`
+  const kernel_state* unnamed = nullptr;  ///< the kernel that was given that name
+  mutable std::atomic<const kernel_state*> named{
+      nullptr};  ///< its copies by `named`, through `next`
 };
 
 /// Tables are never freed, so a `describe` whose captures keep changing must be stopped.
@@ -71,28 +75,6 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline const kernel_state* intern(candidate_t
     }
   } while (!bucket.compare_exchange_strong(fresh->next, fresh));
   return fresh;
-}
-
-/// "smooth<256>(float*, long)"; empty where neither the table nor a driver can tell.
-BLOCKFIT_COLD inline std::string signature_of(const kernel_state& kernel,
-                                              const candidate_spec& spec) {
-  const char* symbol = spec.type_name;
-  if (symbol == nullptr) symbol = kernel.cuda->symbol_of(spec.function);
-  return signature_of(symbol != nullptr ? symbol : "");
-}
-
-/// Without the suffix of a family's member.
-BLOCKFIT_COLD inline std::string bare_name_of(const kernel_state* kernel) {
-  std::string name;
-  if (kernel != nullptr) name = template_name(signature_of(*kernel, kernel->table->first()));
-  if (name.empty()) name += "(unnamed)";
-  return name;
-}
-
-BLOCKFIT_COLD inline std::string name_of(const kernel_state* kernel) {
-  std::string name = bare_name_of(kernel);
-  if (kernel != nullptr) name += kernel->table->name_suffix();
-  return name;
 }
 
 }  // namespace blockfit::detail

@@ -19,9 +19,8 @@ struct labelled_kernel {
 /// pointers.
 BLOCKFIT_COLD inline const kernel_state* add_labels(const kernel_state& bare,
                                                     const table_labels& labels, bool remembers) {
-  const std::string suffix =
-      labels.family != nullptr ? member_suffix(*labels.family, labels.member) : "";
-  auto* fresh = new kernel_state{new candidate_table{*bare.table, labels, suffix}, bare.cuda,
+  const std::string cases = labels.family != nullptr ? cases_of(*labels.family, labels.member) : "";
+  auto* fresh = new kernel_state{new candidate_table{*bare.table, labels, cases}, bare.cuda,
                                  nullptr, bare.autotune};
   auto* entry =
       new labelled_kernel{remembers ? labels : table_labels{}, fresh, bare.labelled.load()};
@@ -50,6 +49,22 @@ inline const kernel_state* find_labelled(const kernel_state& bare, const table_l
     if (std::memcmp(&known->labels, &labels, sizeof labels) == 0) return known->state;
   }
   return add_labels(bare, labels, true);
+}
+
+/// Equal text gives the same kernel. A control character would break the lines that show the name,
+/// so it becomes a blank.
+inline const kernel_state* find_named(const kernel_state& unnamed, std::string text) {
+  for (char& letter : text) letter = static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  for (const kernel_state* newest = unnamed.named.load(std::memory_order_acquire);;) {
+    for (const kernel_state* known = newest; known != nullptr; known = known->next) {
+      if (known->given_name == text) return known;
+    }
+    auto* fresh = new kernel_state{unnamed.table, unnamed.cuda, newest, unnamed.autotune};
+    fresh->given_name = text;
+    fresh->unnamed = &unnamed;
+    if (unnamed.named.compare_exchange_strong(newest, fresh)) return fresh;
+    delete fresh;
+  }
 }
 
 }  // namespace blockfit::detail

@@ -61,21 +61,12 @@ BLOCKFIT_OUT_OF_LINE cudaError_t with_attributes(launch_request request,
   return status;
 }
 
-/// The function of this thread's last launch that lacked memory or registers. `tune` clears it, and
-/// reads it whatever the user's code does with the status.
-BLOCKFIT_PER_LIBRARY inline const void*& last_starved_function() {
-  static thread_local const void* function = nullptr;
-  return function;
-}
-
 constexpr bool is_starvation(cudaError_t status) {
   return status == cudaErrorMemoryAllocation || status == cudaErrorLaunchOutOfResources;
 }
 
 BLOCKFIT_COLD inline cudaError_t refuse_launch(const snapshot& loaded, const choice& chosen,
                                                cudaError_t status, std::string& why) {
-  if (detail::is_starvation(status))
-    last_starved_function() = loaded.profile.candidates[chosen.index].spec->function;
   const runtime_api& cuda = *loaded.kernel->cuda;
   const char* advice = detail::advice_for(status);
   if (status == cudaErrorInvalidValue) {

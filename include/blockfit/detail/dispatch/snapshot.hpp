@@ -2,7 +2,8 @@
 
 #include <atomic>
 #include <blockfit/detail/dispatch/environment.hpp>
-#include <blockfit/detail/dispatch/kernel_state.hpp>
+#include <blockfit/detail/dispatch/first_answers.hpp>
+#include <blockfit/detail/dispatch/kernel_name.hpp>
 #include <blockfit/detail/planner/complete_profile.hpp>
 #include <blockfit/detail/planner/policy_data.hpp>
 #include <blockfit/detail/planner/profile.hpp>
@@ -19,7 +20,7 @@ struct standing_answers {
 };
 
 /// A candidate's part of a snapshot that the model has no use for. A launch reads only this.
-struct loaded_candidate {
+struct launch_facts {
   void* handle = nullptr;
   dim3 threads;
   bool has_block_size = false;  ///< so its grid counts clusters
@@ -27,13 +28,16 @@ struct loaded_candidate {
   bool has_dynamic_storage = false;
   bool needs_even_bytes = false;  ///< see storage_signal.hpp
   standing_answers answers;
+};
+
+struct loaded_candidate : launch_facts {
   mutable std::atomic<bool> was_pinned{false};  ///< by the program, so a smaller table must keep it
   /// For BLOCKFIT_LOG: for each kind of work, a bit for each power of two of its size.
   mutable std::atomic<std::uint64_t> logged[work_kind_count] = {};
 };
 
-/// A kernel as loaded in one CUDA context. Once published it only ever retires, when a
-/// preference for cache has changed the driver's answers.
+/// A kernel as loaded in one CUDA context. Once published it only ever retires: when one with more
+/// candidates follows, or a preference for cache has changed the driver's answers.
 struct snapshot {
   BLOCKFIT_COLD snapshot(const kernel_state& owner, std::uint64_t context_id)
       : kernel{&owner},
@@ -44,6 +48,10 @@ struct snapshot {
   const kernel_state* kernel;
   std::uint64_t context;
   mutable std::atomic<bool> is_retired{false};
+  bool is_whole = true;   ///< otherwise only the candidates with a handle are loaded
+  int partial_count = 0;  ///< the snapshots that it has grown from
+  mutable first_answers by_default;
+  mutable first_answers by_tuner;
   void* context_handle = nullptr;
   int device = 0;
   bool logs = false;
@@ -51,6 +59,20 @@ struct snapshot {
   fixed_array<loaded_candidate> functions;
   policy_data default_policy;  ///< `best_fit`, unless BLOCKFIT_PIN names the kernel
   table_profile profile;
+
+  bool has_loaded(index_range range) const {
+    for (std::size_t index = range.first; index < range.end && !is_whole; ++index) {
+      if (functions[index].handle == nullptr && profile.candidates[index].spec->is_compiled())
+        return false;
+    }
+    return true;
+  }
+};
+
+/// Tells this library's tuners when candidates are loaded.
+struct BLOCKFIT_PER_LIBRARY load_watcher {
+  static inline std::atomic<void (*)(std::uint64_t context)> on_load{nullptr};
+  static inline std::atomic<bool> has_loaded{false};
 };
 
 inline const snapshot* find_snapshot(const snapshot* list, std::uint64_t context) {
@@ -112,18 +134,36 @@ inline cudaError_t load_candidate(snapshot& fresh, candidate_profile& candidate)
   return cudaSuccess;
 }
 
-inline cudaError_t fill_snapshot(snapshot& fresh, std::string& why) {
+/// Loads those of `wanted`, and takes over those of `base`, which may be null.
+inline cudaError_t fill_snapshot(snapshot& fresh, index_range wanted, const snapshot* base,
+                                 std::string& why) {
   const runtime_api& cuda = *fresh.kernel->cuda;
   table_profile& profile = fresh.profile;
   if (const cudaError_t status = cuda.current_device(fresh.device, profile.device)) return status;
   if (const cudaError_t status = cuda.stream_context(nullptr, fresh.context_handle)) return status;
   for (candidate_profile& candidate : profile.candidates) {
+    const std::size_t index = candidate.spec->index;
     if (!candidate.spec->is_compiled()) continue;
-    if (const cudaError_t status = load_candidate(fresh, candidate)) return status;
+    if (base != nullptr && base->functions[index].handle != nullptr) {
+      const candidate_profile& known = base->profile.candidates[index];
+      static_cast<launch_facts&>(fresh.functions[index]) = base->functions[index];
+      candidate = known;
+      candidate.traits = {};
+    } else if (!wanted.holds(index)) {
+      candidate.standing_obstacle = obstacle::not_compiled;
+      fresh.is_whole = false;
+    } else if (const cudaError_t status = load_candidate(fresh, candidate)) {
+      return status;
+    }
   }
   if (const cudaError_t status = complete_profile(profile, why)) return status;
   if (profile.has_clusters) fresh.kernel->follows_streams = true;
   fresh.logs = environment::logs();
+  if (fresh.kernel->autotune == nullptr) environment::warn_of_unused_file();
+  if (fresh.is_whole) {
+    load_watcher::has_loaded = true;
+    if (const auto on_load = load_watcher::on_load.load()) on_load(fresh.context);
+  }
   if (!environment::has_pins()) return cudaSuccess;
   return environment::find_pin(name_of(fresh.kernel), fresh.default_policy.pinned, why);
 }
@@ -131,19 +171,41 @@ inline cudaError_t fill_snapshot(snapshot& fresh, std::string& why) {
 /// Threads that meet a cold kernel together each ask the driver, and one result is kept. Nobody
 /// waits on a lock, and a failure is not remembered.
 BLOCKFIT_COLD inline cudaError_t take_snapshot(const kernel_state& kernel, std::uint64_t context,
-                                               const snapshot*& taken, std::string& why) {
+                                               index_range wanted, const snapshot*& taken,
+                                               std::string& why) {
+  constexpr int most_partial = 16;  // each has room for the whole table
   if (const cudaError_t status = kernel.table->check_options(why)) return status;
+  const auto is_enough = [&](const snapshot* list) {
+    taken = find_snapshot(list, context);
+    return taken != nullptr && taken->has_loaded(wanted);
+  };
+  if (is_enough(kernel.snapshots.load())) return cudaSuccess;
   auto* fresh = new snapshot{kernel, context};
-  const cudaError_t status = fill_snapshot(*fresh, why);
+  if (taken != nullptr) fresh->partial_count = taken->partial_count + 1;
+  const cudaError_t status = fill_snapshot(
+      *fresh, fresh->partial_count < most_partial ? wanted : kernel.table->all(), taken, why);
   fresh->next = kernel.snapshots.load(std::memory_order_acquire);
-  while (status == cudaSuccess && (taken = find_snapshot(fresh->next, context)) == nullptr) {
-    if (kernel.snapshots.compare_exchange_strong(fresh->next, fresh)) {
-      taken = fresh;
-      return cudaSuccess;
-    }
+  while (status == cudaSuccess && !is_enough(fresh->next)) {
+    if (!kernel.snapshots.compare_exchange_strong(fresh->next, fresh)) continue;
+    if (taken != nullptr) taken->is_retired = true;
+    taken = fresh;
+    return cudaSuccess;
   }
   delete fresh;
   return status;
+}
+
+/// Replaces `loaded`, which is of the current context, unless it has these candidates.
+inline cudaError_t load_candidates(const snapshot*& loaded, index_range wanted, std::string& why) {
+  if (loaded->is_whole || loaded->has_loaded(wanted)) return cudaSuccess;
+  const snapshot* taken = nullptr;
+  const cudaError_t status = take_snapshot(*loaded->kernel, loaded->context, wanted, taken, why);
+  if (status == cudaSuccess) loaded = taken;
+  return status;
+}
+
+inline cudaError_t load_whole(const snapshot*& loaded, std::string& why) {
+  return load_candidates(loaded, loaded->profile.table->all(), why);
 }
 
 /// Also true where the driver fails, which the next call of it will report.
@@ -158,18 +220,20 @@ BLOCKFIT_COLD inline bool is_up_to_date(const snapshot& loaded) {
   return true;
 }
 
-/// Replaces `loaded` if a preference for cache or a carve-out has changed since it was taken. A
-/// retired snapshot that is right again returns, so that switching back and forth takes no memory.
+/// Replaces `loaded`, which is whole, if a preference for cache or a carve-out has changed since it
+/// was taken. A retired snapshot that is right again returns, so that switching back and forth
+/// takes no memory.
 BLOCKFIT_COLD inline cudaError_t look_again(const snapshot*& loaded, std::string& why) {
   if (is_up_to_date(*loaded)) return cudaSuccess;
   loaded->is_retired = true;
   for (const snapshot* old = loaded->kernel->snapshots.load(); old != nullptr; old = old->next) {
-    if (old == loaded || old->context != loaded->context || !is_up_to_date(*old)) continue;
+    if (old == loaded || old->context != loaded->context || !old->is_whole || !is_up_to_date(*old))
+      continue;
     old->is_retired = false;
     loaded = old;
     return cudaSuccess;
   }
-  return take_snapshot(*loaded->kernel, loaded->context, loaded, why);
+  return take_snapshot(*loaded->kernel, loaded->context, loaded->profile.table->all(), loaded, why);
 }
 
 BLOCKFIT_COLD inline cudaError_t refuse_empty_handle(std::string& why) {
@@ -179,14 +243,26 @@ BLOCKFIT_COLD inline cudaError_t refuse_empty_handle(std::string& why) {
       "first, or declare it as a static inside a function.");
 }
 
-/// The kernel in the calling thread's context, loading it on first use.
-inline cudaError_t current_snapshot(const kernel_state* kernel, const snapshot*& current,
-                                    std::string& why) {
+/// The kernel in the calling thread's context, perhaps with no candidate loaded yet. With
+/// `by_default` the default policy is about to decide, which as a rule needs them all.
+inline cudaError_t any_snapshot(const kernel_state* kernel, const snapshot*& current,
+                                std::string& why, bool by_default = false) {
   if (kernel == nullptr) return refuse_empty_handle(why);
   std::uint64_t context = 0;
   if (const cudaError_t status = kernel->cuda->current_context(context)) return status;
   current = find_snapshot(kernel->snapshots.load(std::memory_order_acquire), context);
-  return current != nullptr ? cudaSuccess : take_snapshot(*kernel, context, current, why);
+  if (current != nullptr) return cudaSuccess;
+  const bool needs_all =
+      by_default && kernel->table->facts().baked == nullptr && !environment::has_pins();
+  return take_snapshot(*kernel, context, needs_all ? kernel->table->all() : index_range{}, current,
+                       why);
+}
+
+/// The same with every candidate.
+inline cudaError_t current_snapshot(const kernel_state* kernel, const snapshot*& current,
+                                    std::string& why) {
+  const cudaError_t status = any_snapshot(kernel, current, why, true);
+  return status != cudaSuccess ? status : load_whole(current, why);
 }
 
 /// The same, checked against the driver: for calls that are not on a launch's path.

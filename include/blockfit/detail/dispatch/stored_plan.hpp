@@ -1,7 +1,9 @@
 #pragma once
 
+#include <blockfit/detail/dispatch/arguments.hpp>
 #include <blockfit/detail/planner/choice.hpp>
 #include <blockfit/detail/space/work_data.hpp>
+#include <string>
 
 namespace blockfit::detail {
 
@@ -17,6 +19,10 @@ struct stored_plan {
   bool is_clustered = false;
   summary_data summary;
   attribute_list attributes;
+  bool is_trial = false;  ///< a learning tuner's, which may be slow
+  /// In a trial of `tune`, what launches it.
+  cudaError_t (*launch_trial)(const stored_plan&, cudaStream_t, argument_list,
+                              std::string&) = nullptr;
 };
 
 }  // namespace blockfit::detail

@@ -14,14 +14,14 @@ inline std::size_t character_bytes(std::string_view text) {
   if (lead < 0x80) return 1;
   const std::size_t length = std::size_t{2} + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
   if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  char32_t point = lead & (0x7FU >> length);
+  char32_t code = lead & (0x7FU >> length);
   for (const char next : text.substr(1, length - 1)) {
     const auto byte = static_cast<unsigned char>(next);
     if ((byte & 0xC0) != 0x80) return 0;
-    point = point << 6 | (byte & 0x3FU);
+    code = code << 6 | (byte & 0x3FU);
   }
-  const bool shortest = length == 2 || point >= (length == 3 ? 0x800U : 0x10000U);
-  return shortest && point <= 0x10FFFF && (point < 0xD800 || point > 0xDFFF) ? length : 0;
+  const bool shortest = length == 2 || code >= (length == 3 ? 0x800U : 0x10000U);
+  return shortest && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
 }
 
 /// `escape(out, letter)` writes each ASCII letter. Bytes that are not UTF-8 become U+FFFD.

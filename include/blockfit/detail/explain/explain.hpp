@@ -120,8 +120,8 @@ inline std::string describe_whole(const work_data& work) {
     detail::append_attribute(text, setting);
   if (!work.preferred.empty()) {
     const char* lead = ".prefer({}";
-    for (const std::int64_t point : work.preferred)
-      append(text, std::exchange(lead, ", {}"), {point});
+    for (const std::int64_t value : work.preferred)
+      append(text, std::exchange(lead, ", {}"), {value});
     text += ')';
   }
   return text;

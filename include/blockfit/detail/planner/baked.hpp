@@ -84,38 +84,42 @@ inline extent sizes_for_baked(const planning_input& input) {
   return least;
 }
 
-/// The nearest size's choice that `allowed` holds and that fits; the smaller size on a tie. `input`
-/// is `for_any_count`'s.
-BLOCKFIT_OUT_OF_LINE inline bool choose_baked(const planning_input& input, index_range allowed,
-                                              choice& chosen) {
+/// The nearest size's choice that `allowed` holds, and with `must_fit` that fits; the smaller size
+/// on a tie. `input` is `for_any_count`'s.
+BLOCKFIT_OUT_OF_LINE inline const candidate_profile* nearest_baked(const planning_input& input,
+                                                                   index_range allowed,
+                                                                   bool must_fit) {
   constexpr double beyond_rounding = 0.999999999;
   const extent size = sizes_for_baked(input);
   const double sizes[] = {static_cast<double>(size.x), static_cast<double>(size.y),
                           static_cast<double>(size.z)};
   const int kind =
       input.ignores_count ? invariant_rows_kind : static_cast<int>(input.work.shape.kind);
-  // The nearest nearly always fits, so at first only that one is assessed.
-  for (const bool assesses_each : {false, true}) {
-    const candidate_profile* nearest = nullptr;
-    double least = DBL_MAX;
-    for (const baked_point& point : input.profile.baked) {
-      if (point.kind != kind || !allowed.holds(point.index)) continue;
-      double ratio = 1;
-      for (int side = 0; side < 3; ++side) {
-        const double asked = larger(sizes[side], 1.0);
-        ratio *= larger(asked, point.sizes[side]) / smaller(asked, point.sizes[side]);
-      }
-      const candidate_profile& candidate = input.profile.candidates[point.index];
-      if (ratio >= beyond_rounding * least ||
-          (assesses_each && !fit_only(input, candidate, chosen)))
-        continue;
-      nearest = &candidate;
-      least = ratio;
+  const candidate_profile* nearest = nullptr;
+  double least = DBL_MAX;
+  for (const baked_point& point : input.profile.baked) {
+    if (point.kind != kind || !allowed.holds(point.index)) continue;
+    double ratio = 1;
+    for (int side = 0; side < 3; ++side) {
+      const double asked = larger(sizes[side], 1.0);
+      ratio *= larger(asked, point.sizes[side]) / smaller(asked, point.sizes[side]);
     }
-    if (nearest == nullptr) break;
-    if (fit_only(input, *nearest, chosen)) return true;
+    const candidate_profile& candidate = input.profile.candidates[point.index];
+    if (ratio >= beyond_rounding * least ||
+        (must_fit && assess(input, candidate).blocked_by != obstacle::none))
+      continue;
+    nearest = &candidate;
+    least = ratio;
   }
-  return false;
+  return nearest;
+}
+
+/// The nearest nearly always fits, so at first only that one is assessed.
+inline bool choose_baked(const planning_input& input, index_range allowed, choice& chosen) {
+  const candidate_profile* nearest = nearest_baked(input, allowed, false);
+  if (nearest == nullptr || fit_only(input, *nearest, chosen)) return nearest != nullptr;
+  nearest = nearest_baked(input, allowed, true);
+  return nearest != nullptr && fit_only(input, *nearest, chosen);
 }
 
 /// Whether the baked table decides the work under the default policy.

@@ -26,7 +26,7 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
   const std::size_t common_local = common_local_bytes(profile);
   for (candidate_profile& candidate : profile.candidates) {
     const candidate_spec& spec = *candidate.spec;
-    if (!spec.is_compiled()) {
+    if (!spec.is_compiled() || candidate.standing_obstacle == obstacle::not_compiled) {
       candidate.standing_obstacle = obstacle::not_compiled;
       continue;
     }

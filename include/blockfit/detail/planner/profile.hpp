@@ -16,7 +16,7 @@ namespace blockfit::detail {
 /// Why a candidate cannot run.
 enum class obstacle {
   none,
-  not_compiled,
+  not_compiled,  ///< or, in a snapshot that is not whole, not loaded
   block_shape,
   registers,
   launch_bounds,

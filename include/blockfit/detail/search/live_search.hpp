@@ -18,7 +18,7 @@ class live_search {
  public:
   static constexpr std::size_t most_racers = 12;
 
-  /// What `start` hands to `finish` or `cancel`.
+  /// What `start` hands to `tell` or `cancel`.
   struct ticket {
     std::size_t index;
     double charged;
@@ -27,14 +27,11 @@ class live_search {
   };
 
   /// The first entrant is the incumbent, and any favourites come next. `untuned` is what would run
-  /// with no tuner. `shared` outlives the search. With `is_final`, an earlier run's survey chose
+  /// with no tuner. `funds` outlive the search. With `is_final`, an earlier run's survey chose
   /// them.
   live_search(const std::vector<entrant>& entrants, const axis_lengths& lengths,
-              std::size_t untuned, allowance& shared, bool is_final = false)
-      : shared_{&shared},
-        untuned_{untuned},
-        first_model_ns_{entrants.front().model_ns},
-        is_final_{is_final} {
+              std::size_t untuned, account& funds, double expected_ns, bool is_final = false)
+      : funds_{&funds}, untuned_{untuned}, expected_ns_{expected_ns}, is_final_{is_final} {
     if (entrants.size() > most_racers) {
       survey_ = std::make_unique<survey>(entrants, lengths);
     } else {
@@ -48,6 +45,8 @@ class live_search {
   bool has_finished() const { return is_over() && !is_starved_; }
 
   std::size_t leader() const { return leader_; }
+  /// 0 until it has been timed.
+  double leader_ns() const { return leader_ns_; }
 
   /// Whether a later run need only race its close finishers. Timings can be a thousand launches
   /// late, so a short program may end in every survey. It is then enough that a run finds nothing
@@ -65,7 +64,7 @@ class live_search {
 
   /// The candidate for the next launch: a trial if one is wanted and can be paid for, or the
   /// leader.
-  std::size_t pick() const {
+  std::size_t ask() const {
     const std::optional<ticket> trial = affordable(std::nullopt);
     return trial ? trial->index : leader_;
   }
@@ -74,12 +73,12 @@ class live_search {
   /// would have had all its timings.
   std::optional<ticket> start(std::size_t index) {
     constexpr double kept_of_savings = 0.5;
-    account_.earn(shared_->share + kept_of_savings * std::min(savings_, 2.0));
+    funds_->earn(funds_->shared().share + kept_of_savings * std::min(savings_, 2.0));
     ++launches_;
     std::optional<ticket> trial = affordable(index);
     if (trial && !(race_ ? race_->start(index) : survey_->start(index))) trial.reset();
     if (trial) {
-      account_.charge(trial->charged, *shared_, leader_ns_);
+      funds_->charge(trial->charged, leader_ns_);
       ++in_flight_;
     } else if (race_ && in_flight_ == 0 && launches_ >= most_racers * race::most_timings &&
                !affordable(std::nullopt)) {
@@ -95,7 +94,7 @@ class live_search {
     review();
   }
 
-  void finish(const ticket& trial, double ns, double items) {
+  void tell(const ticket& trial, double ns, double items) {
     if (race_) {
       race_->finish(trial.index, ns, items);
       race_->judge();
@@ -106,12 +105,10 @@ class live_search {
     review();
     const double loss =
         leader_ns_ > 0 ? std::max(typical_ns(trial.index) / leader_ns_ - 1, 0.0) : 0;
-    account_.charge(loss + overhead(trial.holds_stream) - trial.charged, *shared_, leader_ns_);
+    funds_->charge(loss + overhead(trial.holds_stream) - trial.charged, leader_ns_);
     constexpr double weight = 0.15;
     if (trial.usual_loss != nullptr) *trial.usual_loss += weight * (loss - *trial.usual_loss);
   }
-
-  void earn(double launches) { account_.earn(launches); }
 
  private:
   double typical_ns(std::size_t index) const {
@@ -138,7 +135,7 @@ class live_search {
 
   /// `expected_ns` is 0 if unknown. An untried candidate costs what the last ones have.
   ticket priced(std::size_t index, double expected_ns, double* usual_loss) const {
-    const bool holds_stream = (leader_ns_ > 0 ? leader_ns_ : first_model_ns_) < short_timing_ns;
+    const bool holds_stream = (leader_ns_ > 0 ? leader_ns_ : expected_ns_) < short_timing_ns;
     const double expected = leader_ns_ > 0 ? expected_ns / leader_ns_ - 1 : 0;
     return {index,
             std::max(expected, usual_loss != nullptr ? *usual_loss : 0) + overhead(holds_stream),
@@ -149,13 +146,13 @@ class live_search {
   std::optional<ticket> affordable(std::optional<std::size_t> only) const {
     const auto suits = [&](const ticket& trial) {
       return only.value_or(trial.index) == trial.index &&
-             account_.can_afford(trial.charged, *shared_, leader_ns_);
+             funds_->can_afford(trial.charged, leader_ns_);
     };
     if (!race_) {
       const auto& wanted = survey_->next();
       if (!wanted) return {};
       const ticket trial = priced(wanted->index, wanted->expected_ns,
-                                  wanted->is_new ? &shared_->others_loss : nullptr);
+                                  wanted->is_new ? &funds_->shared().others_loss : nullptr);
       return suits(trial) ? std::optional{trial} : std::nullopt;
     }
     if (!suits(priced(only.value_or(leader_), 0, nullptr))) return {};
@@ -163,8 +160,8 @@ class live_search {
       const double ns = typical_ns(each.index);
       const ticket trial = priced(each.index, ns,
                                   ns > 0 || each.index == leader_ || each.is_finalist ? nullptr
-                                  : each.doubtful ? &shared_->others_loss
-                                                  : &shared_->favourites_loss);
+                                  : each.doubtful ? &funds_->shared().others_loss
+                                                  : &funds_->shared().favourites_loss);
       if (suits(trial)) return trial;
       // The others wait their turn, but not for one that is expected to lose.
       if (!only && !each.doubtful) break;
@@ -172,16 +169,15 @@ class live_search {
     return {};
   }
 
-  allowance* shared_;
-  account account_;
+  account* funds_;
   std::unique_ptr<survey> survey_;
   std::unique_ptr<race> race_;
   std::size_t untuned_;
-  double first_model_ns_;
+  double expected_ns_;
   bool is_final_;
   std::size_t leader_ = 0;
-  double leader_ns_ = 0;  ///< 0 until it has been timed
-  double savings_ = 0;    ///< of each launch, over `untuned_`
+  double leader_ns_ = 0;
+  double savings_ = 0;  ///< of each launch, over `untuned_`
 
   std::size_t launches_ = 0;  ///< in this stage
   std::size_t in_flight_ = 0;

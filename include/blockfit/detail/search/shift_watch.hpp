@@ -8,17 +8,16 @@ namespace blockfit::detail {
 /// Tells from occasional timings of a settled choice whether its time has shifted.
 class shift_watch {
  public:
-  /// With an `ns` of 0, the first timing stands for it.
   shift_watch(double ns, double items) : ns_{ns}, items_{std::max(items, 1.0)} {}
 
-  double ns() const { return ns_; }
+  bool is_suspicious() const { return in_a_row_ != 0; }
 
   /// True once several in a row lie far to one side.
   bool has_shifted(double ns, double items) {
     constexpr int needed_in_a_row = 3;
     constexpr double far_ratio = 1.2;
     constexpr double method_ns = 3000;  // `tune` and learning time a launch a little differently
-    if (ns_ == 0) *this = {ns, items};
+
     // Between sizes, time may stay as it is or grow with them.
     const double size_ratio = std::max(items, 1.0) / items_;
     const bool is_slower = ns > ns_ * std::max(size_ratio, 1.0) * far_ratio + method_ns;

@@ -54,6 +54,9 @@ struct candidate_spec {
   storage_layout storage;
 
   bool is_compiled() const { return state == candidate_state::compiled; }
+  std::int64_t point_on(std::size_t axis) const {
+    return axis == 0 ? block_size : values[axis - 1];
+  }
 };
 
 /// How many blocks of a candidate the GPU holds at a time.

@@ -33,18 +33,17 @@ BLOCKFIT_COLD inline void append_case(std::string& out, const switch_outline& ou
   }
 }
 
-/// "[float, true]": what follows the kernel's name in a member's.
-BLOCKFIT_COLD inline std::string member_suffix(const family_outline& family, std::size_t member) {
-  std::string suffix;
+/// "float, true", as the compiler spells them.
+BLOCKFIT_COLD inline std::string cases_of(const family_outline& family, std::size_t member) {
+  std::string cases;
   std::size_t stride = family.member_count;
   for (std::size_t index = 0; index < family.switch_count; ++index) {
     const switch_outline& outline = family.switches[index];
     stride /= outline.count;
-    suffix += index == 0 ? "[" : ", ";
-    append_case(suffix, outline, member / stride % outline.count);
+    if (index != 0) cases += ", ";
+    append_case(cases, outline, member / stride % outline.count);
   }
-  suffix += "]";
-  return suffix;
+  return cases;
 }
 
 }  // namespace blockfit::detail

@@ -52,9 +52,9 @@ class candidate_table {
     }
   }
 
-  /// A copy of `bare`, with the names of its axes and what follows the kernel's name.
+  /// A copy of `bare`, with the names of its axes and its cases in a family.
   BLOCKFIT_COLD candidate_table(const candidate_table& bare, const table_labels& labels,
-                                const std::string& suffix)
+                                const std::string& cases)
       : sibling_stride_{bare.sibling_stride_},
         facts_{bare.facts_},
         candidates_(bare.candidates_.size()),
@@ -64,7 +64,7 @@ class candidate_table {
         flaw_{bare.flaw_} {
     for (std::size_t axis = 0; axis < axis_sizes_.size(); ++axis)
       axis_sizes_[axis] = bare.axis_sizes_[axis];
-    words_[0] = suffix;
+    words_[0] = cases;
     member_ = labels.member;
     if (labels.family != nullptr) member_count_ = labels.family->member_count;
     bool has_names = false;
@@ -112,8 +112,8 @@ class candidate_table {
   bool is_refused() const { return !flaw_.empty(); }
 
   const fixed_array<candidate_spec>& candidates() const { return candidates_; }
-  /// "[float, true]" for a member of a family, and otherwise empty.
-  const char* name_suffix() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
+  /// "float, true" for a member of a family, and otherwise empty.
+  const char* cases() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
   /// Its place in its family. A plain kernel is the first of one.
   std::size_t member() const { return member_; }
   std::size_t member_count() const { return member_count_; }
@@ -131,7 +131,7 @@ class candidate_table {
     for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
       const std::size_t stride =
           (range.end - range.first) / static_cast<std::size_t>(axis_sizes_[axis]);
-      while (point_on(candidates_[range.first], axis) != wanted.begin()[axis]) {
+      while (candidates_[range.first].point_on(axis) != wanted.begin()[axis]) {
         range.first += stride;
         if (range.first == range.end) return {};
       }
@@ -211,10 +211,6 @@ class candidate_table {
     }
   }
 
-  static std::int64_t point_on(const candidate_spec& spec, std::size_t axis) {
-    return axis == 0 ? spec.block_size : spec.values[axis - 1];
-  }
-
   static std::size_t point_count(const axis_points* axes, std::size_t axis_count) {
     std::size_t count = 1;
     for (std::size_t axis = 0; axis < axis_count; ++axis) count *= axes[axis].count;
@@ -226,7 +222,7 @@ class candidate_table {
   fixed_array<candidate_spec> candidates_;
   fixed_array<std::int64_t> values_;
   fixed_array<std::int64_t> axis_sizes_;
-  fixed_array<std::string> words_{0};  ///< the suffix, then each axis's name; empty in a bare table
+  fixed_array<std::string> words_{0};  ///< the cases, then each axis's name; empty in a bare table
   std::string flaw_;
   std::size_t member_ = 0;
   std::size_t member_count_ = 1;

@@ -25,6 +25,14 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+inline std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
 /// Gives trimmed lines, whatever their endings, without a byte-order mark.
 class line_reader {
  public:
@@ -34,8 +42,14 @@ class line_reader {
     if (rest_.empty()) return false;
     ++number_;
     if (starts_with(rest_, "\xEF\xBB\xBF")) rest_.remove_prefix(3);
-    std::size_t end = 0;
-    while (end < rest_.size() && rest_[end] != '\n' && rest_[end] != '\r') ++end;
+    // Both searches stay short, whichever ending the text has.
+    std::size_t end = std::string_view::npos;
+    for (std::size_t reach = 256; end == std::string_view::npos; reach *= 2) {
+      const std::string_view ahead = rest_.substr(0, reach);
+      end = ahead.find('\n');
+      end = smaller(end, ahead.substr(0, end).find('\r'));
+      if (reach >= rest_.size()) end = smaller(end, rest_.size());
+    }
     line = trimmed(rest_.substr(0, end));
     rest_.remove_prefix(smaller(rest_.size(), end + (rest_.substr(end, 2) == "\r\n" ? 2 : 1)));
     return true;
@@ -64,23 +78,25 @@ inline bool is_conflict_marker(std::string_view line) {
          starts_with(line, "=======") || starts_with(line, ">>>>>>>");
 }
 
-/// Checks a format's first line, such as "blockfit-tuning 1".
+/// The version in a line such as "blockfit-tuning 1"; 0 for any other line.
+inline int format_version(std::string_view line, std::string_view name) {
+  int version = 0;
+  if (lower_case(line.substr(0, name.size())) != name) return version;
+  read_number(trimmed(line.substr(name.size(), line.find('#') - name.size())), version);
+  return version;
+}
+
 inline cudaError_t check_format_line(std::string_view line, const char* name, int newest,
                                      std::string& why) {
-  if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF")) {
-    return detail::fail(why, cudaErrorInvalidValue, "it is UTF-16. Save it as UTF-8.");
-  }
   if (is_conflict_marker(line))
     return detail::fail(why, cudaErrorInvalidValue,
                         "its first line is a Git conflict marker. Resolve the conflict.");
-  line = trimmed(line.substr(0, line.find('#')));
-  int version = 0;
-  if (!starts_with(line, name) || !read_number(trimmed(line.substr(std::strlen(name))), version) ||
-      version < 1) {
-    return detail::fail(
-        why, cudaErrorInvalidValue,
-        "it does not start with \"{} {}\", so it is not a file of this kind. Name another.",
-        {name, newest});
+  const int version = format_version(line, name);
+  if (version == 0) {
+    return detail::fail(why, cudaErrorInvalidValue,
+                        "it does not start with \"{} {}\" in UTF-8, so it is not a file of this "
+                        "kind. Name another, or save it as UTF-8.",
+                        {name, newest});
   }
   if (version <= newest) return cudaSuccess;
   return detail::fail(

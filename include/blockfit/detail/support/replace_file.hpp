@@ -17,6 +17,13 @@
 // Saving that changes only a file's contents. This header needs POSIX.
 namespace blockfit::detail {
 
+/// It stays the same file if the program changes its folder.
+inline std::string absolute_path(const std::string& path) {
+  char folder[PATH_MAX];
+  return path[0] == '/' || ::getcwd(folder, sizeof folder) == nullptr ? path
+                                                                      : folder + ('/' + path);
+}
+
 /// Where a chain of symbolic links ends, whether or not a file is there yet. A loop stays a link,
 /// which then fails to open.
 inline std::string follow_links(std::string path) {
@@ -83,19 +90,19 @@ inline void copy_extended_attributes([[maybe_unused]] const std::string& from,
 }
 
 /// Gives a new file the old one's group, mode and attributes, and its owner where that is allowed.
-/// False if it cannot stand for the old one: that has hard links, or a group that we are not in.
-inline bool take_place_of(const std::string& path, const struct stat& old, int draft) {
-  if (old.st_nlink > 1) return false;
+/// Returns what keeps it from standing for the old one, or null.
+inline const char* take_place_of(const std::string& path, const struct stat& old, int draft) {
+  if (old.st_nlink > 1) return "it has hard links. Use a symbolic link, or a copy";
   if (::fchown(draft, old.st_uid, old.st_gid) != 0 &&
       ::fchown(draft, static_cast<uid_t>(-1), old.st_gid) != 0)
-    return false;
+    return "it belongs to a group that you are not in. Change its group";
   copy_extended_attributes(path, draft);
   ::fchmod(draft, old.st_mode & 07777);
-  return true;
+  return nullptr;
 }
 
-/// Readers see the old file or the new one, whenever this process dies, unless no new file can
-/// stand for the old. Needs the file's lock, and a path that is no link.
+/// Readers see the old file or the new one, whenever this process dies. Where that cannot be had,
+/// it gives `cudaErrorNotPermitted`. Needs the file's lock, and a path that is no link.
 inline cudaError_t replace_file(const std::string& path, const std::string& text,
                                 std::string& why) {
   struct stat old{};
@@ -107,21 +114,23 @@ inline cudaError_t replace_file(const std::string& path, const std::string& text
   const int descriptor =
       ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
   if (descriptor < 0) return fail_with_errno(why, "its folder cannot be written");
-  const bool can_rename = !exists || detail::take_place_of(path, old, descriptor);
+  const char* obstacle = exists ? detail::take_place_of(path, old, descriptor) : nullptr;
   cudaError_t status = write_and_close(descriptor, text, why);
-  if (status == cudaSuccess && can_rename) {
+  if (status == cudaSuccess && obstacle == nullptr) {
     if (std::rename(draft.c_str(), path.c_str()) == 0) return cudaSuccess;
-    // A file that is a mount of its own, or another user's in a sticky folder, cannot be renamed
-    // over.
-    if (!exists || (errno != EBUSY && errno != EPERM))
-      status = fail_with_errno(why, "it cannot be replaced");
+    obstacle = errno == EBUSY   ? "it is a mount of its own. Mount its folder instead"
+               : errno == EPERM ? "it is another user's, in a sticky folder. Use another folder"
+                                : nullptr;
+    if (obstacle == nullptr) status = fail_with_errno(why, "it cannot be replaced");
   }
-  if (status == cudaSuccess) status = overwrite_file(path, text, why);
   ::unlink(draft.c_str());
-  return status;
+  if (status != cudaSuccess) return status;
+  return detail::fail(why, cudaErrorNotPermitted, "it cannot be replaced in one step, since {}.",
+                      {obstacle});
 }
 
-/// For a file that is not merged. It may also be a pipe, or lie in a folder that is not ours.
+/// For a file that can be made again, and so may be written in place. It may also be a pipe, or lie
+/// in a folder that is not ours.
 inline cudaError_t save_file(const std::string& given_path, const std::string& text,
                              std::string& why) {
   struct stat old{};
@@ -129,8 +138,11 @@ inline cudaError_t save_file(const std::string& given_path, const std::string& t
   if (exists && !S_ISREG(old.st_mode)) return overwrite_file(given_path, text, why);
   const std::string path = follow_links(given_path);
   file_lock lock{path};
-  const cudaError_t status = lock.acquire(usual_lock_patience, why);
-  if (status == cudaSuccess) return replace_file(path, text, why);
+  cudaError_t status = lock.acquire(usual_lock_patience, why);
+  if (status == cudaSuccess) {
+    status = replace_file(path, text, why);
+    if (status != cudaErrorNotPermitted) return status;
+  }
   if (!exists || status == cudaErrorTimeout) return status;
   why.clear();
   return overwrite_file(path, text, why);

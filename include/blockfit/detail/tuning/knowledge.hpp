@@ -1,291 +1,275 @@
 #pragma once
 
 #include <algorithm>
-#include <blockfit/detail/store/shelf.hpp>
-#include <blockfit/detail/tuning/opening.hpp>
+#include <blockfit/detail/records/tuning_text.hpp>
+#include <blockfit/detail/tuning/problem_state.hpp>
+#include <chrono>
+#include <list>
 #include <map>
 #include <memory>
-#include <set>
-#include <tuple>
 #include <vector>
 
 namespace blockfit::detail {
 
-/// A bucket's build, the digest of its key, and the hash of its tag.
-using bucket_address = std::tuple<const tuned_build*, std::uint64_t, std::uint64_t>;
-
-/// All that a tuner has measured or been given, for one kernel or a family. Results are on the
-/// shelf, and buckets are the problems in recent use. Not thread-safe.
+/// A tuner's records and tables, and the choices that follow from them. Not thread-safe.
 class knowledge {
  public:
-  static constexpr std::size_t most_buckets = 1024;
+  std::list<tuned_table> tables;
+  std::list<problem_state> problems;
+  bool is_frozen = false;
+  std::uint64_t record_count = 0;  ///< that this process has made
 
-  std::shared_ptr<bucket> find(const bucket_address& address) {
-    ++clock_;
-    const auto found = buckets_.find(address);
-    if (found == buckets_.end() || found->second->has_shifted) return nullptr;
-    found->second->last_use = clock_;
-    return found->second;
+  /// GPUs of one model share a table, and so what is learnt.
+  tuned_table& table_for(const snapshot& loaded) {
+    tuned_table*& known = entry(by_snapshot_, &loaded);
+    if (known == nullptr) known = &find_or_add_table(loaded);
+    if (loaded.is_whole && !known->is_whole()) known->complete(loaded);
+    return *known;
   }
 
-  /// Null if all the `ranked` candidates are banned. With no room to keep it, it does not learn.
-  std::shared_ptr<bucket> find_or_add(const bucket_address& address, tuned_build& build,
-                                      const tuning_problem& problem,
-                                      const std::vector<entrant>& ranked) {
-    if (std::shared_ptr<bucket> known = find(address)) return known;
-    const std::vector<entrant> usable = without_bans(build, ranked);
-    if (usable.empty()) return nullptr;
-    const auto shifted = buckets_.find(address);
-    const bool has_room = shifted != buckets_.end() || make_room();
-    const bool is_open = !frozen_ && held_.count(build.profile->table) == 0 &&
-                         planned_.count(build.declaration) == 0 && !problem.is_invariant;
-    const bool may_learn = is_open && has_room;
-    recollection stored = recaller{build, problem, usable}.recall(shelf_);
+  bool has_met(const snapshot& loaded) const { return by_snapshot_.count(&loaded) != 0; }
 
-    const std::shared_ptr<bucket> fresh = share(new bucket);
-    fresh->build = &build;
-    fresh->problem = problem;
-    fresh->passed_over = stored.passed_over;
-    fresh->untuned = usable.front().index;
-    fresh->found = {fresh->untuned, {}, usable.size()};
-    if (stored.best && can_start_from(*stored.best, *fresh,
-                                      usable.front().index == ranked.front().index, may_learn))
-      start_from(*fresh, *stored.best);
-    fresh->follows_model = !may_learn && !fresh->recalled && usable.size() == ranked.size();
-    repeat_if_planned(*fresh, usable);
-    if (last_winner_.first == &build) stored.favourites.push_back(last_winner_.second);
-    if (may_learn && (shifted != buckets_.end() || !fresh->has_stored_answer()))
-      begin_search(*fresh, usable, stored.favourites, neighbour_of(*fresh));
-    if (shifted != buckets_.end() && fresh->search != nullptr)
-      fresh->search->earn(allowance{build.budget.share}.advance);
-
-    if (problem.backstop) mark(build, needed_mark, *problem.backstop);
-    if (problem.is_invariant && !fresh->has_stored_answer())
-      mark(build, needed_mark, fresh->found.winner);
-    fresh->is_forgotten = !has_room;
-    fresh->wants_to_learn = is_open && !has_room && !fresh->has_stored_answer();
-    return has_room ? keep(address, fresh) : fresh;
-  }
-
-  /// Keeps what its search has found.
-  void settle(bucket& learnt) {
-    learnt.found = learnt.so_far();
-    learnt.is_measured = true;
-    if (!learnt.is_forgotten) store(*learnt.build, learnt.problem, learnt.found);
-    last_winner_ = {learnt.build, learnt.found.winner};
-  }
-
-  /// The winners and close finishers of like problems.
-  std::vector<std::size_t> favourites(tuned_build& build, const tuning_problem& problem,
-                                      const std::vector<entrant>& usable) const {
-    return recaller{build, problem, usable}.recall(shelf_).favourites;
-  }
-
-  /// Keeps what `tune` has found. Batch-invariant work is judged over all the counts that were
-  /// tuned.
-  void conclude(const bucket_address& address, tuned_build& build, const tuning_problem& problem,
-                finding found, std::size_t incumbent, double margin) {
-    if (problem.is_invariant && found.is_settled) {
-      std::map<int, finding>& by_count = entry(findings_by_count_, address);
-      entry(by_count, size_class(static_cast<std::int64_t>(problem.items))) = found;
-      found = across_counts(by_count, found, incumbent, margin);
-    }
-    store(build, problem, found);
-    forget_if([&](const bucket& known) {
-      const auto is_tuned = [&](const bucket_key& key) {
-        return digest_of(key) == digest_of(problem.key);
-      };
-      return known.build == &build && known.problem.tag == problem.tag &&
-             (is_tuned(known.problem.key) || is_tuned(known.problem.key_without_preference) ||
-              !known.has_own_timings());
-    });
-    if (!found.is_settled || !make_room()) return;
-    const std::shared_ptr<bucket> fresh = share(new bucket);
-    fresh->build = &build;
-    fresh->problem = problem;
-    fresh->found = std::move(found);
-    fresh->is_measured = true;
-    keep(address, fresh);
-  }
-
-  /// Takes in results. They replace what is known of their problems.
-  void adopt(const std::shared_ptr<const read_text>& given, bool is_fresh) {
-    shelf_.adopt(given, is_fresh);
-    shelf alone;
-    alone.adopt(given, is_fresh);
-    forget_if([&](const bucket& known) {
-      return !known.has_own_timings() ||
-             recaller{*known.build, known.problem, {}}.has_settled(alone);
-    });
-  }
-
-  /// Call it for a new build, and after `adopt`.
-  void read_marks(tuned_build& build) {
-    if (build.read_marks(shelf_)) forget_banned(build);
-  }
-
-  void mark(const tuned_build& build, const char* verdict, std::size_t index) {
-    shelf_.mark(key_for(build.fields, verdict), label(build.spec(index)));
-  }
-
-  /// A check's verdict.
-  void note_check(tuned_build& build, std::size_t index, bool has_passed) {
-    mark(build, has_passed ? passed_mark : failed_mark, index);
-    if (has_passed && build.bans[index] != ban::failed_elsewhere) return;
-    build.bans[index] = has_passed ? ban::none : ban::failed;
-    forget_banned(build);
-  }
-
-  void note_starved(tuned_build& build, std::size_t index) {
-    build.bans[index] = std::max(build.bans[index], ban::starved);
-    forget_banned(build);
-  }
-
-  result_set results() const {
-    result_set all = shelf_.all();
-    for (const auto& [address, known] : buckets_) {
-      if (known->search == nullptr || known->search->is_over()) continue;
-      const finding found = known->so_far();
-      if (found.ns_of(found.winner) > 0)
-        all.offer(key_for(known->build->fields, known->problem.key, known->problem.tag),
-                  result_of(*known->build, known->problem, found), true);
-    }
-    return all;
-  }
-
-  void freeze() {
-    forget_if([](const bucket& known) { return !known.is_measured; });
-    frozen_ = true;
-  }
-
-  /// From now on `note_launch` remembers, for `note_plan`.
-  void remember_launches() { remembers_launches_ = true; }
-
-  void note_launch(const bucket& launched, std::size_t index) {
-    constexpr std::size_t most_remembered = 64 * most_buckets;
-    const std::uint64_t key = common_key(launched);
-    if (remembers_launches_ &&
-        (last_launches_.size() < most_remembered || last_launches_.count(key) != 0))
-      entry(last_launches_, key) = index;
-  }
-
-  /// The table uses results, and learns nothing.
-  void hold(const candidate_table* table) { held_.insert(table); }
+  /// The kernel uses records, but learns nothing.
+  void hold(const kernel_state* kernel) { held_.push_back(kernel); }
 
   /// Ends the learning of all the copies of one table. Each problem keeps the candidate that any of
   /// them last launched, or else the first that any of them chooses.
-  void note_plan(std::uint64_t declaration) {
-    planned_.insert(declaration);
-    forget_if([&](const bucket& known) { return known.build->declaration == declaration; });
-  }
-
-  bool is_planned(std::uint64_t declaration) const { return planned_.count(declaration) != 0; }
-
-  template <class Visit>
-  void for_each_bucket(Visit visit) const {
-    for (const auto& [address, known] : buckets_) visit(*known);
-  }
-
-  bool is_frozen() const { return frozen_; }
-  std::size_t bucket_count() const { return buckets_.size(); }
-
- private:
-  static std::uint64_t common_key(const bucket& known) {
-    return stable_hash{}
-        .add(static_cast<std::int64_t>(known.build->declaration))
-        .add_text(known.build->fields.gpu)
-        .add(static_cast<std::int64_t>(known.problem.common_digest))
-        .value();
-  }
-
-  void repeat_if_planned(bucket& fresh, const std::vector<entrant>& usable) {
-    if (!is_planned(fresh.build->declaration)) return;
-    const std::size_t last =
-        last_launches_.emplace(common_key(fresh), fresh.answer()).first->second;
-    const auto is_last = [&](const entrant& each) { return each.index == last; };
-    if (std::any_of(usable.begin(), usable.end(), is_last)) {
-      fresh.follows_model = false;
-      fresh.found.winner = last;
-    } else if (last == whatever_best_fit_says) {
-      fresh.follows_model = !has_bans(*fresh.build);
-      fresh.found.winner = fresh.untuned;
-    }
-  }
-
-  static bool has_bans(const tuned_build& build) {
-    return std::any_of(build.bans.begin(), build.bans.end(),
-                       [](ban each) { return each != ban::none; });
-  }
-
-  /// What was measured one size up or down.
-  const finding* neighbour_of(const bucket& fresh) const {
-    for (std::size_t side = 0; side < 2 * fresh.problem.key.sizes.size(); ++side) {
-      bucket_key beside = fresh.problem.key;
-      beside.sizes[side / 2] += side % 2 == 0 ? -1 : 1;
-      const auto known =
-          buckets_.find({fresh.build, digest_of(beside), hash_of_tag(fresh.problem.tag)});
-      if (known != buckets_.end() && known->second->is_measured) return &known->second->found;
-    }
-    return nullptr;
-  }
-
-  void store(const tuned_build& build, const tuning_problem& problem, const finding& found) {
-    if (found.ns_of(found.winner) > 0)
-      shelf_.put(key_for(build.fields, problem.key, problem.tag), result_of(build, problem, found));
-  }
-
-  std::shared_ptr<bucket> keep(const bucket_address& address,
-                               const std::shared_ptr<bucket>& fresh) {
-    std::shared_ptr<bucket>& held = entry(buckets_, address);
-    if (held != nullptr) held->is_forgotten = true;
-    fresh->last_use = clock_;
-    return held = fresh;
-  }
-
-  /// Buckets that have settled or fallen out of use leave. One that is still learning stays, or
-  /// problems that come in turn would each start again for ever.
-  bool make_room() {
-    constexpr std::uint64_t long_unused = 16 * most_buckets;
-    if (buckets_.size() >= most_buckets && clock_ >= next_clearing_) {
-      next_clearing_ = clock_ + most_buckets / 4;
-      forget_if([&](const bucket& known) {
-        return (!known.is_learning() && known.last_use + most_buckets / 4 < clock_) ||
-               known.last_use + long_unused < clock_;
-      });
-    }
-    return buckets_.size() < most_buckets;
-  }
-
-  void forget_banned(const tuned_build& build) {
-    forget_if([&](const bucket& known) {
-      return known.build == &build &&
-             (!known.is_measured || build.bans[known.choice()] != ban::none);
+  void note_plan(const tuned_table& planned) {
+    if (is_planned(planned)) return;
+    planned_.push_back(planned.declaration);
+    reopen([&](const problem_state& each) {
+      if (each.table->declaration != planned.declaration) return false;
+      if (const std::uint64_t last = each.last_launch; last != 0) {
+        std::uint64_t& agreed = entry(agreed_, common_key(each));
+        agreed = std::max(agreed, last);
+      }
+      return true;
     });
   }
 
-  /// An unsettled bucket leaves its best so far.
+  bool is_planned(const tuned_table& table) const {
+    return std::find(planned_.begin(), planned_.end(), table.declaration) != planned_.end();
+  }
+
+  bool may_learn(const tuned_table& table) const {
+    return !is_frozen && !is_planned(table) &&
+           std::find(held_.begin(), held_.end(), table.kernel) == held_.end();
+  }
+
+  /// Sets the answer for plain work, if that needs no candidate's resources.
+  bool resolve_at_once(problem_state& problem, const work_class& work) {
+    tuned_table& table = *problem.table;
+    if (may_learn(table) || table.has_failures()) return false;
+    const std::optional<std::size_t> index = undisputed_choice(table, work, problem.tag);
+    if (!index && !table.times.empty()) return false;
+    problem.basis = index ? evidence::settled : evidence::none;
+    problem.answer = agree(problem, index.value_or(untuned_choice));
+    problem.enter(phase::fixed);
+    return true;
+  }
+
+  /// Sets the answer, and returns what it rests on. `usable` is not empty.
+  recollection resolve(problem_state& problem, const posed_problem& posed,
+                       const std::vector<entrant>& usable, bool learns) {
+    tuned_table& table = *problem.table;
+    if (!problem.is_posed) problem.key = posed.key;
+    problem.is_posed = true;
+    problem.untuned = usable.front().index;
+    problem.usable_count = usable.size();
+    recollection known = recaller{table, problem.key, problem.tag, usable}.recall();
+    const bool keeps_first_choice = problem.untuned == posed.ranked.front().index;
+    // Only a measurement of its own size outranks a preference.
+    const bool is_taken = known.basis <= evidence::same_size ||
+                          (known.basis <= (learns ? evidence::hint : evidence::nearest) &&
+                           !(posed.follows_preference && keeps_first_choice) &&
+                           is_safe_to_try(table, known.index, problem.untuned));
+    problem.basis = is_taken ? known.basis : evidence::none;
+    problem.source = is_taken ? known.source : nullptr;
+    const auto is_usable = [&](std::size_t index) {
+      return std::any_of(usable.begin(), usable.end(),
+                         [&](const entrant& each) { return each.index == index; });
+    };
+    std::size_t answer = is_taken ? known.index : untuned_choice;
+    if (!is_taken && usable.size() != posed.ranked.size()) {
+      // The default policy knows of no bans. The class's middle stands for all its sizes, so that
+      // the choice does not depend on which came first.
+      answer = problem.untuned;
+      const std::vector<entrant> ranked =
+          rank_plain_work(table.profile(), problem.key.shape_at(problem.key.work.middle()));
+      const auto first = std::find_if(ranked.begin(), ranked.end(),
+                                      [&](const entrant& each) { return is_usable(each.index); });
+      if (first != ranked.end() && !(posed.follows_preference && keeps_first_choice))
+        answer = first->index;
+    }
+    const std::uint32_t agreed = agree(problem, answer);
+    const bool can_agree =
+        agreed == untuned_choice ? usable.size() == posed.ranked.size() : is_usable(agreed);
+    problem.answer = can_agree ? agreed : static_cast<std::uint32_t>(answer);
+
+    constexpr double least_launch_ns = 3000;
+    const double guess_ns =
+        known.is_of_next_size() ? known.times.front().ns : usable.front().model_ns;
+    if (!problem.is_timed) problem.ns = std::max(guess_ns, least_launch_ns);
+    if (known.basis <= evidence::unfinished && !problem.must_learn_again)
+      problem.note_times(known.times);
+    if (posed.fallback) table.is_needed[*posed.fallback] = 1;
+    if (problem.key.is_invariant() && problem.basis != evidence::settled)
+      table.is_needed[is_taken ? known.index : problem.untuned] = 1;
+    return known;
+  }
+
+  /// It is dated after all else that it must outrank, whatever this machine's clock says.
+  shared_record keep(tuned_table& table, record made) {
+    shared_record kept = dated(std::move(made), table);
+    own_.add({kept});
+    ++record_count;
+    for (tuned_table& each : tables) {
+      if (kept->kind == record_kind::timed && each.declaration != table.declaration) continue;
+      each.add(kept);
+      if (kept->kind != record_kind::timed) each.judge();
+    }
+    return kept;
+  }
+
+  /// A check's verdict. A failure holds on every GPU.
+  void note_check(tuned_table& table, record_kind verdict, const std::vector<std::size_t>& indices,
+                  const work_class& work) {
+    if (indices.empty()) return;
+    record made = table.verdict_on(verdict, indices);
+    made.work = work;
+    const std::vector<ban> before = table.bans;
+    keep(table, std::move(made));
+    if (table.bans == before) return;
+    reopen([&](const problem_state& each) {
+      return each.table->own().table.function() == table.own().table.function();
+    });
+  }
+
+  void note_starved(tuned_table& table, std::size_t index) {
+    table.bans[index] = std::max(table.bans[index], ban::starved);
+    reopen([&](const problem_state& each) {
+      return each.table == &table && !each.key.is_invariant();
+    });
+  }
+
+  /// Takes in records. They replace this process's own times for their problems.
+  void adopt(const std::shared_ptr<const tuning_text>& given) {
+    reopen([](const problem_state&) { return true; });
+    own_.give_way_to(given->records);
+    if (given_ == nullptr) {
+      given_ = given;
+    } else if (given_ != given) {
+      const std::shared_ptr<tuning_text> both = share(new tuning_text{given_->records, {}, {}, {}});
+      both->records.merge(given->records, true);
+      given_ = both;
+    }
+    for (tuned_table& each : tables) read_into(each);
+  }
+
+  /// Each of these problems keeps its best so far as a record, and looks at the records again.
   template <class Condition>
-  void forget_if(Condition condition) {
-    for (auto at = buckets_.begin(); at != buckets_.end();) {
-      bucket& known = *at->second;
-      known.is_forgotten = condition(known);
-      if (known.is_forgotten && known.search != nullptr && !known.search->is_over())
-        store(*known.build, known.problem, known.so_far());
-      at = known.is_forgotten ? buckets_.erase(at) : std::next(at);
+  void reopen(Condition condition) {
+    for (problem_state& each : problems) {
+      if (!condition(each)) continue;
+      if (std::optional<record> found = each.so_far()) keep(*each.table, std::move(*found));
+      each.probed.reset();
+      each.must_learn_again = false;
+      each.enter(phase::unresolved);
     }
   }
 
-  std::map<bucket_address, std::shared_ptr<bucket>> buckets_;
-  shelf shelf_;
-  std::map<bucket_address, std::map<int, finding>> findings_by_count_;
-  std::pair<const tuned_build*, std::size_t> last_winner_{};
-  std::uint64_t clock_ = 0;
-  std::uint64_t next_clearing_ = 0;
-  bool frozen_ = false;
-  bool remembers_launches_ = false;
-  std::map<std::uint64_t, std::size_t> last_launches_;  ///< by `common_key`
-  std::set<const candidate_table*> held_;
-  std::set<std::uint64_t> planned_;  ///< declarations
+  const record_set& own_records() const { return own_; }
+
+  record_set all_records() const {
+    record_set all = given_ != nullptr ? given_->records : record_set{};
+    all.merge(own_);
+    return all;
+  }
+
+  /// Adds the best so far of unsettled problems, and the candidates that a smaller table would
+  /// need.
+  void add_unfinished(record_set& all) {
+    for (const problem_state& each : problems) {
+      if (std::optional<record> found = each.so_far())
+        all.add({dated(std::move(*found), *each.table)});
+    }
+    for (const auto& [met, table] : by_snapshot_) {
+      for (const snapshot* each = met->kernel->snapshots; each != nullptr; each = each->next) {
+        for (std::size_t index = 0; each->context == met->context && index < table->bans.size();
+             ++index) {
+          if (each->functions[index].was_pinned) table->is_needed[index] = 1;
+        }
+      }
+    }
+    for (tuned_table& table : tables) {
+      std::vector<std::size_t> needed;
+      for (std::size_t index = 0; table.is_whole() && index < table.bans.size(); ++index) {
+        if (table.is_needed[index] != 0) needed.push_back(index);
+      }
+      if (!needed.empty())
+        all.add({share(new record{table.verdict_on(record_kind::needed, needed)})});
+    }
+  }
+
+ private:
+  tuned_table& find_or_add_table(const snapshot& loaded) {
+    const std::string gpu = gpu_of(loaded.profile.device);
+    for (tuned_table& each : tables) {
+      if (each.kernel == loaded.kernel && each.own().gpu == gpu) return each;
+    }
+    tuned_table& fresh = tables.emplace_back(loaded);
+    read_into(fresh);
+    for (tuned_table& each : tables) {
+      if (each.declaration == fresh.declaration && each.kernel != fresh.kernel)
+        each.has_copies = fresh.has_copies = true;
+    }
+    return fresh;
+  }
+
+  void read_into(tuned_table& table) const {
+    table.forget_records();
+    const auto add = [&](const record_set::line& each) { table.add(each.facts); };
+    if (given_ != nullptr) given_->records.for_each(add, table.own().table.function());
+    own_.for_each(add, table.own().table.function());
+    table.judge();
+  }
+
+  shared_record dated(record made, const tuned_table& table) const {
+    const std::shared_ptr<record> fresh = share(new record{std::move(made)});
+    const std::int64_t now_ms = std::chrono::duration_cast<std::chrono::milliseconds>(
+                                    std::chrono::system_clock::now().time_since_epoch())
+                                    .count();
+    const std::int64_t latest_ms =
+        fresh->kind != record_kind::timed
+            ? table.last_judged_ms()
+            : std::max(own_.latest_ms(fresh),
+                       given_ != nullptr ? given_->records.latest_ms(fresh) : 0);
+    fresh->date_ms = std::max(now_ms, latest_ms + 1);
+    return fresh;
+  }
+
+  static std::uint64_t common_key(const problem_state& problem) {
+    return stable_hash{}
+        .add(static_cast<std::int64_t>(problem.table->declaration))
+        .add_text(problem.table->own().gpu)
+        .add(static_cast<std::int64_t>(problem.common_digest))
+        .value();
+  }
+
+  /// The answer that a planned table's copies have agreed on; for any other table, `proposed`.
+  std::uint32_t agree(const problem_state& problem, std::size_t proposed) {
+    if (is_planned(*problem.table))
+      proposed = agreed_.emplace(common_key(problem), proposed).first->second & untuned_choice;
+    return static_cast<std::uint32_t>(proposed);
+  }
+
+  record_set own_;
+  std::shared_ptr<const tuning_text>
+      given_;  ///< other tuners may share it; null until it is given any
+  std::map<const snapshot*, tuned_table*> by_snapshot_;
+  std::vector<const kernel_state*> held_;
+  std::vector<std::uint64_t> planned_;             ///< declarations
+  std::map<std::uint64_t, std::uint64_t> agreed_;  ///< by `common_key`, as in `last_launch`
 };
 
 }  // namespace blockfit::detail

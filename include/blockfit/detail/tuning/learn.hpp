@@ -1,13 +1,14 @@
 #pragma once
 
+#include <blockfit/detail/backend/holder.hpp>
 #include <blockfit/detail/dispatch/decide.hpp>
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/tuning/state.hpp>
-#include <blockfit/detail/tuning/tuner_data.hpp>
 #include <utility>
 
-// Learning from the user's own launches. Each runs once; timing it is only ever extra.
+// A tuner's choice for one work, and the timing of its launch. Each launch runs once; timing it is
+// only ever extra.
 namespace blockfit::detail {
 
 inline bool can_time(cudaStream_t stream) {
@@ -15,195 +16,273 @@ inline bool can_time(cudaStream_t stream) {
   return cuda_timing::is_capturing(stream, capturing) == cudaSuccess && !capturing;
 }
 
-BLOCKFIT_OUT_OF_LINE inline cudaError_t work_out_digest(const snapshot& loaded,
-                                                        const work_data& work,
-                                                        std::uint64_t& digest, std::string& why) {
-  answered_work answered{loaded, work};
-  fit_summary summary;
-  if (const cudaError_t status = answered.ask_all(why)) return status;
-  if (const cudaError_t status = summarise_fits(for_any_count(answered.input()), summary, why))
-    return status;
-  digest = digest_of(key_of(work.shape, summary, work.shape.preference));
-  return cudaSuccess;
+inline std::uint64_t hash_of_tag(const std::string& tag) {
+  return tag.empty() ? 0 : stable_hash{}.add_text(tag).value();
 }
 
-/// The digest of the work's bucket. It is pure, so each thread keeps its recent answers.
+/// The digest of work that is not plain. It is pure, so each thread keeps its recent answers.
 BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t find_digest(const snapshot& loaded,
                                                                          const work_data& work,
                                                                          std::uint64_t& digest,
                                                                          std::string& why) {
-  const std::uint64_t verdicts = work.rules.empty() ? 0 : verdicts_of(loaded.profile, work);
-  if (!work.rules.empty() && verdicts == 0) return work_out_digest(loaded, work, digest, why);
   static thread_local recent_answers<std::pair<const snapshot*, std::uint64_t>, std::uint64_t>
       recent;
-  const work_shape shape = representative(loaded.profile, work.shape);
+  const std::uint64_t verdicts = work.rules.empty() ? 0 : verdicts_of(loaded.profile, work);
+  const bool is_pure = work.rules.empty() || verdicts != 0;
+  // One shape stands for its class, where size cannot change what fits.
+  work_shape shape = work.shape;
+  if ((shape.cooperative | shape.clustered) == 0 && !loaded.profile.has_clusters &&
+      fits_within(shape.count, max_grid_shape) && flaw_of(shape) == nullptr) {
+    for (std::int64_t* size : {&shape.count.x, &shape.count.y, &shape.count.z, &shape.row_length})
+      *size = -2 - size_class(*size);
+    shape.per_item = {};
+  }
   auto& slot = recent.slot_for(&loaded, shape);
-  if (slot.answers({&loaded, verdicts}, shape)) {
+  if (is_pure && slot.answers({&loaded, verdicts}, shape) && flaw_of(work.shape) == nullptr) {
     digest = slot.answer;
     return cudaSuccess;
   }
-  const cudaError_t status = work_out_digest(loaded, work, digest, why);
-  if (status == cudaSuccess) slot = {{&loaded, verdicts}, shape, digest};
+  answered_work answered{loaded, work};
+  posed_problem posed;
+  if (const cudaError_t status = answered.ask_all(why)) return status;
+  if (const cudaError_t status = classify(answered.input(), posed, why)) return status;
+  digest = posed.digest;
+  if (is_pure) slot = {{&loaded, verdicts}, shape, digest};
+  return cudaSuccess;
+}
+
+inline cudaError_t pose_work(const snapshot& whole, const work_data& work, posed_problem& posed,
+                             std::string& why) {
+  answered_work answered{whole, work};
+  const cudaError_t status = answered.ask_all(why);
+  return status != cudaSuccess ? status : pose(answered.input(), posed, why);
+}
+
+/// Calls `launch()` exactly once, between two events if its timing is still wanted.
+template <class Launch>
+BLOCKFIT_OUT_OF_LINE cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded,
+                                                 const choice& chosen, const timing_target& target,
+                                                 const attribute_list& attributes,
+                                                 cudaStream_t stream, Launch launch) {
+  ticket timed{target.problem, 0, chosen.index, target.items, false, {}};
+  if (chosen.is_empty() || !detail::can_time(stream) || !state.begin_timing(timed)) return launch();
+
+  const double began_ns = cuda_timing::now_ns();
+  const cudaLaunchAttribute* priority = nullptr;
+  for (const cudaLaunchAttribute& each : attributes) {
+    if (each.id == cudaLaunchAttributePriority) priority = &each;
+  }
+  stopwatch watch{loaded.context};
+  if (timed.holds_stream) stream_holder::hold(loaded.context, stream, holding_ns, priority);
+  const bool has_started = watch.start(stream) == cudaSuccess;
+  const double before_ns = cuda_timing::now_ns() - began_ns;
+  const cudaError_t status = launch();
+  if (has_started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
+    // Stopping and reading the watch take about as long again.
+    state.await({std::move(watch), loaded.device, stream, timed}, 2 * before_ns);
+  } else {
+    state.cancel(timed, status == cudaSuccess);
+  }
   return status;
 }
 
-/// What a thread last did with a work that has no callables. Neither part depends on the tuner.
-struct tuned_choice {
-  std::uint64_t digest;
+/// One choice by a tuner.
+class tuned_decision {
+ public:
+  tuned_decision(const keyed_tuner& tuner, const work_data& work, purpose aim)
+      : tuner_{tuner}, state_{*tuner.state}, work_{work}, aim_{aim} {}
+
   choice chosen;
-};
+  advice given;
 
-BLOCKFIT_PER_LIBRARY inline auto& recent_tuned_choice(const snapshot& loaded,
-                                                      const work_shape& shape) {
-  static thread_local recent_answers<const snapshot*, tuned_choice> recent;
-  return recent.slot_for(&loaded, shape);
-}
-
-/// At random, so that no pattern in the launches escapes it.
-BLOCKFIT_PER_LIBRARY inline bool is_one_in(std::uint32_t count) {
-  static thread_local std::uint64_t state = 1;
-  state = state * 6364136223846793005 + 1442695040888963407;
-  return (state >> 32) * count >> 32 == 0;
-}
-
-/// The candidate to run. It sets `target` while learning or if `rechecks`, and takes the best so
-/// far unless `may_explore`.
-BLOCKFIT_OUT_OF_LINE inline cudaError_t consult(const keyed_tuner& tuner, const snapshot& loaded,
-                                                const work_data& work, std::uint64_t digest,
-                                                bool may_explore, bool rechecks, std::size_t& index,
-                                                timing_target& target, std::string& why) {
-  const auto use = [&](const std::shared_ptr<bucket>& found) {
-    index = found->is_learning() && may_explore ? found->search->pick() : found->answer();
-    if (found->is_learning() ||
-        (rechecks && may_explore && !found->follows_model && !found->problem.is_invariant))
-      target.teaches = found;
-    return std::optional{index};
-  };
-  if (!tuner.state->with_bucket(loaded, digest, tuner.tag_hash, use)) {
-    answered_work answered{loaded, work};
-    tuning_problem problem;
-    std::vector<entrant> ranked;
-    if (const cudaError_t status = answered.ask_all(why)) return status;
-    if (const cudaError_t status = pose(answered.input(), tuner.tag, problem, ranked, why))
-      return status;
-    if (!tuner.state->with_new_bucket(loaded, problem, ranked, use))
-      return tuner_state::refuse_all_banned(why);
+  /// With a `stream`, it explores only if that is not capturing. `loaded` gains the candidates that
+  /// it needs.
+  cudaError_t make(const snapshot*& loaded, cudaStream_t stream, std::string& why) {
+    stream_ = stream;
+    return detail::decide_and_confirm(loaded, work_.shape, chosen, why,
+                                      [&](const snapshot*& each, bool afresh) {
+                                        given = {};
+                                        if (!each->default_policy.pinned.empty())
+                                          return decide_untuned(each, work_, afresh, chosen, why);
+                                        return decide(each, afresh, why);
+                                      });
   }
-  if (target.teaches != nullptr)
-    target.items = static_cast<double>(size_of({loaded.profile, work}).items);
-  return cudaSuccess;
-}
 
-/// Plans the work with the tuner's answer.
-BLOCKFIT_OUT_OF_LINE inline cudaError_t follow_answer(const snapshot& loaded, const work_data& work,
-                                                      std::size_t index, bool afresh,
-                                                      bool is_settled, choice& chosen,
-                                                      timing_target& target, std::string& why) {
-  if (index == whatever_best_fit_says) return decide_by_default(loaded, work, afresh, chosen, why);
-  const candidate_profile& candidate = loaded.profile.candidates[index];
-  answered_work answered{loaded, work};
-  if (const cudaError_t status = answered.ask({index, index + 1}, why)) return status;
-  if (!fit_only(answered.input(), candidate, chosen)) {
-    if (work.shape.has(is_batch_invariant)) return refuse_count(answered.input(), candidate, why);
-    // Only an impure callable gets here: this candidate fitted before.
-    target.teaches = nullptr;
-    return decide_by_default(loaded, work, afresh, chosen, why);
+  timing_target target(const snapshot& loaded) const {
+    if (!given.wants_timing) return {};
+    return {given.problem, static_cast<double>(size_of({loaded.profile, work_}).items)};
   }
-  if (loaded.logs)
-    log_decision(loaded, work.shape, chosen,
-                 !is_settled && target.teaches != nullptr ? "the tuner, learning" : "the tuner");
-  return cudaSuccess;
-}
 
-/// A settled problem takes no lock, and a repeat of one no planning.
-template <class MayExplore>
-cudaError_t decide_by_tuner(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
-                            bool afresh, MayExplore may_explore, choice& chosen,
-                            timing_target& target, std::string& why) {
-  if (!loaded.default_policy.pinned.empty() || is_empty(work.shape))
-    return decide_by_default(loaded, work, afresh, chosen, why);
-  auto& last = recent_tuned_choice(loaded, work.shape);
-  const bool is_repeat = work.rules.empty() && !afresh && last.answers(&loaded, work.shape);
-  std::uint64_t digest = last.answer.digest;
-  if (!is_repeat) {
-    if (const cudaError_t status = find_digest(loaded, work, digest, why)) return status;
+  cudaError_t launch(const snapshot& loaded, cudaStream_t stream, argument_list arguments,
+                     std::string& why) const {
+    const auto start = [&] {
+      return detail::launch_choice(loaded, chosen, work_.attributes, stream, arguments, why);
+    };
+    const cudaError_t status = given.wants_timing
+                                   ? detail::launch_and_time(state_, loaded, chosen, target(loaded),
+                                                             work_.attributes, stream, start)
+                                   : start();
+    if (status == cudaSuccess && state_.is_for_program && given.problem != nullptr)
+      state_.note_launch(*given.problem, given.answer);
+    return status;
   }
-  const tuner_state& state = *tuner.state;
-  const std::optional<std::size_t> settled =
-      state.settled().find(settled_answers::hash_of(&loaded, digest, tuner.tag_hash));
-  const bool rechecks =
-      settled && state.options.recheck_every != 0 && is_one_in(state.options.recheck_every);
-  std::size_t index = settled.value_or(0);
-  if (!settled || rechecks) {
-    if (const cudaError_t status =
-            consult(tuner, loaded, work, digest, may_explore(), rechecks, index, target, why))
-      return status;
+
+ private:
+  /// What a thread last did with a work that has no callables. It holds for any tuner.
+  BLOCKFIT_PER_LIBRARY static auto& recent_slot(const snapshot& loaded, const work_shape& shape) {
+    static thread_local recent_answers<const snapshot*, known_choice> recent;
+    return recent.slot_for(&loaded, shape);
   }
-  if (is_repeat && index == last.answer.chosen.index) {
-    chosen = last.answer.chosen;
+
+  /// A settled problem takes no lock, and a repeat of one no planning.
+  cudaError_t decide(const snapshot*& loaded, bool afresh, std::string& why) {
+    const work_shape& shape = work_.shape;
+    const bool is_pure = work_.rules.empty() && !afresh;
+    const known_choice* known = is_pure ? loaded->by_tuner.find(shape) : nullptr;
+    if (known != nullptr && repeats(*loaded, *known)) return cudaSuccess;
+    if (is_pure && known == nullptr) {
+      const auto& last = recent_slot(*loaded, shape);
+      known = last.answers(loaded, shape) ? &last.answer : nullptr;
+      if (known != nullptr && repeats(*loaded, *known)) return cudaSuccess;
+    }
+    return decide_anew(loaded, afresh, known != nullptr ? known->digest : 0, why);
+  }
+
+  /// Without the lock.
+  bool is_answered(problem_state* problem) {
+    if (problem == nullptr) return false;
+    const std::uint64_t next_visit = problem->next_visit.load(std::memory_order_acquire);
+    if (aim_ == purpose::look) {
+      if (next_visit != problem_state::never) return false;
+    } else {
+      // Threads may lose a few of each other's counts, which is cheaper than contending for them.
+      const std::uint64_t count =
+          problem->launches.load(std::memory_order_relaxed) + (is_counted_ ? 0 : 1);
+      problem->launches.store(count, std::memory_order_relaxed);
+      is_counted_ = true;
+      if (count >= next_visit) return false;
+    }
+    given.answer = problem->answer.load(std::memory_order_relaxed);
+    given.problem = problem;
+    return true;
+  }
+
+  bool repeats(const snapshot& loaded, const known_choice& known) {
+    const bool knows_problem = known.problem != nullptr && state_.is_for_program;
+    if (!is_answered(knows_problem ? known.problem
+                                   : state_.find(loaded, known.digest, tuner_.tag_hash)) ||
+        known.answer != given.answer)
+      return false;
+    chosen = known.chosen;
+    return true;
+  }
+
+  /// `digest` is 0 unless it is known. Whenever more candidates have been loaded, it asks again.
+  BLOCKFIT_OUT_OF_LINE cudaError_t decide_anew(const snapshot*& loaded, bool afresh,
+                                               std::uint64_t digest, std::string& why) {
+    const work_shape& shape = work_.shape;
+    if (is_empty(shape)) return decide_untuned(loaded, work_, afresh, chosen, why);
+    for (const snapshot* asked_on = nullptr; asked_on != loaded; digest = 0) {
+      const bool plain = is_plain(loaded->profile, work_);
+      if (const cudaError_t status = identify_problem(loaded, plain, digest, why)) return status;
+      asked_on = loaded;
+      if (!is_answered(state_.find(*loaded, digest, tuner_.tag_hash))) {
+        if (const cudaError_t status = consult(loaded, digest, plain, why)) return status;
+        if (asked_on != loaded) continue;
+      }
+      if (const cudaError_t status = follow(loaded, afresh, why)) return status;
+      if (asked_on == loaded && work_.rules.empty() && !given.is_trial) remember(*loaded, digest);
+    }
     return cudaSuccess;
   }
-  const cudaError_t status =
-      follow_answer(loaded, work, index, afresh, settled.has_value(), chosen, target, why);
-  if (status == cudaSuccess && work.rules.empty()) last = {&loaded, work.shape, {digest, chosen}};
-  return status;
-}
 
-template <class MayExplore>
-cudaError_t decide_tuned(const keyed_tuner& tuner, const snapshot*& loaded, const work_data& work,
-                         MayExplore may_explore, choice& chosen, timing_target& target,
-                         std::string& why) {
-  return detail::decide_and_confirm(
-      loaded, work.shape, chosen, why, [&](const snapshot& each, bool afresh) {
-        target.teaches = nullptr;
-        return decide_by_tuner(tuner, each, work, afresh, may_explore, chosen, target, why);
-      });
-}
+  cudaError_t identify_problem(const snapshot*& loaded, bool plain, std::uint64_t& digest,
+                               std::string& why) const {
+    if (plain) digest = digest_of(work_.shape, size_of_shape(work_.shape));
+    if (plain || digest != 0) return cudaSuccess;
+    const cudaError_t status = load_whole(loaded, why);
+    return status != cudaSuccess ? status : find_digest(*loaded, work_, digest, why);
+  }
+
+  /// If the tuner needs every candidate's resources, it only loads them.
+  cudaError_t consult(const snapshot*& loaded, std::uint64_t digest, bool plain, std::string& why) {
+    using outcome = tuner_state::outcome;
+    const bool is_captured =
+        aim_ == purpose::explore && stream_ != nullptr && !detail::can_time(stream_);
+    const inquiry asked{tuner_,
+                        *loaded,
+                        digest,
+                        plain ? &work_.shape : nullptr,
+                        is_captured ? purpose::launch : aim_,
+                        is_counted_};
+    outcome found = state_.consult(asked, nullptr, given);
+    if (found == outcome::needs_posing) {
+      if (!loaded->is_whole) return load_whole(loaded, why);
+      posed_problem posed;
+      if (const cudaError_t status = pose_work(*loaded, work_, posed, why)) return status;
+      found = state_.consult(asked, &posed, given);
+    }
+    return found == outcome::done ? cudaSuccess : tuner_state::refuse_all_banned(why);
+  }
+
+  /// Plans the work with the answer. If that was given without resources and does not fit, it loads
+  /// them all.
+  cudaError_t follow(const snapshot*& loaded, bool afresh, std::string& why) {
+    const std::size_t index = given.answer;
+    if (index == untuned_choice) return decide_untuned(loaded, work_, afresh, chosen, why);
+    const snapshot* asked_on = loaded;
+    if (const cudaError_t status = load_candidates(loaded, {index, index + 1}, why)) return status;
+    if (loaded != asked_on) return cudaSuccess;
+    answered_work answered{*loaded, work_};
+    if (const cudaError_t status = answered.ask({index, index + 1}, why)) return status;
+    const candidate_profile& candidate = loaded->profile.candidates[index];
+    if (fit_only(answered.input(), candidate, chosen)) {
+      if (loaded->logs)
+        log_decision(*loaded, work_.shape, chosen,
+                     given.is_learning ? "the tuner, learning" : "the tuner");
+      return cudaSuccess;
+    }
+    if (!loaded->is_whole) return load_whole(loaded, why);
+    if (work_.shape.has(is_batch_invariant)) return refuse_count(answered.input(), candidate, why);
+    // Only an impure callable gets here: this candidate fitted before.
+    given.wants_timing = given.is_trial = false;
+    return decide_untuned(loaded, work_, afresh, chosen, why);
+  }
+
+  void remember(const snapshot& loaded, std::uint64_t digest) const {
+    const known_choice known{chosen, digest, given.answer,
+                             state_.is_for_program ? given.problem : nullptr};
+    const known_choice* first = loaded.by_tuner.find(work_.shape);
+    if (work_.shape.cooperative != 0 || (first != nullptr && first->answer == known.answer)) return;
+    // There are few places, so a leader that may still change takes none.
+    if (!loaded.profile.asks_driver && (given.answer == untuned_choice || !given.is_learning))
+      loaded.by_tuner.add(work_.shape, known);
+    recent_slot(loaded, work_.shape) = {&loaded, work_.shape, known};
+  }
+
+  const keyed_tuner& tuner_;
+  tuner_state& state_;
+  const work_data& work_;
+  purpose aim_;
+  cudaStream_t stream_ = nullptr;
+  bool is_counted_ = false;
+};
 
 /// After a launch has lacked memory or registers: rules its candidate out, unless it is the untuned
-/// choice, which would have failed too, or one that batch-invariant work depends on.
-BLOCKFIT_COLD inline bool ban_starved(const keyed_tuner& tuner, const snapshot& loaded,
+/// choice, which would have failed too, or one that a plan or batch-invariant work depends on.
+BLOCKFIT_COLD inline bool ban_starved(const keyed_tuner& tuner, const snapshot*& loaded,
                                       const work_data& work, std::size_t index) {
   choice untuned;
   std::string why;
-  if (work.shape.has(is_batch_invariant) ||
-      decide(loaded, work, loaded.default_policy, untuned, why) != cudaSuccess ||
+  if (work.shape.has(is_batch_invariant) || load_whole(loaded, why) != cudaSuccess ||
+      decide(*loaded, work, loaded->default_policy, untuned, why) != cudaSuccess ||
       untuned.index == index)
     return false;
-  tuned_build& build = tuner.state->build_for(loaded);
-  tuner.state->revise([&](knowledge& known) { known.note_starved(build, index); });
-  return true;
-}
-
-template <class Launch>
-BLOCKFIT_OUT_OF_LINE cudaError_t launch_while_learning(tuner_state& state, const snapshot& loaded,
-                                                       const choice& chosen,
-                                                       const timing_target& target,
-                                                       cudaStream_t stream, Launch launch) {
-  std::optional<live_search::ticket> trial;
-  if (chosen.is_empty() || !detail::can_time(stream) ||
-      !state.begin_timing(*target.teaches, chosen.index, trial))
-    return launch();
-
-  stopwatch watch{loaded.context};
-  if (!trial || trial->holds_stream)
-    cuda_timing::hold(stream, holding_ns);  // without it, the timing is only noisier
-  const bool started = watch.start(stream) == cudaSuccess;
-  const cudaError_t status = launch();
-  if (started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
-    state.await({std::move(watch), loaded.device, stream, target.teaches, trial, target.items});
-  } else {
-    state.cancel(*target.teaches, trial, status == cudaSuccess);
-  }
-  return status;
-}
-
-/// Calls `launch()` exactly once, between two events if its timing is wanted.
-template <class Launch>
-cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded, const choice& chosen,
-                            const timing_target& target, cudaStream_t stream, Launch launch) {
-  if (target.teaches == nullptr) return launch();
-  return detail::launch_while_learning(state, loaded, chosen, target, stream, launch);
+  return tuner.state->with_knowledge([&](knowledge& known) {
+    tuned_table& table = known.table_for(*loaded);
+    if (!known.is_planned(table)) known.note_starved(table, index);
+    return !known.is_planned(table);
+  });
 }
 
 }  // namespace blockfit::detail

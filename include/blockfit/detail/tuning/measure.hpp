@@ -1,10 +1,11 @@
 #pragma once
 
 #include <blockfit/detail/dispatch/plans.hpp>
+#include <blockfit/detail/search/full_search.hpp>
+#include <blockfit/detail/timers/blocking_timer.hpp>
+#include <blockfit/detail/timers/stack_room.hpp>
 #include <blockfit/detail/tuning/learn.hpp>
 #include <blockfit/detail/tuning/progress_line.hpp>
-#include <blockfit/detail/tuning/stack_room.hpp>
-#include <blockfit/detail/tuning/trial_timer.hpp>
 #include <blockfit/tune_options.hpp>
 #include <functional>
 #include <string>
@@ -23,48 +24,104 @@ inline cudaError_t check_can_wait(cudaStream_t stream, const char* caller, std::
                       {caller});
 }
 
+/// For batch-invariant work: the geometric mean of each candidate's times at all the counts that
+/// were tuned, and the candidate with the least. The incumbent, which leads `times`, keeps its
+/// place within the margin.
+inline std::size_t judge_across_counts(const std::map<int, std::vector<timed_candidate>>& by_count,
+                                       std::vector<timed_candidate>& times, std::size_t winner,
+                                       double margin) {
+  const std::size_t incumbent = times.front().index;
+  std::vector<timed_candidate> means;
+  for (const timed_candidate& each : times) {
+    double log_sum = 0;
+    for (const auto& count : by_count) log_sum += std::log(ns_of(count.second, each.index));
+    if (std::isfinite(log_sum))
+      means.push_back({each.index, std::exp(log_sum / static_cast<double>(by_count.size()))});
+  }
+  if (by_count.size() == 1 || means.empty()) return winner;
+  times.swap(means);
+  const timed_candidate best = *std::min_element(
+      times.begin(), times.end(), [](const auto& a, const auto& b) { return a.ns < b.ns; });
+  const double incumbent_ns = ns_of(times, incumbent);
+  return incumbent_ns == 0 || incumbent_ns > best.ns * (1 + margin) ? best.index : incumbent;
+}
+
 /// One call of `tuner::tune`.
-class measurement {
+class BLOCKFIT_PER_LIBRARY measurement {
  public:
+  /// `loaded` is whole.
   measurement(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
               cudaStream_t stream, const trial_runner& run, const std::function<void()>& reset,
               const tune_options& options)
       : tuner_{tuner},
         loaded_{loaded},
-        build_{tuner.state->build_for(loaded)},
         answered_{loaded, work},
         stream_{stream},
         run_{run},
         reset_{reset},
         options_{options},
-        timer_{loaded, stream},
-        stack_{loaded.profile},
-        line_{options.shows_progress, name_of(loaded.kernel)} {}
+        timer_{loaded.device, loaded.context, stream},
+        stack_{loaded.profile.device},
+        line_{options.shows_progress, name_of(loaded.kernel)},
+        outer_{std::exchange(innermost(), this)} {}
+  measurement(const measurement&) = delete;
+  measurement& operator=(const measurement&) = delete;
+  ~measurement() {
+    innermost() = outer_;
+    note_check(record_kind::passed, passed_);
+  }
 
-  /// Stores the winner in the tuner, and nothing but the checks' verdicts if anything fails.
+  /// Stores the times in the tuner, and nothing but the checks' verdicts if anything fails.
   cudaError_t perform(std::string& why) {
     std::vector<entrant> entrants;
     if (const cudaError_t status = prepare(why)) return status;
     if (const cudaError_t status = gather(entrants, why)) return status;
-    full_search search{entrants, lengths_of(*loaded_.profile.table), options_.margin};
+    full_search search{entrants, lengths_of(*loaded_.profile.table), options_.margin,
+                       options_.max_candidates};
     search.spend(set_up_ns_);
-    if (const cudaError_t status = time_each(search, why)) return status;
-    if (const cudaError_t status = compete(search, why)) return status;
+    if (const cudaError_t status = run_search(search, why)) return status;
     if (reset_) reset_();
     if (const cudaError_t status = cuda_timing::synchronize(stream_)) return status;
     if (search.timed_count() == 0) return tuner_state::refuse_all_banned(why);
-
-    stack_.keep_for(search.leader());
-    const finding found{search.leader(), search.times(), step_.candidates, !is_cut_short_};
-    if (is_cut_short_ && found.times.size() == 1) return cudaSuccess;
-    tuner_.state->revise([&](knowledge& known) {
-      known.conclude({&build_, digest_of(problem_.key), tuner_.tag_hash}, build_, problem_, found,
-                     found.times.front().index, options_.margin);
-    });
+    stack_.keep(loaded_.profile.candidates[search.leader()].resources.local_bytes);
+    if (!is_cut_short_ || search.timed_count() > 1) conclude(search.leader(), search.times());
     return cudaSuccess;
   }
 
+  /// Whether the running trial's own launch has failed for lack of memory or registers.
+  static bool was_starved() { return innermost() != nullptr && innermost()->is_starved_; }
+
  private:
+  static measurement*& innermost() {
+    static thread_local measurement* running = nullptr;
+    return running;
+  }
+
+  /// The launch of a trial plan. One on another stream is made part of the timing.
+  static cudaError_t launch_trial(const stored_plan& trial, cudaStream_t stream,
+                                  argument_list arguments, std::string& why) {
+    const auto launch = [&] { return detail::launch_planned(trial, stream, arguments, why); };
+    measurement* self = innermost();
+    if (self == nullptr || self->running_ != trial.summary.spec) return launch();
+    const cudaError_t status = stream != self->stream_ && detail::can_time(stream)
+                                   ? self->timer_.include(stream, launch, why)
+                                   : launch();
+    self->is_starved_ = self->is_starved_ || detail::is_starvation(status);
+    return status;
+  }
+
+  template <class Use>
+  void with_table(Use use) const {
+    tuner_.state->with_knowledge([&](knowledge& known) { use(known, known.table_for(loaded_)); });
+  }
+
+  void note_check(record_kind verdict, const std::vector<std::size_t>& indices) const {
+    if (indices.empty()) return;
+    with_table([&](knowledge& known, tuned_table& table) {
+      known.note_check(table, verdict, indices, posed_.key.work);
+    });
+  }
+
   cudaError_t prepare(std::string& why) {
     if (options_.max_candidates == 0 || !(options_.margin >= 0) ||
         !(options_.budget.count() >= 0)) {
@@ -83,77 +140,70 @@ class measurement {
   /// A check can clear a candidate that failed only in another build.
   cudaError_t gather(std::vector<entrant>& entrants, std::string& why) {
     if (const cudaError_t status = answered_.ask_all(why)) return status;
-    if (const cudaError_t status = pose(answered_.input(), tuner_.tag, problem_, entrants, why))
-      return status;
-    if (problem_.is_invariant) {
-      const candidate_profile& first = loaded_.profile.candidates[entrants.front().index];
-      const auto misses_count = [&](const entrant& each) {
-        return assess(answered_.input(), loaded_.profile.candidates[each.index]).blocked_by !=
-               obstacle::none;
-      };
-      entrants.erase(std::remove_if(entrants.begin(), entrants.end(), misses_count),
-                     entrants.end());
-      if (entrants.empty()) return refuse_count(answered_.input(), first, why);
+    if (const cudaError_t status = pose(answered_.input(), posed_, why)) return status;
+    for (const entrant& each : posed_.ranked) {
+      if (assess(answered_.input(), loaded_.profile.candidates[each.index]).blocked_by ==
+          obstacle::none)
+        entrants.push_back(each);
     }
-    tuner_.state->with_knowledge([&](knowledge& known) {
-      entrants = without_bans(build_, entrants, options_.check ? ban::failed_elsewhere : ban::none);
+    if (entrants.empty())
+      return refuse_count(answered_.input(),
+                          loaded_.profile.candidates[posed_.ranked.front().index], why);
+    with_table([&](knowledge&, tuned_table& table) {
+      entrants = table.without_bans(entrants, options_.check ? ban::failed_elsewhere : ban::none);
       is_whole_table_ = options_.max_candidates >= entrants.size();
       if (is_whole_table_ && !entrants.empty())
-        favour(entrants, known.favourites(build_, problem_, entrants));
-      if (problem_.backstop) known.mark(build_, needed_mark, *problem_.backstop);
+        favour(entrants, recaller{table, posed_.key, tuner_.tag, entrants}.recall().favourites);
+      if (posed_.fallback) table.is_needed[*posed_.fallback] = 1;
     });
     step_.candidates = std::min(entrants.size(), options_.max_candidates);
     return entrants.empty() ? tuner_state::refuse_all_banned(why) : cudaSuccess;
   }
 
-  /// Runs each candidate once, and checks it. The last part of a short budget is left for the close
-  /// ones.
-  cudaError_t time_each(full_search& search, std::string& why) {
-    constexpr double share_of_budget = 0.85;
+  /// A first trial is checked. The last part of a short budget is left for the close candidates.
+  cudaError_t run_search(full_search& search, std::string& why) {
+    constexpr double share_for_first_trials = 0.85;
     constexpr double slower_than_first = 4;
-    while (search.timed_count() < options_.max_candidates) {
-      const std::optional<std::size_t> index = search.next_untried();
-      if (!index) break;
-      is_cut_short_ = search.timed_count() != 0 && has_used(share_of_budget);
-      if (is_cut_short_) break;
-      trial_time taken;
-      bool has_run = stack_.admits(*index);
-      if (const cudaError_t status = has_run ? time(*index, taken, has_run, why) : cudaSuccess)
-        return status;
-      if (!has_run) {
-        tuner_.state->revise([&](knowledge& known) { known.note_starved(build_, *index); });
+    while (const std::optional<std::size_t> index = search.ask()) {
+      const bool is_first = search.is_first_pass();
+      if (is_first && search.timed_count() != 0 && has_used(share_for_first_trials)) {
+        is_cut_short_ = true;
+        search.end_first_pass();
         continue;
       }
-      step_.is_wrong = options_.check && !options_.check(step_.plan);
-      step_.candidates = std::max(step_.candidates, ++step_.timed);
-      if (options_.check) tuner_.state->note_check(build_, *index, !step_.is_wrong);
-      report();
-      if (!std::exchange(step_.is_wrong, false)) search.note_first(taken);
+      if (!is_first && has_used(1)) break;
+      trial_time taken;
+      if (const cudaError_t status = time(*index, taken, why)) return status;
+      if (is_starved_ && !is_first) break;
+      if (is_starved_) {
+        with_table(
+            [&](knowledge& known, tuned_table& table) { known.note_starved(table, *index); });
+        search.pass_over();
+        continue;
+      }
+      step_.is_wrong = is_first && !passes_check(*index);
+      step_.timed += is_first ? 1 : 0;
+      step_.candidates = std::max(step_.candidates, step_.timed);
+      if (options_.progress) options_.progress(step_);
+      line_.show(step_, seconds());
+      step_.is_wrong ? search.pass_over() : search.tell(taken);
       const double projected =
           seconds() / static_cast<double>(step_.timed) * static_cast<double>(step_.candidates);
-      if (is_whole_table_ && projected * slower_than_first > options_.budget.count())
+      if (is_first && is_whole_table_ && projected * slower_than_first > options_.budget.count())
         search.hurry();
     }
     return cudaSuccess;
   }
 
-  cudaError_t compete(full_search& search, std::string& why) {
-    if (search.timed_count() == 0) return cudaSuccess;
-    for (auto round = search.next_round(); !round.empty(); round = search.next_round()) {
-      for (const std::size_t index : round) {
-        trial_time taken;
-        bool has_run = !has_used(1);
-        if (const cudaError_t status = has_run ? time(index, taken, has_run, why) : cudaSuccess)
-          return status;
-        if (!has_run) return cudaSuccess;
-        search.note_again(index, taken);
-        report();
-      }
-    }
-    return cudaSuccess;
+  bool passes_check(std::size_t index) {
+    if (!options_.check) return true;
+    const bool has_passed = options_.check(step_.plan);
+    has_passed ? passed_.push_back(index) : note_check(record_kind::failed, {index});
+    return has_passed;
   }
 
-  cudaError_t time(std::size_t index, trial_time& taken, bool& has_run, std::string& why) {
+  /// Sets `is_starved_`.
+  cudaError_t time(std::size_t index, trial_time& taken, std::string& why) {
     const candidate_profile& candidate = loaded_.profile.candidates[index];
     const fit found = assess(answered_.input(), candidate);
     if (found.blocked_by != obstacle::none) {
@@ -161,12 +211,15 @@ class measurement {
       append_obstacle(why, loaded_.profile.device, candidate, answered_.input().work.shape, found);
       return cudaErrorInvalidConfiguration;
     }
-    const stored_plan plan =
-        store_plan(loaded_, choice_of(candidate, found), answered_.input().work);
+    is_starved_ = !stack_.admits(candidate.resources.local_bytes);
+    if (is_starved_) return cudaSuccess;
+    stored_plan plan = store_plan(loaded_, choice_of(candidate, found), answered_.input().work);
+    plan.launch_trial = launch_trial;
     if (reset_) reset_();
-    last_starved_function() = nullptr;
+    running_ = candidate.spec;
     const cudaError_t status = timer_.time([&] { run_(plan); }, taken);
-    has_run = last_starved_function() != candidate.spec->function;
+    running_ = nullptr;
+    stack_.look(candidate.resources.local_bytes);
     step_.plan = access::make<plan_summary>(plan.summary);
     step_.ns = taken.ns;
     if (status == cudaSuccess) return status;
@@ -182,9 +235,25 @@ class measurement {
          pin_arguments});
   }
 
-  void report() {
-    if (options_.progress) options_.progress(step_);
-    line_.show(step_, seconds());
+  void conclude(std::size_t winner, std::vector<timed_candidate> times) {
+    note_check(record_kind::passed, std::exchange(passed_, {}));
+    const problem_key& key = posed_.key;
+    with_table([&](knowledge& known, tuned_table& table) {
+      if (key.is_invariant() && !is_cut_short_) {
+        auto& by_count = entry(table.times_by_count, posed_.digest ^ tuner_.tag_hash);
+        entry(by_count, size_class(static_cast<std::int64_t>(key.items))) = times;
+        winner = judge_across_counts(by_count, times, winner, options_.margin);
+      }
+      // Any problem that has no timings of its own may now have a better guess.
+      known.reopen([&](const problem_state& each) {
+        return each.table == &table && each.tag == tuner_.tag &&
+               (each.key.work == key.work ||
+                (each.now != phase::searching && each.basis != evidence::settled));
+      });
+      known.keep(table,
+                 table.times_of(key, tuner_.tag, winner, times, step_.candidates,
+                                is_cut_short_ ? search_stage::unfinished : search_stage::settled));
+    });
   }
 
   double seconds() const { return (cuda_timing::now_ns() - began_ns_) / 1e9; }
@@ -192,17 +261,20 @@ class measurement {
 
   const keyed_tuner& tuner_;
   const snapshot& loaded_;
-  tuned_build& build_;
   answered_work answered_;
   cudaStream_t stream_;
   const trial_runner& run_;
   const std::function<void()>& reset_;
   const tune_options& options_;
-  trial_timer timer_;
+  blocking_timer timer_;
   stack_room stack_;
   progress_line line_;
-  tuning_problem problem_;
+  measurement* outer_;
+  posed_problem posed_;
   tune_progress step_;
+  std::vector<std::size_t> passed_;
+  const candidate_spec* running_ = nullptr;
+  bool is_starved_ = false;
   bool is_whole_table_ = true;
   bool is_cut_short_ = false;
   double began_ns_ = 0;

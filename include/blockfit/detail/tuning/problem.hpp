@@ -1,74 +1,135 @@
 #pragma once
 
-#include <blockfit/detail/tuning/buckets.hpp>
+#include <blockfit/detail/records/record.hpp>
+#include <blockfit/detail/support/stable_hash.hpp>
 #include <blockfit/detail/tuning/ranking.hpp>
-#include <blockfit/detail/tuning/version_1_keys.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
+// When two works are the same problem. Tuning files hold these hashes and classes, so a change here
+// is a change of their format: see docs/tuning-file.md.
 namespace blockfit::detail {
 
-constexpr char invariant_rule[] = "batch_invariant";
-
-/// A work as a tuner keeps it. The work's callables have run, so it can be used under a lock.
-struct tuning_problem {
-  std::string tag;
-  bucket_key key;
-  bucket_key key_without_preference;  ///< a result under this one also holds, and outranks `prefer`
-  std::vector<bucket_key> old_keys;   ///< for lines of version 1
-  problem_size size{};
+/// What tells a problem from the others of its table and GPU, besides the user's key.
+struct problem_key {
+  work_class work;
+  problem_size size{};  ///< of the first work that posed it
   double items = 0;
-  std::string rules;
-  bool is_invariant = false;
-  bool follows_preference = false;      ///< the first of the ranked candidates is the preferred one
-  std::optional<std::size_t> backstop;  ///< under a `where`, the fitting one with the largest tile
-  std::uint64_t common_digest = 0;      ///< of its key, but the same in every copy of the table
+  unsigned rules = 0;
+  int dynamic_class = -1;
+  std::uint64_t fits = 0;  ///< which candidates fit, their blocks per SM, and the launch options
+  std::uint64_t fits_without_preference = 0;  ///< a result for that also holds
+
+  bool is_invariant() const { return (rules & invariant_rule) != 0; }
+
+  /// Plain work of its kind.
+  work_shape shape_at(const problem_size& other) const {
+    work_shape shape;
+    shape.kind = work.kind;
+    shape.modifiers = is_invariant() ? is_batch_invariant : 0;
+    shape.count = {other[0], other[1], other[2]};
+    shape.row_length = other[3];
+    return shape;
+  }
 };
 
-/// What bears on the candidates that fit, or on the choice, besides the size.
-inline std::string rules_of(const planning_input& input) {
-  const work_shape& shape = input.work.shape;
-  const auto has = [&](rule_stage stage) {
-    return std::any_of(input.work.rules.begin(), input.work.rules.end(),
-                       [&](const work_rule& rule) { return rule.stage == stage; });
-  };
-  const std::pair<bool, const char*> known[] = {
-      {has(rule_stage::filter), "where"},
-      {has(rule_stage::shared_bytes) || (shape.fixed_bytes | shape.bytes_per_thread) != 0 ||
-           shape.max_shared_bytes != count_limit,
-       "shared"},
-      {shape.clustered != 0 || input.profile.has_clusters, "cluster"},
-      {shape.cooperative != 0, "cooperative"},
-      {shape.preference != 0, "prefer"},
-      {shape.has(is_batch_invariant), invariant_rule}};
-  std::string rules;
-  for (const auto& [applies, name] : known) {
-    if (applies) append(rules, rules.empty() ? "{}" : ",{}", {name});
-  }
-  return rules.empty() ? "none" : rules;
+/// A work as a tuner needs it. Its callables have run, so it can be used under a lock.
+struct posed_problem {
+  problem_key key;
+  std::vector<entrant> ranked;  ///< the candidates that fit, the untuned choice first
+  bool follows_preference = false;
+  std::optional<std::size_t> fallback;  ///< under a `where`, the fitting one with the largest tile
+  std::uint64_t digest = 0;
+  std::uint64_t common_digest = 0;  ///< the same in every copy of the table, whatever its resources
+};
+
+inline problem_size size_of_shape(const work_shape& shape) {
+  const extent count = shape.has(is_batch_invariant) ? extent{0} : shape.count;
+  return {count.x, count.y, count.z, shape.row_length};
 }
 
-/// `ranked` gets the candidates that fit. Fails as `choose` does when there are none.
-inline cudaError_t pose(const planning_input& given, const std::string& tag,
-                        tuning_problem& problem, std::vector<entrant>& ranked, std::string& why) {
+/// Whether the same candidates fit all work of this class, so that none need be asked.
+inline bool is_plain(const table_profile& profile, const work_data& work) {
+  const work_shape& shape = work.shape;
+  return work.rules.empty() && !profile.has_clusters && shape.max_shared_bytes == count_limit &&
+         (shape.fixed_bytes | shape.bytes_per_thread | shape.cooperative | shape.clustered) == 0 &&
+         fits_within(shape.count, max_grid_shape) && flaw_of(shape) == nullptr;
+}
+
+/// A problem as one number, for this process's own tables.
+inline std::uint64_t digest_of(const work_shape& shape, const problem_size& size,
+                               std::uint64_t fits = 0) {
+  std::int64_t classes = static_cast<std::int64_t>(shape.kind) << 8 | (shape.carveout_percent + 1);
+  for (const std::int64_t side : size) classes = classes << 8 | (size_class(side) + 1);
+  return stable_hash{}
+      .add(classes)
+      .add(static_cast<std::int64_t>(shape.preference))
+      .add(static_cast<std::int64_t>(fits))
+      .value();
+}
+
+/// What bears on the candidates that fit, or on the choice, besides the size.
+inline unsigned rules_of(const planning_input& input) {
+  const work_shape& shape = input.work.shape;
+  unsigned rules = 0;
+  for (const work_rule& rule : input.work.rules) {
+    if (rule.stage == rule_stage::filter) rules |= where_rule;
+    if (rule.stage == rule_stage::shared_bytes) rules |= shared_rule;
+  }
+  if ((shape.fixed_bytes | shape.bytes_per_thread) != 0 || shape.max_shared_bytes != count_limit)
+    rules |= shared_rule;
+  if (shape.clustered != 0 || input.profile.has_clusters) rules |= cluster_rule;
+  if (shape.cooperative != 0) rules |= cooperative_rule;
+  if (shape.preference != 0) rules |= prefer_rule;
+  return shape.has(is_batch_invariant) ? rules | invariant_rule : rules;
+}
+
+/// Fills in all but `ranked` and `follows_preference`. Fails as `choose` does when nothing fits.
+inline cudaError_t classify(const planning_input& given, posed_problem& posed, std::string& why) {
   const planning_input input = for_any_count(given);
   const work_shape& shape = input.work.shape;
-  fit_summary summary;
-  if (const cudaError_t status = summarise_fits(input, summary, why)) return status;
-  if (const cudaError_t status = rank_by_model(input, ranked, why)) return status;
-  problem = {tag,
-             key_of(shape, summary, shape.preference),
-             key_of(shape, summary, 0),
-             keys_in_1_0(input),
-             size_for(shape, summary),
-             static_cast<double>(size_of(input).items),
-             rules_of(input),
-             input.ignores_count,
-             is_preferred(input.profile, input.work, ranked.front().index),
-             {}};
-  summary.fits = summary.members;
-  problem.common_digest = digest_of(key_of(shape, summary, shape.preference));
-  if (starts_with(problem.rules, "where")) problem.backstop = summary.largest_tile->index;
+  problem_key& key = posed.key;
+  stable_hash fits;
+  stable_hash members;
+  extent covered{count_limit, count_limit, count_limit};
+  const candidate_spec* largest = nullptr;
+  fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent}).add(shape.cluster);
+  const cudaError_t status =
+      for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
+        const candidate_spec& spec = *candidate.spec;
+        fits.add(static_cast<std::int64_t>(spec.index) << 16 | found.resident.blocks_per_sm);
+        members.add(static_cast<std::int64_t>(spec.index));
+        if (largest == nullptr) key.dynamic_class = size_class(found.request.dynamic_bytes);
+        if (largest == nullptr || std::pair{spec.tile.x, spec.tile.volume()} >
+                                      std::pair{largest->tile.x, largest->tile.volume()})
+          largest = &spec;
+        if (shape.kind == work_kind::custom) note_covered(covered, found.grid, spec.tile);
+      });
+  if (status != cudaSuccess) return status;
+  if (shape.kind == work_kind::custom) fits.add_text(shape.has(has_size) ? "size" : "sides");
+  key.fits_without_preference = fits.value();
+  if (shape.preference != 0) fits.add(static_cast<std::int64_t>(shape.preference));
+  key.fits = fits.value();
+  key.size = shape.kind == work_kind::custom && !shape.has(has_size)
+                 ? problem_size{covered.x, covered.y, covered.z, 0}
+                 : size_of_shape(shape);
+  key.work = work_class::of(shape.kind, key.size);
+  key.rules = rules_of(input);
+  if ((key.rules & where_rule) != 0) posed.fallback = largest->index;
+  const bool plain = is_plain(input.profile, input.work);
+  posed.digest = digest_of(shape, key.size, plain ? 0 : fits.add(key.dynamic_class).value());
+  posed.common_digest =
+      digest_of(shape, key.size, plain ? 0 : members.add(key.dynamic_class).value());
+  return cudaSuccess;
+}
+
+inline cudaError_t pose(const planning_input& given, posed_problem& posed, std::string& why) {
+  const planning_input input = for_any_count(given);
+  if (const cudaError_t status = classify(input, posed, why)) return status;
+  if (const cudaError_t status = rank_by_model(input, posed.ranked, why)) return status;
+  posed.key.items = static_cast<double>(size_of(input).items);
+  posed.follows_preference = is_preferred(input.profile, input.work, posed.ranked.front().index);
   return cudaSuccess;
 }
 

@@ -1,278 +1,223 @@
 #pragma once
 
 #include <blockfit/detail/backend/contexts.hpp>
-#include <blockfit/detail/dispatch/snapshot.hpp>
-#include <blockfit/detail/tuning/knowledge.hpp>
-#include <blockfit/detail/tuning/settled_answers.hpp>
-#include <blockfit/detail/tuning/stopwatch.hpp>
-#include <blockfit/learning_options.hpp>
-#include <list>
-#include <map>
+#include <blockfit/detail/timers/stream_timer.hpp>
+#include <blockfit/detail/tuning/learner.hpp>
+#include <blockfit/detail/tuning/problem_index.hpp>
+#include <blockfit/detail/tuning/tuner_data.hpp>
 #include <mutex>
-#include <optional>
 
 namespace blockfit::detail {
 
-/// A launch whose timing has not been read yet.
-struct pending_timing {
-  stopwatch watch;
-  int device;
-  cudaStream_t stream;
-  std::shared_ptr<bucket> teaches;
-  std::optional<live_search::ticket> trial;  ///< none for the check of a settled choice
-  double items;
+/// Why a tuner is asked.
+enum class purpose {
+  look,     ///< for its best so far
+  launch,   ///< for a launch that cannot be timed
+  explore,  ///< for one that can
 };
 
-/// What the copies of one tuner share, and the members of its family. No callable of the user's
-/// runs under its lock.
+/// One work, as far as it is known without any candidate's resources.
+struct inquiry {
+  const keyed_tuner& tuner;
+  const snapshot& loaded;
+  std::uint64_t digest;
+  const work_shape* plain;  ///< its shape if `is_plain`, or else null
+  purpose aim;
+  bool& is_counted;  ///< among its problem's launches already
+};
+
+struct advice {
+  std::uint32_t answer = untuned_choice;
+  problem_state* problem = nullptr;  ///< null beyond the most that a tuner keeps
+  bool wants_timing = false;
+  bool is_learning = false;
+  bool is_trial = false;
+};
+
+/// What the copies of one tuner share, and the members of its family. It has the one lock, and no
+/// callable of the user's runs under that.
 class tuner_state {
  public:
-  explicit tuner_state(const learning_options& given) : options{given} {}
+  static constexpr std::size_t most_problems = 65'536;
 
-  const learning_options options;
+  /// A tuner `for_program` notes the order of launches, and watches what has settled.
+  tuner_state(const learning_options& options, bool for_program)
+      : is_for_program{for_program}, learner_{known_, options, for_program} {}
 
-  /// Rises whenever learning settles a problem.
-  std::uint64_t settled_count() const { return settled_count_.load(std::memory_order_relaxed); }
+  const bool is_for_program;
+
+  /// If set, it is called under the lock whenever there are new records.
+  void (*on_record)() = nullptr;
 
   /// How many launches have found their problem unsettled.
-  std::uint64_t learning_launches() const {
-    return learning_launches_.load(std::memory_order_relaxed);
+  std::uint64_t learning_launches() const { return learning_launches_.load(); }
+
+  /// With no lock.
+  problem_state* find(const snapshot& loaded, std::uint64_t digest, std::uint64_t tag_hash) const {
+    return index_.find(problem_index::hash_of(&loaded, digest, tag_hash));
   }
 
-  const settled_answers& settled() const { return settled_; }
+  /// With no lock. It is for `knowledge::note_plan`.
+  void note_launch(problem_state& problem, std::uint32_t answer) {
+    const bool has_copies = problem.table->has_copies.load(std::memory_order_relaxed);
+    const std::uint64_t last = (has_copies ? ++launch_order_ : 1) << 16 | answer;
+    if (problem.last_launch.load(std::memory_order_relaxed) != last)
+      problem.last_launch.store(last, std::memory_order_relaxed);
+  }
 
+  /// Calls `use(knowledge)` under the lock.
   template <class Use>
   auto with_knowledge(Use use) {
-    const std::lock_guard lock{mutex_};
+    const turn locked{*this};
     return use(known_);
   }
 
-  /// For uses that can change a settled answer.
-  template <class Use>
-  void revise(Use use) {
-    const std::lock_guard lock{mutex_};
-    use(known_);
+  enum class outcome { done, needs_posing, all_banned };
 
-    settled_.clear();
-  }
+  /// Call it with null first, and again if it needs the problem posed, which needs a whole
+  /// snapshot.
+  outcome consult(const inquiry& asked, const posed_problem* posed, advice& given) {
+    const turn locked{*this};
+    std::optional<problem_state> passing;
+    problem_state& problem = problem_for(asked, passing);
+    read_timings(asked.loaded.context);
+    const bool searches = asked.aim == purpose::explore;
+    const bool counts = asked.aim != purpose::look;
+    if (const outcome found = resolve(problem, asked, posed, !passing); found != outcome::done)
+      return found;
+    if (counts && !std::exchange(asked.is_counted, true)) ++problem.launches;
+    learner_.catch_up(problem);
+    if (searches && learner_.wants_search(problem)) {
+      if (posed == nullptr) return outcome::needs_posing;
+      const double began_ns = cuda_timing::now_ns();
+      if (!learner_.open(problem, *posed, true, true)) return outcome::all_banned;
+      learner::charge_host(problem, cuda_timing::now_ns() - began_ns);
+    }
 
-  void adopt(const std::shared_ptr<const read_text>& given, bool is_fresh) {
-    revise([&](knowledge& known) {
-      known.adopt(given, is_fresh);
-      for (auto& build : builds_) known.read_marks(build.second);
-    });
-  }
-
-  /// A failure holds on every GPU.
-  void note_check(tuned_build& checked, std::size_t index, bool has_passed) {
-    revise([&](knowledge& known) {
-      known.note_check(checked, index, has_passed);
-      for (auto& build : builds_) {
-        if (!has_passed && &build.second != &checked) known.read_marks(build.second);
-      }
-    });
-  }
-
-  /// It lives as long as the tuner, and is used under the lock.
-  tuned_build& build_for(const snapshot& loaded) {
-    const std::lock_guard lock{mutex_};
-    return build_of(loaded);
-  }
-
-  /// Calls `use(bucket)` under the lock, with every timing that has come in; false if there is no
-  /// such bucket. If it returns a candidate, that is about to run, and a settled bucket's answer is
-  /// published.
-  template <class Use>
-  bool with_bucket(const snapshot& loaded, std::uint64_t digest, std::uint64_t tag_hash, Use use) {
-    const std::lock_guard lock{mutex_};
-    const tuned_build& build = build_of(loaded);
-    read_timings(loaded.context);
-    return visit(known_.find({&build, digest, tag_hash}), loaded, digest, tag_hash, use);
-  }
-
-  /// The same, but it adds the bucket; false if every candidate is banned.
-  template <class Use>
-  bool with_new_bucket(const snapshot& loaded, const tuning_problem& problem,
-                       const std::vector<entrant>& ranked, Use use) {
-    const std::uint64_t digest = digest_of(problem.key);
-    const std::uint64_t tag_hash = hash_of_tag(problem.tag);
-    const std::lock_guard lock{mutex_};
-    tuned_build& build = build_of(loaded);
-    read_timings(loaded.context);
-    return visit(known_.find_or_add({&build, digest, tag_hash}, build, problem, ranked), loaded,
-                 digest, tag_hash, use);
+    if (counts && problem.is_learning()) ++learning_launches_;
+    given.answer = searches ? learner_.ask(problem, given.wants_timing) : problem.answer.load();
+    given.problem = passing ? nullptr : &problem;
+    given.is_learning =
+        problem.is_learning() && (learner_.funds.share > 0 || learner_.funds.is_waived);
+    given.is_trial = given.answer != problem.answer;
+    return outcome::done;
   }
 
   /// Whether a launch is to be timed. If so, `await` or `cancel` must follow.
-  bool begin_timing(bucket& taught, std::size_t index, std::optional<live_search::ticket>& trial) {
-    constexpr std::size_t most_pending = 1024;
-    const std::lock_guard lock{mutex_};
-    if (known_.is_frozen() || taught.is_forgotten) return false;
-    if (!taught.is_learning())
-      return options.recheck_every != 0 && index == taught.choice() &&
-             pending_.size() < most_pending;
-    ++learning_launches_;
-    if (pending_.size() >= most_pending) return false;
-    trial = taught.search->start(index);
-    settle_if_over(taught);
-    return trial.has_value();
+  bool begin_timing(ticket& timed) {
+    const turn locked{*this};
+    return !timer_.is_full() && learner_.start(timed);
   }
 
-  void await(pending_timing timing_to_read) {
-    const std::lock_guard lock{mutex_};
-    pending_.push_back(std::move(timing_to_read));
+  void await(stream_timer<ticket>::timing stopped, double host_ns) {
+    const turn locked{*this};
+    learner::charge_host(*stopped.subject.problem, host_ns);
+    timer_.add(std::move(stopped));
   }
 
-  void cancel(bucket& taught, const std::optional<live_search::ticket>& trial, bool timing_failed) {
-    const std::lock_guard lock{mutex_};
-    give_up(taught, trial, timing_failed);
+  void cancel(const ticket& timed, bool has_failed) {
+    const turn locked{*this};
+    learner_.cancel(timed, has_failed);
   }
 
-  /// Reads the timings of the current context that are ready. It makes no CUDA call unless some
-  /// wait.
+  /// Reads the timings that are ready in a context that is alive.
+  void collect(std::uint64_t context) {
+    const turn locked{*this};
+    read_timings(context, SIZE_MAX);
+  }
+
+  /// The same for the calling thread's context. It makes no CUDA call unless some timing waits, and
+  /// creates no context.
   void collect() {
     std::uint64_t context = 0;
-    const std::lock_guard lock{mutex_};
-    if (!pending_.empty() && cuda_contexts::current_id(context) == cudaSuccess)
-      read_timings(context, SIZE_MAX);
+    const turn locked{*this};
+    if (!timer_.is_empty() && cuda_contexts::existing_id(context)) read_timings(context, SIZE_MAX);
   }
 
   /// While any caller hurries, trials cost nothing.
   void hurry(int change) {
-    const std::lock_guard lock{mutex_};
-    hurrying_ += change;
-    for (auto& build : builds_) build.second.budget.is_waived = hurrying_ > 0;
-  }
-
-  result_set results() {
-    collect();
-    const std::lock_guard lock{mutex_};
-    for (const auto& [loaded, build] : snapshots_) {
-      for (std::size_t index = 0; index < loaded->functions.size(); ++index) {
-        if (loaded->functions[index].was_pinned) known_.mark(*build, needed_mark, index);
-      }
+    const turn locked{*this};
+    learner_.funds.is_waived = (hurrying_ += change) > 0;
+    for (problem_state& each : known_.problems) {
+      if (each.now == phase::waiting) each.visit_after(0);
     }
-    result_set all = known_.results();
-    for (const auto& [unused, build] : builds_) {
-      if (build.profile->baked.size() != 0) all.drop_build(build.fields.kernel, build.fields.code);
-    }
-    return all;
-  }
-
-  std::set<std::size_t> failed_candidates(const candidate_table& table) {
-    const std::lock_guard lock{mutex_};
-    std::set<std::size_t> failed;
-    for (const auto& [loaded, build] : snapshots_) {
-      for (std::size_t index = 0; loaded->profile.table == &table && index < build->bans.size();
-           ++index) {
-        if (build->bans[index] >= ban::failed_elsewhere) failed.insert(index);
-      }
-    }
-    return failed;
   }
 
   static cudaError_t refuse_all_banned(std::string& why) {
     return detail::fail(why, cudaErrorInvalidConfiguration,
-                        "every candidate that fits has failed tune()'s check of its output, or "
-                        "could not launch. Mend the kernel or "
-                        "the check, and delete any failed= lines from the tuning file.");
+                        "every candidate that fits has failed a check of its output, or could not "
+                        "launch. Repair the kernel and check it again, or delete the failed= lines "
+                        "from the tuning file.");
   }
 
  private:
-  void settle_if_over(bucket& taught) {
-    if (!taught.search->is_over()) return;
-    known_.settle(taught);
-    settled_count_.fetch_add(1, std::memory_order_relaxed);
+  /// Holds the lock, and tells of the records that were made meanwhile.
+  struct turn {
+    explicit turn(tuner_state& owner)
+        : state{owner}, lock{owner.mutex_}, records{owner.known_.record_count} {}
+    turn(const turn&) = delete;
+    turn& operator=(const turn&) = delete;
+    ~turn() {
+      if (state.known_.record_count != records && state.on_record != nullptr) state.on_record();
+    }
+
+    tuner_state& state;
+    std::lock_guard<std::mutex> lock;
+    std::uint64_t records;
+  };
+
+  outcome resolve(problem_state& problem, const inquiry& asked, const posed_problem* posed,
+                  bool may_learn) {
+    const bool is_whole = asked.loaded.is_whole;
+    if (problem.now != phase::unresolved && (problem.is_posed || !is_whole)) return outcome::done;
+    if (!is_whole && !problem.is_posed && asked.plain != nullptr &&
+        known_.resolve_at_once(problem,
+                               work_class::of(asked.plain->kind, size_of_shape(*asked.plain))))
+      return outcome::done;
+    if (posed == nullptr) return outcome::needs_posing;
+    problem.common_digest = posed->common_digest;
+    return learner_.open(problem, *posed, may_learn, false) ? outcome::done : outcome::all_banned;
   }
 
-  template <class Use>
-  bool visit(const std::shared_ptr<bucket>& found, const snapshot& loaded, std::uint64_t digest,
-             std::uint64_t tag_hash, Use use) {
-    if (found == nullptr) return false;
-    const std::optional<std::size_t> index = use(found);
-    if (!index) return true;
-    known_.note_launch(*found, *index);
-
-    if (!found->is_learning() && !found->wants_to_learn)
-      settled_.add(settled_answers::hash_of(&loaded, digest, tag_hash), found->answer());
-    return true;
+  /// Beyond `most_problems` it is put in `passing`, and does not learn.
+  problem_state& problem_for(const inquiry& asked, std::optional<problem_state>& passing) {
+    const snapshot& loaded = asked.loaded;
+    const std::uint64_t tag_hash = asked.tuner.tag_hash;
+    if (problem_state* known = find(loaded, asked.digest, tag_hash)) return *known;
+    if (!known_.has_met(loaded)) {
+      timer_.drop_other_contexts(loaded.device, loaded.context,
+                                 [&](const ticket& lost) { learner_.cancel(lost, false); });
+    }
+    tuned_table& table = known_.table_for(loaded);
+    const std::uint64_t hash = problem_index::hash_of(&table, asked.digest, tag_hash);
+    problem_state* problem = index_.find(hash);
+    if (problem == nullptr && known_.problems.size() >= most_problems) {
+      passing.emplace(table, asked.tuner.tag, learner_.funds).common_digest = asked.digest;
+      return *passing;
+    }
+    if (problem == nullptr) {
+      problem = &known_.problems.emplace_back(table, asked.tuner.tag, learner_.funds);
+      problem->common_digest = asked.digest;
+      index_.add(hash, problem);
+    }
+    // An answer that was found without resources must be looked at again with them.
+    if (loaded.is_whole && !problem->is_posed) problem->enter(phase::unresolved);
+    index_.add(problem_index::hash_of(&loaded, asked.digest, tag_hash), problem);
+    return *problem;
   }
 
-  /// It never waits. A stream's timings end in order, so each is asked only until one is not ready.
   void read_timings(std::uint64_t context, std::size_t most_busy_streams = 4) {
-    std::vector<cudaStream_t> busy;
-    for (auto at = pending_.begin(); at != pending_.end() && busy.size() < most_busy_streams;) {
-      const auto each = at++;
-      if (each->watch.context() != context ||
-          std::find(busy.begin(), busy.end(), each->stream) != busy.end())
-        continue;
-      double ns = 0;
-      const cudaError_t status = each->watch.read(ns);
-      if (status == cudaErrorNotReady) {
-        busy.push_back(each->stream);
-        continue;
-      }
-      status == cudaSuccess&& ns > 0 ? take(*each, ns) : give_up(*each->teaches, each->trial, true);
-      pending_.erase(each);
-    }
+    timer_.read(context, most_busy_streams,
+                [&](const ticket& timed, double ns) { learner_.take(timed, ns); });
   }
 
-  void take(const pending_timing& timed, double ns) {
-    bucket& taught = *timed.teaches;
-    if (taught.is_forgotten) return;
-    if (timed.trial) {
-      if (taught.search->is_over()) return;
-      taught.search->finish(*timed.trial, ns, timed.items);
-      settle_if_over(taught);
-      return;
-    }
-    if (!taught.watch) taught.watch.emplace(taught.settled_ns(), taught.problem.items);
-    if (known_.is_frozen() || !taught.watch->has_shifted(ns, timed.items)) return;
-    taught.has_shifted = true;
-    settled_.clear();
-  }
-
-  void give_up(bucket& taught, const std::optional<live_search::ticket>& trial,
-               bool timing_failed) {
-    if (!trial || taught.search->is_over()) return;
-    taught.search->cancel(*trial);
-    taught.failed_timings += timing_failed ? 1 : 0;
-    settle_if_over(taught);
-  }
-
-  /// GPUs of one model share a build, and so what is learnt.
-  tuned_build& build_of(const snapshot& loaded) {
-    tuned_build*& cached = entry(snapshots_, &loaded);
-    if (cached != nullptr) return *cached;
-    // A device's new context means that the old one is most likely gone, and its timings with it.
-    for (auto at = pending_.begin(); at != pending_.end();) {
-      const bool is_lost = at->device == loaded.device && at->watch.context() != loaded.context;
-      if (is_lost) give_up(*at->teaches, at->trial, false);
-      at = is_lost ? pending_.erase(at) : std::next(at);
-    }
-    const auto signature = [&](const candidate_spec& spec) {
-      return signature_of(*loaded.kernel, spec);
-    };
-    const table_identity identity =
-        identify(loaded.profile, name_of(loaded.kernel), cuda_timing::is_under_tool(), signature);
-    const auto [place, is_new] = builds_.emplace(
-        std::tuple{loaded.profile.table, identity.fields.gpu, identity.fields.code},
-        tuned_build{loaded.profile, identity, signature(loaded.profile.table->first()),
-                    options.exploring_share});
-    cached = &place->second;
-    cached->budget.is_waived = hurrying_ > 0;
-    if (is_new) known_.read_marks(*cached);
-    return *cached;
-  }
-
-  settled_answers settled_;
-  std::atomic<std::uint64_t> settled_count_{0};
-  std::mutex mutex_;
-  std::map<std::tuple<const candidate_table*, std::string, std::string>, tuned_build> builds_;
-  std::map<const snapshot*, tuned_build*> snapshots_;
-  knowledge known_;
-  std::list<pending_timing> pending_;
+  problem_index index_;
+  std::atomic<std::uint64_t> launch_order_{1};
   std::atomic<std::uint64_t> learning_launches_{0};
+  std::mutex mutex_;
+  knowledge known_;
+  learner learner_;
+  stream_timer<ticket> timer_;
   int hurrying_ = 0;
 };
 

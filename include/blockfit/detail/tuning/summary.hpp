@@ -1,61 +1,134 @@
 #pragma once
 
+#include <algorithm>
+#include <blockfit/detail/explain/columns.hpp>
 #include <blockfit/detail/support/text.hpp>
-#include <blockfit/detail/tuning/bucket.hpp>
+#include <blockfit/detail/tuning/problem_state.hpp>
 #include <string>
+#include <vector>
 
+// The table that BLOCKFIT_TUNE prints at exit.
 namespace blockfit::detail {
 
-/// What learning has done for one kernel, over all its problems.
+enum class learning_outcome {
+  learnt,
+  stored,
+  unsettled,
+  waiting,
+  untimed,
+  invariant,
+  alone,
+  failed
+};
+constexpr const char* outcome_names[] = {"learnt",
+                                         "stored",
+                                         "unsettled: it needs more launches",
+                                         "not learnt: too little of the program's time",
+                                         "not learnt: its launches were captured, or too few",
+                                         "not learnt: batch_invariant() work needs tune()",
+                                         "not learnt: there is no other candidate to try",
+                                         "not learnt: its timings failed"};
+
+/// What learning has done for one kernel, or for several, over all their problems.
 class kernel_summary {
  public:
-  void add(const bucket& known) {
-    const finding found = known.so_far();
-    const double before_ns = found.ns_of(known.untuned);
-    const double after_ns = found.ns_of(found.winner);
-    const bool has_gain = known.has_own_timings() && before_ns > 0 && after_ns > 0;
-    before_ns_ += has_gain ? before_ns : 0;
-    after_ns_ += has_gain ? after_ns : 0;
-    if (problems_++ == 0 || after_ns > longest_ns_) {
-      longest_ns_ = after_ns;
-      choices_ =
-          label(known.build->spec(known.untuned)) + '\t' + label(known.build->spec(found.winner));
+  std::string name;
+  std::uint64_t launches = 0;
+  const char* held_by = nullptr;  ///< why it did not learn
+
+  void add(const problem_state& problem) {
+    const std::uint64_t count = problem.launches;
+    if (count == 0) return;
+    const std::vector<timed_candidate> times =
+        problem.search != nullptr ? problem.search_times() : std::vector<timed_candidate>{};
+    const double untuned_ns = times.empty() ? problem.untuned_ns : ns_of(times, problem.untuned);
+    const double ns = static_cast<double>(count) * problem.ns;
+    ns_ += ns;
+    untuned_ns_ += untuned_ns > 0 ? static_cast<double>(count) * untuned_ns : ns;
+    knows_gain_ = knows_gain_ || untuned_ns > 0;
+    ++counts_[static_cast<int>(outcome_of(problem))];
+    if (ns <= longest_ns_) return;
+    longest_ns_ = ns;
+    const std::size_t answer =
+        problem.answer != untuned_choice ? problem.answer.load() : problem.untuned;
+    choices_ = format("{}\t{}", {label(problem.table->spec(problem.untuned)),
+                                 label(problem.table->spec(answer))});
+  }
+
+  void add(const kernel_summary& other) {
+    launches += other.launches;
+    ns_ += other.ns_;
+    untuned_ns_ += other.untuned_ns_;
+    knows_gain_ = knows_gain_ || other.knows_gain_;
+    for (std::size_t each = 0; each < std::size(counts_); ++each)
+      counts_[each] += other.counts_[each];
+  }
+
+  double ns() const { return ns_; }
+  std::string gain() const { return knows_gain_ ? decimal(untuned_ns_ / ns_, 2) + 'x' : "-"; }
+
+  std::string row(double all_ns) const {
+    std::string outcomes;
+    for (std::size_t each = 0; each < std::size(counts_); ++each) {
+      if (counts_[each] != 0)
+        append(outcomes, outcomes.empty() ? "{} {}" : "; {} {}",
+               {counts_[each], outcome_names[each]});
     }
-    ++entry(counts_, outcome_of(known, found));
-  }
-
-  /// Tab-separated: the choices before and after on its longest problem, and the gain on one launch
-  /// of each.
-  std::string cells() const {
-    return choices_ + '\t' + (after_ns_ > 0 ? decimal(before_ns_ / after_ns_, 2) + 'x' : "-");
-  }
-
-  /// "2 learnt, 1 unsettled: too few launches".
-  std::string outcomes() const {
-    std::string text;
-    for (const auto& [outcome, count] : counts_)
-      append(text, text.empty() ? "{} {}" : "; {} {}", {count, outcome});
-    return text;
+    if (launches == 0) outcomes = "not learnt: it was never launched with the default policy";
+    if (held_by != nullptr) outcomes = format("not learnt: {}", {held_by});
+    return format("{}\t{}\t{}\t{}\t{}\t{}\n", {ns_ > 0 ? decimal(100 * ns_ / all_ns, 1) + '%' : "-",
+                                               name, launches, choices_, gain(), outcomes});
   }
 
  private:
-  static const char* outcome_of(const bucket& known, const finding& found) {
-    if (known.has_stored_answer()) return "stored";
-    if (known.problem.is_invariant) return "not learnt: batch_invariant() work needs tune()";
-    if (known.search == nullptr) return "not learnt: there is no other candidate to try";
-    if (found.is_settled) return "learnt";
-    if (known.is_learning() || known.search->is_over())
-      return found.times.empty() ? "not learnt: its launches were captured, or too few"
-                                 : "unsettled: it needs more launches";
-    return "not learnt: its timings failed";
+  static learning_outcome outcome_of(const problem_state& problem) {
+    if (problem.basis == evidence::settled && !problem.must_learn_again)
+      return problem.source != nullptr && problem.source->is_own ? learning_outcome::learnt
+                                                                 : learning_outcome::stored;
+    if (problem.key.is_invariant()) return learning_outcome::invariant;
+    if (problem.now == phase::waiting)
+      return problem.is_timed ? learning_outcome::waiting : learning_outcome::untimed;
+    if (problem.now != phase::fixed || problem.basis == evidence::unfinished)
+      return learning_outcome::unsettled;
+    return problem.failed_timings != 0 ? learning_outcome::failed : learning_outcome::alone;
   }
 
-  std::size_t problems_ = 0;
-  std::map<std::string, std::size_t> counts_;
-  std::string choices_ = "-\t-";
+  std::size_t counts_[std::size(outcome_names)] = {};
+  std::string choices_ = "-\t-";  ///< before and after, on the problem that took longest
   double longest_ns_ = 0;
-  double before_ns_ = 0;
-  double after_ns_ = 0;
+  double ns_ = 0;
+  double untuned_ns_ = 0;
+  bool knows_gain_ = false;
 };
+
+/// By their share of the time. In a long list, those below a hundredth are summed up.
+inline std::string summary_table(const std::vector<kernel_summary>& kernels) {
+  constexpr std::size_t always_listed = 10;
+  constexpr double small_share = 0.01;
+  kernel_summary all;
+  std::vector<std::pair<double, std::size_t>> order;
+  for (const kernel_summary& each : kernels) {
+    all.add(each);
+    order.emplace_back(-each.ns(), order.size());
+  }
+  std::sort(order.begin(), order.end());
+  std::string rows = "time\tkernel\tlaunches\tbefore\tafter\tgain\tproblems\n";
+  kernel_summary rest;
+  std::size_t rest_count = 0;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    const kernel_summary& each = kernels[order[place].second];
+    if (place < always_listed || each.ns() >= small_share * all.ns()) {
+      rows += each.row(all.ns());
+    } else {
+      rest.add(each);
+      rest.name = format("{} more", {++rest_count});
+    }
+  }
+  if (rest_count != 0) rows += rest.row(all.ns());
+  std::string text = align_columns(rows);
+  if (all.gain() != "-")
+    append(text, "blockfit: over all their launches, these kernels gain {}.\n", {all.gain()});
+  return text;
+}
 
 }  // namespace blockfit::detail

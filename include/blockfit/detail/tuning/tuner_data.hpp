@@ -10,7 +10,7 @@
 namespace blockfit::detail {
 
 class tuner_state;
-struct bucket;
+struct problem_state;
 
 /// A tuner with one of the user's keys.
 struct keyed_tuner {
@@ -20,10 +20,9 @@ struct keyed_tuner {
   std::uint64_t tag_hash = 0;
 };
 
-/// Where the timing of a launch would go. It has a bucket only while that is learning, or is due to
-/// be checked.
+/// Where the timing of a launch would go.
 struct timing_target {
-  std::shared_ptr<bucket> teaches;
+  problem_state* problem = nullptr;  ///< null unless one is wanted
   double items = 0;
 };
 
@@ -31,6 +30,7 @@ struct timing_target {
 struct plan_teaching {
   std::shared_ptr<tuner_state> tuner;
   timing_target target;
+  bool is_learning = false;
 };
 
 /// Enqueues one trial of a plan.

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <blockfit/detail/dispatch/snapshot.hpp>
-#include <blockfit/detail/search/allowance.hpp>
-#include <blockfit/detail/search/full_search.hpp>
-#include <blockfit/detail/tuning/stopwatch.hpp>
+#include <blockfit/detail/backend/holder.hpp>
+#include <blockfit/detail/support/failure.hpp>
+#include <blockfit/detail/support/timing_costs.hpp>
+#include <blockfit/detail/timers/stopwatch.hpp>
+#include <cmath>
 #include <functional>
 
 namespace blockfit::detail {
@@ -12,13 +13,13 @@ namespace blockfit::detail {
 /// Times trials on one stream, and waits for each, so that a fault is known to be that trial's. The
 /// stream is held while a trial is queued, so the host's gaps stay out of its time. Short kernels
 /// then rank as in a replayed graph, which several launches in a row do not.
-class trial_timer {
+class blocking_timer {
  public:
-  trial_timer(const snapshot& loaded, cudaStream_t stream)
-      : device_{loaded.device}, stream_{stream}, watch_{loaded.context} {}
-  trial_timer(const trial_timer&) = delete;
-  trial_timer& operator=(const trial_timer&) = delete;
-  ~trial_timer() {
+  blocking_timer(int device, std::uint64_t context, cudaStream_t stream)
+      : device_{device}, stream_{stream}, watch_{context}, fork_{context} {}
+  blocking_timer(const blocking_timer&) = delete;
+  blocking_timer& operator=(const blocking_timer&) = delete;
+  ~blocking_timer() {
     if (scratch_ != nullptr) cuda_timing::free_scratch(scratch_);
   }
 
@@ -26,6 +27,7 @@ class trial_timer {
   cudaError_t calibrate() {
     constexpr double most_credible_ns = 2000;
     double least_ns = most_credible_ns;
+    stream_holder::load(watch_.context());
     for (int attempt = 0; attempt < 3; ++attempt) {
       trial_time empty;
       if (const cudaError_t status = enclose([] {}, empty)) return status;
@@ -54,10 +56,25 @@ class trial_timer {
     return status;
   }
 
+  /// For a trial that launches on another stream: that is forked from the timed one, and joins it.
+  template <class Launch>
+  cudaError_t include(cudaStream_t other, Launch launch, std::string& why) {
+    cudaError_t status = fork_.order(stream_, other);
+    if (status == cudaSuccess) {
+      if (const cudaError_t failure = launch()) return failure;
+      status = fork_.order(other, stream_);
+    }
+    return status == cudaSuccess
+               ? status
+               : detail::fail(why, status,
+                              "tune() cannot time a trial on this stream. Pass tune() the "
+                              "stream that the trial is launched on.");
+  }
+
  private:
   cudaError_t enclose(const std::function<void()>& run, trial_time& taken) {
     const double began_ns = cuda_timing::now_ns();
-    cuda_timing::hold(stream_, hold_ns_);  // without it, the timing is only noisier
+    stream_holder::hold(watch_.context(), stream_, hold_ns_);
     const double held_ns = cuda_timing::now_ns();
     if (const cudaError_t status = watch_.start(stream_)) return status;
     run();
@@ -72,6 +89,7 @@ class trial_timer {
   int device_;
   cudaStream_t stream_;
   stopwatch watch_;
+  stopwatch fork_;
   void* scratch_ = nullptr;
   std::size_t scratch_bytes_ = 0;
   double empty_ns_ = 0;

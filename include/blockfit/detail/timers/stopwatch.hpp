@@ -48,6 +48,12 @@ class stopwatch {
     return cuda_timing::elapsed_ns(events_.start, events_.stop, ns);
   }
 
+  /// Makes `waiting` wait for what `stream` holds now. It takes the place of `start`.
+  cudaError_t order(cudaStream_t stream, cudaStream_t waiting) {
+    const cudaError_t status = start(stream);
+    return status != cudaSuccess ? status : cuda_timing::wait(waiting, events_.start);
+  }
+
  private:
   struct event_pair {
     cudaEvent_t start = nullptr;

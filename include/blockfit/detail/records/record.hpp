@@ -1,0 +1,144 @@
+#pragma once
+
+#include <array>
+#include <blockfit/detail/records/table_id.hpp>
+#include <blockfit/detail/space/work_shape.hpp>
+#include <blockfit/detail/support/counts.hpp>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+// What has been found out about candidates, as values. docs/tuning-file.md has each field.
+namespace blockfit::detail {
+
+/// The nearest power of two, so that sizes around a round one stay together; -1 for zero.
+constexpr int size_class(std::int64_t count) {
+  return count == 0 ? -1 : floor_log2(count + count / 3);
+}
+
+constexpr std::int64_t middle_of(int size_class) {
+  return size_class < 0 ? 0 : std::int64_t{1} << size_class;
+}
+
+/// A problem's x, y, z and row length. In batch-invariant work, x is 0.
+using problem_size = std::array<std::int64_t, 4>;
+
+/// Work whose sizes are close enough to share a choice.
+struct work_class {
+  work_kind kind = work_kind::elements;
+  std::array<int, 4> sizes{};
+
+  static work_class of(work_kind kind, const problem_size& size) {
+    return {kind,
+            {size_class(size[0]), size_class(size[1]), size_class(size[2]), size_class(size[3])}};
+  }
+  problem_size middle() const {
+    return {middle_of(sizes[0]), middle_of(sizes[1]), middle_of(sizes[2]), middle_of(sizes[3])};
+  }
+
+  friend bool operator==(const work_class& a, const work_class& b) {
+    return a.kind == b.kind && a.sizes == b.sizes;
+  }
+  friend bool operator<(const work_class& a, const work_class& b) {
+    return a.kind != b.kind ? a.kind < b.kind : a.sizes < b.sizes;
+  }
+};
+
+enum class record_kind {
+  failed,  ///< a check of their output
+  passed,
+  needed,  ///< a smaller table must keep them
+  timed,
+};
+
+/// Timings that are not ordinary steer only runs of the same mode.
+enum class run_mode { ordinary, debug, blocking, tool };
+
+/// How far a search came. With `finalists`, only its close finishers are still to race.
+enum class search_stage { unfinished, finalists, settled };
+
+/// Bits for what bore on the candidates that fit, or on the choice, besides the size.
+enum work_rule_bit : unsigned {
+  where_rule = 1,
+  shared_rule = 2,
+  cluster_rule = 4,
+  cooperative_rule = 8,
+  prefer_rule = 16,
+  invariant_rule = 32,
+};
+
+struct candidate_record {
+  point candidate;
+  std::int64_t ns = 0;  ///< 0 unless it was timed
+};
+
+/// The same thing about each of some candidates, from one occasion: their times on a problem, or a
+/// verdict. It is one line of a tuning file.
+struct record {
+  record_kind kind = record_kind::timed;
+  table_id table;
+  std::vector<candidate_record> candidates;  ///< if timed, the search's winner comes first
+  std::int64_t date_ms = 0;                  ///< since 1970; 0 if unknown
+
+  // The code that ran.
+  std::string source;
+  std::uint64_t code = 0;
+  std::uint64_t binary = 0;  ///< a hash of all the device code that was checked; 0 if unknown
+  bool is_baked = false;
+
+  // The problem. A verdict has at most its `work`.
+  std::string gpu;
+  run_mode mode = run_mode::ordinary;
+  std::string tag;
+  std::optional<work_class> work;
+  int dynamic_class = -1;
+  std::uint64_t fits = 0;
+  std::optional<problem_size> size;
+  std::optional<unsigned> rules;
+
+  // The search.
+  point best;
+  search_stage stage = search_stage::settled;
+  int timed_count = 0;
+  int searched_count = 0;
+
+  std::string unknown_fields;  ///< as they were written
+  std::string damaged_line;    ///< if a failure was read from one, which is then written as it was
+  bool is_own = false;         ///< this process made it
+
+  bool is_settled() const { return stage == search_stage::settled; }
+  bool is_invariant() const { return (rules.value_or(0) & invariant_rule) != 0; }
+
+  /// Whether `best` is not the winner that was measured.
+  bool is_edited() const { return !candidates.empty() && candidates.front().candidate != best; }
+
+  /// Whether its choice rests on no times that could be checked.
+  bool is_fixed() const { return candidates.empty() || is_edited(); }
+
+  /// Records that are equal in this answer one question.
+  auto question() const {
+    return std::tie(table.name, kind, tag, gpu, mode, work, dynamic_class, code, fits,
+                    table.signature, source, damaged_line);
+  }
+
+  /// Among those, the higher counts for more.
+  auto rank() const {
+    return std::tuple{stage, date_ms, kind == record_kind::timed && is_edited(), candidates.size()};
+  }
+};
+
+/// Records never change, so sets share them.
+using shared_record = std::shared_ptr<const record>;
+
+/// Whether a later check shows that the code was repaired. A check of other work shows that only if
+/// the table itself has changed, since a candidate can be wrong at one size alone.
+inline bool clears(const record& pass, const record& failure) {
+  if (pass.date_ms <= failure.date_ms || !failure.damaged_line.empty()) return false;
+  return pass.code != failure.code ||
+         (failure.binary != 0 && pass.binary != failure.binary && pass.work == failure.work);
+}
+
+}  // namespace blockfit::detail

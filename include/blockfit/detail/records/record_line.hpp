@@ -1,0 +1,220 @@
+#pragma once
+
+#include <blockfit/detail/records/values.hpp>
+#include <blockfit/detail/space/name_match.hpp>
+#include <string>
+#include <string_view>
+
+// One record as a line of a tuning file, and back: docs/tuning-file.md.
+namespace blockfit::detail {
+
+/// It ends in a required hash of fixed width, so a line that was cut short is never valid.
+inline std::string write_record(const record& facts) {
+  if (!facts.damaged_line.empty()) return facts.damaged_line;
+  const table_id& table = facts.table;
+  const bool is_timed = facts.kind == record_kind::timed;
+  std::string line = format("kernel=\"{}\"", {escaped_field(table.name)});
+  const auto add = [&](bool is_wanted, const char* name, const std::string& value) {
+    if (is_wanted) append(line, " {}={}", {name, value});
+  };
+  const auto add_text = [&](bool is_wanted, const char* name, const std::string& text) {
+    if (is_wanted) append(line, " {}=\"{}\"", {name, escaped_field(text)});
+  };
+  if (!is_timed)
+    add(true, kind_names[static_cast<int>(facts.kind)], candidates_text(facts.candidates));
+  add_text(is_timed, "gpu", facts.gpu);
+  add(facts.mode != run_mode::ordinary, "mode", mode_names[static_cast<int>(facts.mode)]);
+  if (facts.work) add(true, "work", work_text(*facts.work));
+  add(is_timed, "dynamic", class_text(facts.dynamic_class));
+  add_text(is_timed, "tag", facts.tag);
+  if (is_timed) add(true, "best", label(facts.best));
+  if (facts.size && facts.work) add(true, "size", size_text(facts.work->kind, *facts.size));
+  add(is_timed, "state", stage_names[static_cast<int>(facts.stage)]);
+  add(facts.searched_count != 0, "timed",
+      format("{}/{}", {facts.timed_count, facts.searched_count}));
+  add(is_timed && !facts.candidates.empty(), "ns", candidates_text(facts.candidates));
+  add(facts.rules.has_value(), "rules", rules_text(facts.rules.value_or(0)));
+  line += facts.unknown_fields;
+  for (const std::string& axis : table.axes)
+    append(line, &axis == table.axes.data() ? " axes=\"{}" : ":{}", {escaped_field(axis, ':')});
+  line += '"';
+  add_text(!table.given.empty(), "named", table.given);
+  add_text(!table.cases.empty() || table.name != table.function(), "cases", table.cases);
+  add(table.member_count != 1, "member", format("{}/{}", {table.member, table.member_count}));
+  add_text(!table.signature.empty(), "table", table.signature);
+  add_text(!facts.source.empty(), "source", facts.source);
+  add(facts.date_ms != 0, "date", date_text(facts.date_ms));
+  add(facts.is_baked, "baked", "yes");
+  add(facts.binary != 0, "binary", hash_text(facts.binary));
+  add(true, "code", hash_text(facts.code));
+  add(is_timed, "fits", hash_text(facts.fits));
+  return line;
+}
+
+/// Reads the lines of every version.
+class record_reader {
+ public:
+  /// `line` is trimmed.
+  explicit record_reader(std::string_view line) {
+    std::string_view rest = line;
+    for (field taken; !rest.empty() && rest.front() != '#' && flaw.empty();) {
+      const std::string_view start = rest.substr(0, 30);
+      if (!take_field(rest, taken)) {
+        flaw = format("\"{}\" is no field such as best=256", {escaped_field(start)});
+      } else if (has(taken.name.c_str())) {
+        flaw = format("{}= is given twice", {taken.name});
+      } else if (!read_field(taken)) {
+        flaw = format(
+            taken.name == "best" ? "{}= is no candidate such as 256 or 256:4" : "{}= is malformed",
+            {taken.name});
+      }
+    }
+    comment = rest;
+    if (flaw.empty()) check_fields();
+    if (!flaw.empty()) salvage_failure(line);
+    migrate();
+  }
+
+  record facts;
+  std::string comment;
+  std::string flaw;  ///< if there is one, `facts` hold only where they have a `damaged_line`
+
+ private:
+  bool has(const char* name) const {
+    const std::size_t length = std::strlen(name);
+    const char* at = seen_.c_str();
+    while ((at = std::strstr(at + 1, name)) != nullptr && (at[-1] != ' ' || at[length] != ' '))
+      continue;
+    return at != nullptr;
+  }
+
+  bool read_field(const field& taken) {
+    constexpr std::size_t most_name_bytes = 4096;
+    const auto is = [name = taken.name.c_str()](const char* known) {
+      return std::strcmp(name, known) == 0;
+    };
+    if (seen_.size() > most_name_bytes) return false;
+    (seen_ += taken.name) += ' ';
+    table_id& table = facts.table;
+    for (const auto& [known, text] : {std::pair{"kernel", &table.name},
+                                      {"named", &table.given},
+                                      {"cases", &table.cases},
+                                      {"table", &table.signature},
+                                      {"source", &facts.source},
+                                      {"gpu", &facts.gpu},
+                                      {"tag", &facts.tag}}) {
+      if (!is(known)) continue;
+      *text = unescaped_field(taken.value);
+      return true;
+    }
+    if (is("axes")) {
+      for (const std::string_view axis : split(taken.value, ':'))
+        table.axes.push_back(unescaped_field(axis));
+      return true;
+    }
+    return read_value(taken, lower_case(taken.value));
+  }
+
+  /// For a field that is no text.
+  bool read_value(const field& taken, const std::string& value) {
+    const auto is = [name = taken.name.c_str()](const char* known) {
+      return std::strcmp(name, known) == 0;
+    };
+    table_id& table = facts.table;
+
+    if (is("best")) return read_point(value, facts.best);
+    if (is("mode")) return read_name(value, mode_names, facts.mode);
+    if (is("state")) return read_name(value, stage_names, facts.stage);
+    if (is("work")) return read_work(value, facts.work.emplace());
+    if (is("size")) return read_size(value, facts.size.emplace());
+    if (is("rules")) return read_rules(value, facts.rules.emplace());
+    if (is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
+    if (is("member"))
+      return read_pair(value, table.member, table.member_count) &&
+             table.member < table.member_count;
+    if (is("date")) return read_date(value, facts.date_ms);
+    if (is("baked")) return (facts.is_baked = value == "yes") || value == "no";
+    if (is("binary")) return read_hash(value, facts.binary);
+    if (is("code")) return read_hash(value, facts.code);
+    if (is("fits")) return read_hash(value, facts.fits);
+    if (std::int64_t bytes = 0; is("dynamic")) {
+      if (!read_count(value, bytes)) return false;
+      facts.dynamic_class = size_class(bytes);
+      return true;
+    }
+    if (is("ns") || read_name(taken.name, kind_names, facts.kind))
+      return facts.candidates.empty() && read_candidates(value, is("ns"), facts.candidates);
+    (facts.unknown_fields += ' ') += taken.whole;
+    return true;
+  }
+
+  void check_fields() {
+    const bool is_timed = facts.kind == record_kind::timed;
+    for (const char* name : {"fits", "best", "work", "gpu", "dynamic", "tag"}) {
+      if (is_timed != has(name) && (is_timed || name != std::string_view{"work"}))
+        flaw = format(is_timed ? "{}= is missing" : "{}= does not go with a verdict", {name});
+    }
+    for (const char* name : {"code", "kernel"}) {
+      if (!has(name)) flaw = format("{}= is missing", {name});
+    }
+    if (!flaw.empty()) return;
+    if (!is_timed) facts.stage = search_stage::settled;
+    const point& first = is_timed ? facts.best : facts.candidates.front().candidate;
+    if (!has("axes")) unnamed_axes_for(first);
+    const auto check = [&](const point& candidate) {
+      if (candidate.size() == facts.table.axes.size()) return;
+      flaw = format("{} is no candidate: it needs one value for each of the {} axes",
+                    {label(candidate), facts.table.axes.size()});
+    };
+    for (const candidate_record& each : facts.candidates) check(each.candidate);
+    check(first);
+  }
+
+  void unnamed_axes_for(const point& candidate) {
+    facts.table.axes.assign(candidate.size(), "");
+    facts.table.axes.front() = "block";
+  }
+
+  /// Damage must not forgive a failed check. All that is trusted is the kernel and the candidate.
+  void salvage_failure(std::string_view line) {
+    record failure;
+    const std::string text = lower_case(line);
+    field taken;
+    const auto find = [&](const char* name) {
+      std::string_view rest = line.substr(smaller(text.find(name), line.size()));
+      return take_field(rest, taken);
+    };
+    failure.kind = record_kind::failed;
+    failure.table = facts.table;
+    if (find("kernel=")) failure.table.name = unescaped_field(taken.value);
+    if (find("failed=")) read_candidates(taken.value, false, failure.candidates);
+    facts = {};
+    if (failure.table.name.empty() || failure.candidates.empty()) return;
+    failure.candidates.resize(1);
+    failure.table.signature.clear();
+    failure.damaged_line = line;
+    facts = std::move(failure);
+    if (const point& first = facts.candidates[0].candidate; first.size() != facts.table.axes.size())
+      unnamed_axes_for(first.empty() ? point{0} : first);
+  }
+
+  /// The lines of versions 1 and 2 are those of version 3 with fewer fields, but for two things:
+  /// the GPU's name told of a tool, and the kernel's name ended in the compiler's spelling of its
+  /// cases.
+  void migrate() {
+    constexpr std::string_view tool_suffix = ", under a tool";
+    const std::size_t length = facts.gpu.size() - smaller(facts.gpu.size(), tool_suffix.size());
+    if (std::string_view{facts.gpu}.substr(length) == tool_suffix) {
+      facts.gpu.erase(length);
+      facts.mode = run_mode::tool;
+    }
+    table_id& table = facts.table;
+    if (has("cases") || table.name == table.function()) return;
+    table.cases = short_arguments(take_brackets(table.name).c_str());
+    if (!table.cases.empty()) append(table.name, "[{}]", {table.cases});
+  }
+
+  std::string seen_ = " ";  ///< the names of the fields so far, between blanks
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/detail/space/candidate_spec.hpp>
+#include <blockfit/detail/space/short_names.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Which table a record is about, and which of its candidates. None of this changes with a rebuild.
+namespace blockfit::detail {
+
+/// A candidate: its block size, then its value on each further axis.
+using point = std::vector<std::int64_t>;
+
+inline std::string label(const point& candidate) {
+  return label(candidate.front(), candidate.data() + 1, candidate.size() - 1);
+}
+
+struct table_id {
+  std::string name;               ///< as people see it: "each[pressure.update]"
+  std::string given;              ///< the text of `named`
+  std::string cases;              ///< of a family's member
+  std::string signature;          ///< with `_` for all that varies; empty if unknown
+  std::vector<std::string> axes;  ///< "block" comes first, and one without a name is empty
+  int member = 0;
+  int member_count = 1;
+
+  std::string_view function() const { return std::string_view{name}.substr(0, name.find('[')); }
+
+  /// A long signature keeps only its start, then "..." and a hash of the whole.
+  bool is_cut() const { return signature.size() > most_signature_bytes; }
+  static constexpr std::size_t most_signature_bytes = 512;
+};
+
+enum class likeness {
+  other,
+  unknown,  ///< a signature is missing or cut, so only their code can tell
+  close,    ///< it has been named since, or its lambda has moved
+  same,
+};
+
+/// How the table of a record relates to the program's `own`.
+inline likeness likeness_of(const table_id& stored, const table_id& own) {
+  if ((!stored.given.empty() && stored.given != own.given) || stored.cases != own.cases ||
+      stored.function() != own.function())
+    return likeness::other;
+  const likeness equal = stored.given == own.given ? likeness::same : likeness::close;
+  if (stored.signature.empty()) return stored.name == own.name ? equal : likeness::unknown;
+  if (stored.signature == own.signature) return equal;
+  const bool is_lambda = has_lambda(own.signature.c_str());
+  // A derived name holds a hash of the lambda's type, and so stands for it.
+  if (is_lambda && stored.name.find('#') != std::string::npos && stored.given.empty() &&
+      own.given.empty())
+    return stored.name == own.name ? likeness::same : likeness::other;
+  std::string merged = stored.signature;
+  const bool is_whole = !stored.is_cut() && !own.is_cut();
+  if (!stored.is_cut() && merge_signatures(merged, own.signature.c_str())) return equal;
+  if (is_lambda && !stored.given.empty()) return likeness::close;
+  return is_whole ? likeness::other : likeness::unknown;
+}
+
+/// A stored candidate on axes that may have changed since. They are matched by name, or else by
+/// place if their number is the same. An axis that is new or gone matches every value.
+class point_pattern {
+ public:
+  point_pattern(const point& stored, const std::vector<std::string>& axes,
+                const std::vector<std::string>& own_axes)
+      : values_(own_axes.size()) {
+    for (std::size_t axis = 0; axis < stored.size(); ++axis) {
+      auto place = static_cast<std::size_t>(
+          std::find(own_axes.begin(), own_axes.end(), axes[axis]) - own_axes.begin());
+      if (axis == 0 || axes[axis].empty() || place == own_axes.size())
+        place = axis == 0 || axes.size() == own_axes.size() ? axis : own_axes.size();
+      if (place != own_axes.size()) values_[place] = stored[axis];
+    }
+  }
+
+  /// `value_on(axis)` gives a candidate's.
+  template <class ValueOn>
+  bool matches(ValueOn value_on) const {
+    for (std::size_t axis = 0; axis < values_.size(); ++axis) {
+      if (const auto& value = values_[axis]; value && *value != value_on(axis)) return false;
+    }
+    return true;
+  }
+
+ private:
+  std::vector<std::optional<std::int64_t>> values_;
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+// What timers tell a search, and what their timings cost.
+namespace blockfit::detail {
+
+/// A shorter timing needs the stream held while it is queued, or it would mostly show the host.
+constexpr double short_timing_ns = 16'000;
+constexpr double holding_ns = 12'000;
+
+/// What a pair of events adds to a busy stream, and what the host spends on them.
+constexpr double event_pair_ns = 3'500;
+constexpr double timing_host_ns = 8'000;
+
+/// What one of `tune`'s trials took.
+struct trial_time {
+  double ns = 0;       ///< between its events
+  double host_ns = 0;  ///< to enqueue it; an unusually long one shows in `ns`
+  double wall_ns = 0;  ///< in all
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,247 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/detail/tuning/knowledge.hpp>
+#include <blockfit/learning_options.hpp>
+
+namespace blockfit::detail {
+
+/// Moves problems through their phases, as their launches and timings come in. Not thread-safe.
+///
+///     unresolved ─▶ waiting ─▶ searching ─▶ watched or fixed
+///                      ▲                       │ its time has shifted
+///                      └───────────────────────┘
+class learner {
+ public:
+  /// With `always_watches`, settled problems are timed as often as a hundredth of their time
+  /// allows.
+  learner(knowledge& known, const learning_options& options, bool always_watches)
+      : funds{options.exploring_share},
+        known_{known},
+        recheck_every_{options.recheck_every},
+        always_watches_{always_watches} {}
+
+  allowance funds;
+
+  /// Counts the launches since its last visit, and now and then those of all problems, since
+  /// settled ones never come.
+  void catch_up(problem_state& problem) {
+    if (++visits_ > known_.problems.size()) {
+      visits_ = 0;
+      entrants_ = 0;
+      for (problem_state& each : known_.problems) {
+        count_launches(each);
+        entrants_ += each.now == phase::searching ? each.usable_count : 0;
+      }
+    }
+    count_launches(problem);
+    problem.funds.set_time_share(problem.counted_ns /
+                                 std::max(program_ns_ - problem.first_seen_ns, 1.0));
+  }
+
+  /// A first launch shows nothing of a problem's share of the time.
+  bool wants_search(const problem_state& problem) const {
+    constexpr std::size_t most_entrants = std::size_t{1}
+                                          << 21;  // of all searches, for their memory
+    return problem.now == phase::waiting && entrants_ < most_entrants &&
+           (funds.is_waived || (problem.counted_launches > 1 && problem.can_afford_search()));
+  }
+
+  /// For a problem that is unresolved, or with `searches` one that `wants_search`. False if every
+  /// candidate is banned.
+  bool open(problem_state& problem, const posed_problem& posed, bool may_learn, bool searches) {
+    tuned_table& table = *problem.table;
+    // What lacked memory once must not change a batch-invariant choice.
+    const std::vector<entrant> usable =
+        table.without_bans(posed.ranked, posed.key.is_invariant() ? ban::starved : ban::none);
+    if (usable.empty()) return false;
+    may_learn = may_learn && known_.may_learn(table) && !posed.key.is_invariant() &&
+                problem.failed_timings < most_failures;
+    const recollection known = known_.resolve(problem, posed, usable, may_learn);
+    if (!may_learn || usable.size() == 1) {
+      problem.enter(phase::fixed);
+    } else if (problem.basis == evidence::settled && !problem.must_learn_again) {
+      settle(problem);
+    } else if (searches) {
+      begin_search(problem, usable, known);
+    } else {
+      problem.enter(phase::waiting);
+    }
+    return true;
+  }
+
+  /// The candidate for a launch that could be timed. Sets `wants_timing`.
+  std::uint32_t ask(problem_state& problem, bool& wants_timing) {
+    constexpr std::uint64_t longest_wait = 64;
+    if (problem.now == phase::searching) {
+      wants_timing = true;
+      return static_cast<std::uint32_t>(problem.search->ask());
+    }
+    if (problem.now == phase::waiting) {
+      // A guess can be far off, so one timing says how much the problem matters.
+      wants_timing = !problem.is_timed && problem.counted_launches > 1 && funds.share > 0 &&
+                     (problem.counted_launches >= longest_wait / 2 ||
+                      problem.funds.can_afford(problem.timing_cost(), problem.ns));
+      problem.visit_after(funds.is_waived ? 0
+                                          : std::min(problem.counted_launches / 4, longest_wait));
+    } else if (problem.now == phase::watched) {
+      wants_timing = problem.launches >= problem.next_visit;
+      if (wants_timing) problem.visit_after(gap_to_watch(problem));
+    }
+    wants_timing = wants_timing && !problem.awaits_timing;
+    return problem.answer;
+  }
+
+  /// Whether the launch is to be timed. If so, `take` or `cancel` must follow.
+  bool start(ticket& timed) {
+    problem_state& problem = *timed.problem;
+    timed.round = problem.round;
+    if (problem.now == phase::searching) {
+      timed.trial = problem.search->start(timed.index);
+      timed.holds_stream = timed.trial && timed.trial->holds_stream;
+      review(problem);
+      return timed.trial.has_value();
+    }
+    const bool is_choice = problem.answer == timed.index || problem.answer == untuned_choice;
+    if (!is_choice || problem.awaits_timing ||
+        (problem.now != phase::watched && (problem.now != phase::waiting || problem.is_timed)))
+      return false;
+    timed.holds_stream = problem.now == phase::watched && problem.ns < short_timing_ns;
+    if (problem.now == phase::waiting) problem.funds.charge(event_pair_ns / problem.ns, problem.ns);
+    return problem.awaits_timing = true;
+  }
+
+  /// The host's time for a timing. A long one is more likely the scheduler's doing than ours.
+  static void charge_host(problem_state& problem, double ns) {
+    constexpr double most_ns = 100'000;
+    if (problem.is_learning()) problem.funds.charge(std::min(ns, most_ns) / problem.ns, problem.ns);
+  }
+
+  void take(const ticket& timed, double ns) {
+    problem_state& problem = *timed.problem;
+    if (ns <= 0) return cancel(timed, true);
+    if (timed.round != problem.round) return;
+    problem.awaits_timing = false;
+    if (timed.trial) {
+      problem.search->tell(*timed.trial, ns, timed.items);
+      review(problem);
+    } else if (problem.now == phase::waiting) {
+      problem.ns = ns;
+      problem.is_timed = true;
+      problem.probed = timed.index;
+      problem.visit_after(0);
+    } else if (problem.watch && problem.watch->has_shifted(ns, timed.items)) {
+      learn_again(problem, ns);
+    } else if (problem.watch && problem.watch->is_suspicious()) {
+      problem.visit_after(2);
+    }
+  }
+
+  void cancel(const ticket& timed, bool has_failed) {
+    problem_state& problem = *timed.problem;
+    if (timed.round != problem.round) return;
+    problem.awaits_timing = false;
+    if (timed.trial) problem.search->cancel(*timed.trial);
+    if (has_failed && ++problem.failed_timings >= most_failures) {
+      known_.reopen([&](const problem_state& each) { return &each == &problem; });
+    } else if (timed.trial) {
+      review(problem);
+    }
+  }
+
+ private:
+  static constexpr int most_failures = 8;
+
+  void count_launches(problem_state& problem) {
+    const std::uint64_t launches = problem.launches.load(std::memory_order_relaxed);
+    if (launches <= problem.counted_launches) return;
+    if (problem.counted_launches == 0) problem.first_seen_ns = program_ns_;
+    const auto count =
+        static_cast<double>(launches - std::exchange(problem.counted_launches, launches));
+    program_ns_ += count * problem.ns;
+    problem.counted_ns += count * problem.ns;
+    if (problem.now == phase::waiting) problem.funds.earn(count * funds.share);
+  }
+
+  void begin_search(problem_state& problem, const std::vector<entrant>& usable,
+                    const recollection& known) {
+    const std::size_t first =
+        problem.answer != untuned_choice ? problem.answer.load() : problem.untuned;
+    const std::vector<entrant> entrants = live_entrants(*problem.table, usable, first, known);
+    problem.enter(entrants.size() > 1 ? phase::searching : phase::fixed);
+    if (entrants.size() <= 1) return;
+    entrants_ += usable.size();
+    problem.answer = static_cast<std::uint32_t>(first);
+    if (known.basis == evidence::unfinished) problem.earlier_times = known.times;
+    problem.search = std::make_unique<live_search>(
+        entrants, lengths_of(*problem.table->kernel->table), problem.untuned, problem.funds,
+        problem.ns, has_finalists(known));
+  }
+
+  /// After any change to its search.
+  void review(problem_state& problem) {
+    const live_search& search = *problem.search;
+    problem.answer = static_cast<std::uint32_t>(search.leader());
+    if (search.leader_ns() > 0) problem.ns = search.leader_ns();
+    if (!search.is_over()) return;
+    problem.note_times(problem.search_times());
+    if (std::optional<record> found = problem.so_far()) {
+      problem.source = known_.keep(*problem.table, std::move(*found));
+      problem.basis = problem.source->is_settled() ? evidence::settled : evidence::unfinished;
+    }
+    problem.probed.reset();
+    problem.must_learn_again = false;
+    problem.table->last_winner = search.leader();
+    search.has_finished() && problem.source != nullptr ? settle(problem)
+                                                       : problem.enter(phase::fixed);
+  }
+
+  /// A choice that someone fixed by hand stays.
+  void settle(problem_state& problem) {
+    const record& source = *problem.source;
+    const bool watches = (recheck_every_ != 0 || always_watches_) && !source.is_fixed();
+    problem.enter(watches ? phase::watched : phase::fixed);
+    if (!watches) return;
+    double items = problem.key.items;
+    const problem_size size = source.size.value_or(problem.key.size);
+    for (std::size_t side = 0; side < size.size(); ++side) {
+      if (size[side] != problem.key.size[side] && problem.key.size[side] != 0)
+        items *= static_cast<double>(size[side]) / static_cast<double>(problem.key.size[side]);
+    }
+    problem.watch.emplace(problem.ns, items);
+    // Another run's result is looked at early, so that a short run notices too.
+    problem.visit_after(1 + gap_to_watch(problem) / (source.is_own ? 1 : 8));
+  }
+
+  /// At random, so that no pattern in the launches escapes it. A problem that keeps shifting is
+  /// watched less and less.
+  std::uint64_t gap_to_watch(const problem_state& problem) {
+    constexpr double least_gap = 64;
+    constexpr double share_of_time = 0.01;
+    constexpr int most_doublings = 10;
+    const double mean = recheck_every_ != 0
+                            ? recheck_every_
+                            : std::ldexp(std::max(least_gap, problem.timing_cost() / share_of_time),
+                                         std::min(problem.shifts, most_doublings));
+    random_ = random_ * 6364136223846793005 + 1442695040888963407;
+    return static_cast<std::uint64_t>(mean * (0.5 + std::ldexp(static_cast<double>(random_), -64)));
+  }
+
+  static void learn_again(problem_state& problem, double ns) {
+    if (problem.shifts++ == 0) problem.funds.cancel_debt();
+    problem.ns = ns;
+    problem.untuned_ns = 0;
+    problem.must_learn_again = true;
+    problem.enter(phase::waiting);
+  }
+
+  knowledge& known_;
+  std::uint32_t recheck_every_;
+  bool always_watches_;
+  double program_ns_ = 0;  ///< of all the launches that have been counted
+  std::size_t visits_ = 0;
+  std::size_t entrants_ = 0;
+  std::uint64_t random_ = 1;
+};
+
+}  // namespace blockfit::detail

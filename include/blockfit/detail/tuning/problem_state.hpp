@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <blockfit/detail/search/live_search.hpp>
+#include <blockfit/detail/search/shift_watch.hpp>
+#include <blockfit/detail/tuning/entrants.hpp>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace blockfit::detail {
+
+/// In place of a candidate's index: the untuned choice, which may differ within a class of sizes.
+constexpr std::uint32_t untuned_choice = 0xFFFF;
+
+enum class phase {
+  unresolved,  ///< its next launch looks at the records
+  waiting,     ///< it cannot afford a search yet
+  searching,
+  watched,  ///< it has settled, and is timed now and then
+  fixed,
+};
+
+/// A timing of one launch, for `problem_state::take`.
+struct ticket {
+  struct problem_state* problem = nullptr;
+  std::uint32_t round = 0;  ///< the problem's, so that a timing of an earlier search is dropped
+  std::size_t index = 0;
+  double items = 0;
+  bool holds_stream = false;
+  std::optional<live_search::ticket> trial;  ///< none if it only times the present choice
+};
+
+/// One problem in one tuner, for as long as that lives. A launch reads the atomic members with no
+/// lock, and takes the tuner's lock only when its number has reached `next_visit`.
+struct problem_state {
+  static constexpr std::uint64_t never = UINT64_MAX;
+
+  problem_state(tuned_table& owner, std::string key_text, allowance& shared)
+      : table{&owner}, tag{std::move(key_text)}, funds{shared} {}
+
+  std::atomic<std::uint32_t> answer{untuned_choice};
+  std::atomic<std::uint64_t> launches{0};
+  std::atomic<std::uint64_t> next_visit{0};
+  std::atomic<std::uint64_t> last_launch{0};  ///< its order above 16 bits, and its answer; or 0
+
+  tuned_table* table;
+  std::string tag;
+  problem_key key;
+  std::uint64_t common_digest = 0;
+  bool is_posed = false;  ///< otherwise its answer needed no resources, and `key` is blank
+
+  phase now = phase::unresolved;
+  evidence basis = evidence::none;
+  shared_record source;
+  std::size_t untuned = 0;
+  std::size_t usable_count = 0;
+
+  double ns = 0;          ///< of one launch; a guess until `is_timed`
+  double untuned_ns = 0;  ///< 0 if unknown
+  bool is_timed = false;
+  std::optional<std::size_t> probed;  ///< the candidate that `ns` is of, where no record has it yet
+
+  account funds;
+  std::unique_ptr<live_search> search;
+  std::vector<timed_candidate> earlier_times;  ///< of the search that this one carries on
+  std::optional<shift_watch> watch;
+  std::uint32_t round = 0;
+  int shifts = 0;
+  bool must_learn_again = false;
+  bool awaits_timing = false;  ///< of its present choice
+  int failed_timings = 0;
+
+  // For its share of the program's time.
+  std::uint64_t counted_launches = 0;
+  double counted_ns = 0;
+  double first_seen_ns = 0;
+
+  bool is_learning() const { return now == phase::waiting || now == phase::searching; }
+
+  void enter(phase next) {
+    now = next;
+    ++round;
+    search.reset();
+    earlier_times = {};
+    watch.reset();
+    awaits_timing = false;
+    next_visit.store(next == phase::fixed ? never : 0, std::memory_order_release);
+  }
+
+  void visit_after(std::uint64_t gap) {
+    next_visit.store(launches.load(std::memory_order_relaxed) + gap, std::memory_order_release);
+  }
+
+  /// What one timing costs, in launches.
+  double timing_cost() const {
+    return (event_pair_ns + timing_host_ns + (ns < short_timing_ns ? holding_ns : 0)) / ns;
+  }
+
+  /// A search that stalls after a few timings has only cost time.
+  bool can_afford_search() const {
+    constexpr std::size_t first_racers = 6;
+    const double rounds = ns < short_timing_ns ? 4 : 2;  // short timings are noisier
+    return funds.can_afford(
+        rounds * static_cast<double>(std::min(usable_count, first_racers)) * timing_cost(), ns);
+  }
+
+  /// Takes `ns` and `untuned_ns` from the times, where the answer is among them.
+  void note_times(const std::vector<timed_candidate>& times) {
+    const double found = ns_of(times, answer.load(std::memory_order_relaxed));
+    if (found == 0) return;
+    ns = found;
+    untuned_ns = ns_of(times, untuned);
+    is_timed = true;
+    probed.reset();
+  }
+
+  std::vector<timed_candidate> search_times() const {
+    std::vector<timed_candidate> times = search->times();
+    pool_times(times, earlier_times);
+    return times;
+  }
+
+  /// What it has measured that no record has yet; nothing if that is nothing.
+  std::optional<record> so_far() const {
+    const std::vector<timed_candidate> times =
+        search != nullptr ? search_times() : std::vector<timed_candidate>{};
+    if (search != nullptr && ns_of(times, search->leader()) != 0) {
+      const bool confirms = basis == evidence::unfinished && !earlier_times.empty() &&
+                            earlier_times.front().index == search->leader();
+      const search_stage stage = search->has_finished()            ? search_stage::settled
+                                 : search->has_finalists(confirms) ? search_stage::finalists
+                                                                   : search_stage::unfinished;
+      return table->times_of(key, tag, search->leader(), times, usable_count, stage);
+    }
+    if (!probed || basis <= evidence::same_size) return {};
+    return table->times_of(key, tag, *probed, {{*probed, ns}}, usable_count,
+                           search_stage::unfinished);
+  }
+};
+
+}  // namespace blockfit::detail

@@ -1,0 +1,271 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <blockfit/detail/backend/timing.hpp>
+#include <blockfit/detail/dispatch/snapshot.hpp>
+#include <blockfit/detail/records/record_set.hpp>
+#include <blockfit/detail/space/name_match.hpp>
+#include <blockfit/detail/tuning/code_identity.hpp>
+#include <blockfit/detail/tuning/problem.hpp>
+#include <cmath>
+#include <map>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// Why a tuner keeps away from a candidate. A later one outranks an earlier.
+enum class ban : char {
+  none,
+  starved,           ///< its launch lacked memory or registers
+  failed_elsewhere,  ///< it failed a check in another build, so it may be checked again
+  failed,
+};
+
+inline std::string gpu_of(const device_limits& device) {
+  return format("{}, sm_{}, {} SMs", {device.name, device.architecture, device.sm_count});
+}
+
+/// One table on one model of GPU: the bridge between its candidates and the records about them. Not
+/// thread-safe.
+class tuned_table {
+ public:
+  struct stored_times {
+    shared_record facts;
+    likeness alike;
+  };
+
+  explicit tuned_table(const snapshot& loaded)
+      : kernel{loaded.kernel},
+        bans(loaded.functions.size()),
+        is_needed(bans.size()),
+        profile_{&loaded.profile} {
+    const table_facts& facts = kernel->table->facts();
+    const char* folder_end = std::strrchr(facts.source, '/');
+    own_.table = identify(*kernel);
+    own_.gpu = gpu_of(loaded.profile.device);
+    own_.mode = cuda_timing::is_under_tool()    ? run_mode::tool
+                : cuda_timing::launches_block() ? run_mode::blocking
+                : facts.device_debug            ? run_mode::debug
+                                                : run_mode::ordinary;
+    own_.source = folder_end != nullptr ? folder_end + 1 : facts.source;
+    own_.is_baked = facts.baked != nullptr;
+    own_.is_own = true;
+    declaration = declaration_of(*kernel->table, own_.table);
+  }
+
+  const kernel_state* kernel;
+  std::uint64_t declaration;
+  std::atomic<bool> has_copies{false};  ///< another table has the same declaration
+  std::vector<ban> bans;
+  std::vector<char> is_needed;
+  std::multimap<work_class, stored_times> times;  ///< on any GPU, and from any build
+  std::optional<std::size_t> last_winner;
+  /// What `tune` took for batch-invariant problems, by their digests and the classes of their
+  /// counts.
+  std::map<std::uint64_t, std::map<int, std::vector<timed_candidate>>> times_by_count;
+
+  const record& own() const { return own_; }
+  const table_profile& profile() const { return *profile_; }
+  const candidate_spec& spec(std::size_t index) const { return *profile_->candidates[index].spec; }
+
+  /// Whether it knows every candidate's resources, which `code`, `bans` and new records need.
+  bool is_whole() const { return is_whole_; }
+  bool has_failures() const { return has_failures_; }
+
+  void complete(const snapshot& whole) {
+    profile_ = &whole.profile;
+    is_whole_ = true;
+    // Only the driver names such a table's candidates, and a save must not call that.
+    if (kernel->table->first().type_name == nullptr) code();
+    judge();
+  }
+
+  std::uint64_t code() {
+    if (own_.code == 0) own_.code = code_of(*kernel, *profile_, full_signature_);
+    return own_.code;
+  }
+
+  /// Whether a record from this source file is about this kernel; nothing where that is unknown.
+  std::optional<bool> is_own(const std::string& source) {
+    if (source.empty() || source == own_.source) return true;
+    if (!std::exchange(has_read_code_, true))
+      is_private_ = is_private_kernel(*kernel, profile_->device.architecture);
+    return is_private_ ? std::optional{!*is_private_} : std::nullopt;
+  }
+
+  void forget_records() {
+    times.clear();
+    verdicts_.clear();
+    has_failures_ = false;
+  }
+
+  /// `judge` must follow a verdict.
+  void add(const shared_record& facts) {
+    const likeness alike =
+        judges_this(*facts) ? likeness::same : likeness_of(facts->table, own_.table);
+    if (alike == likeness::other || facts->kind == record_kind::needed) return;
+    has_failures_ = has_failures_ || facts->kind == record_kind::failed;
+    if (facts->kind != record_kind::timed) verdicts_.push_back({facts, alike});
+    if (facts->kind == record_kind::timed && facts->work)
+      times.emplace(*facts->work, stored_times{facts, alike});
+  }
+
+  /// Brings `bans` up to date with the verdicts.
+  void judge() {
+    if (!is_whole_) return;
+    for (ban& each : bans) each = each == ban::starved ? each : ban::none;
+    for (const stored_times& verdict : verdicts_) {
+      const record& failure = *verdict.facts;
+      if (failure.kind != record_kind::failed || !concerns_this(verdict)) continue;
+      const ban level = failure.damaged_line.empty() && !is_this_build(failure)
+                            ? ban::failed_elsewhere
+                            : ban::failed;
+      for (const candidate_record& each : failure.candidates) {
+        for (const std::size_t index : indices_of(each.candidate, failure)) {
+          if (level == ban::failed || !is_cleared(failure, index))
+            bans[index] = std::max(bans[index], level);
+        }
+      }
+    }
+  }
+
+  /// The compiled candidates that a stored one stands for; several if there is a new axis.
+  std::vector<std::size_t> indices_of(const point& stored, const record& from) const {
+    const candidate_table& table = *kernel->table;
+    index_range range = table.all();
+    if (from.table.axes == own_.table.axes) {
+      pin wanted;
+      for (const std::int64_t value : stored) wanted.add() = value;
+      range = table.matching(wanted);
+    }
+    const point_pattern pattern{stored, from.table.axes, own_.table.axes};
+    std::vector<std::size_t> indices;
+    for (std::size_t index = range.first; index < range.end; ++index) {
+      const candidate_spec& each = spec(index);
+      if (each.is_compiled() && pattern.matches([&](auto axis) { return each.point_on(axis); }))
+        indices.push_back(index);
+    }
+    return indices;
+  }
+
+  /// Those that the tuner may use, in their order.
+  std::vector<entrant> without_bans(std::vector<entrant> ranked, ban forgiven = ban::none) const {
+    const auto is_banned = [&](const entrant& each) {
+      return bans[each.index] != ban::none && bans[each.index] != forgiven;
+    };
+    ranked.erase(std::remove_if(ranked.begin(), ranked.end(), is_banned), ranked.end());
+    return ranked;
+  }
+
+  /// A new record of this build, with no date yet.
+  record verdict_on(record_kind kind, const std::vector<std::size_t>& indices) {
+    record made = new_record();
+    made.kind = kind;
+    made.gpu.clear();
+    made.mode = run_mode::ordinary;
+    made.binary = kind != record_kind::needed ? binary() : 0;
+    for (const std::size_t index : indices) made.candidates.push_back({point_at(index)});
+    return made;
+  }
+
+  /// The same for a search, whose `winner` is among `timed`.
+  record times_of(const problem_key& key, const std::string& tag, std::size_t winner,
+                  std::vector<timed_candidate> timed, std::size_t searched, search_stage stage) {
+    record made = new_record();
+    made.tag = tag;
+    made.work = key.work;
+    made.dynamic_class = key.dynamic_class;
+    made.fits = key.fits;
+    made.size = key.size;
+    made.rules = key.rules;
+    made.best = point_at(winner);
+    made.stage = stage;
+    made.timed_count = static_cast<int>(timed.size());
+    made.searched_count = static_cast<int>(std::max(searched, timed.size()));
+    std::sort(timed.begin(), timed.end(), [&](const timed_candidate& a, const timed_candidate& b) {
+      return std::tuple{a.index != winner, a.ns, a.index} <
+             std::tuple{b.index != winner, b.ns, b.index};
+    });
+    for (const timed_candidate& each : timed)
+      made.candidates.push_back(
+          {point_at(each.index), std::llround(std::clamp(each.ns, 1.0, 1e18))});
+    return made;
+  }
+
+  /// The latest date of a verdict.
+  std::int64_t last_judged_ms() const {
+    std::int64_t latest = 0;
+    for (const stored_times& each : verdicts_) latest = std::max(latest, each.facts->date_ms);
+    return latest;
+  }
+
+  /// Whether a record that it has read is about this very table.
+  bool concerns_this(const stored_times& stored) {
+    return (stored.alike != likeness::unknown || stored.facts->code == code()) &&
+           is_own(stored.facts->source).value_or(true);
+  }
+
+ private:
+  /// A verdict is about the instantiations, whatever they are called. One that lacks their
+  /// signature, as a damaged line may, goes by its name alone.
+  bool judges_this(const record& facts) const {
+    const table_id& table = facts.table;
+    if (facts.kind == record_kind::timed) return false;
+    return table.signature.empty()
+               ? is_called(own_.table.name, table.name)
+               : table.signature == own_.table.signature && table.cases == own_.table.cases;
+  }
+
+  record new_record() {
+    code();
+    record made = own_;
+    made.table.signature = cut_to(table_id::most_signature_bytes, full_signature_);
+    return made;
+  }
+
+  point point_at(std::size_t index) const {
+    point values;
+    for (std::size_t axis = 0; axis < own_.table.axes.size(); ++axis)
+      values.push_back(spec(index).point_on(axis));
+    return values;
+  }
+
+  std::uint64_t binary() {
+    if (!binary_) binary_ = binary_of(*kernel->table);
+    return *binary_;
+  }
+
+  /// A verdict that names no binary may be of these very instructions.
+  bool is_this_build(const record& verdict) {
+    return verdict.code == code() && (verdict.binary == 0 || verdict.binary == binary());
+  }
+
+  bool is_cleared(const record& failure, std::size_t index) {
+    for (const stored_times& verdict : verdicts_) {
+      const record& pass = *verdict.facts;
+      if (pass.kind != record_kind::passed || !concerns_this(verdict)) continue;
+      // Where only one of the two is of this build, that one counts.
+      const bool is_here = pass.code == code();
+      if (is_here == (failure.code == code()) ? !clears(pass, failure) : !is_here) continue;
+      const auto is_it = [&](const candidate_record& each) {
+        return point_pattern{each.candidate, pass.table.axes, own_.table.axes}.matches(
+            [&](auto axis) { return spec(index).point_on(axis); });
+      };
+      if (std::any_of(pass.candidates.begin(), pass.candidates.end(), is_it)) return true;
+    }
+    return false;
+  }
+
+  const table_profile* profile_;
+  record own_;                  ///< what all its records have in common
+  std::string full_signature_;  ///< from all its candidates, where its name rests on a few
+  std::vector<stored_times> verdicts_;
+  std::optional<std::uint64_t> binary_;
+  std::optional<bool> is_private_;
+  bool has_read_code_ = false;
+  bool has_failures_ = false;
+  bool is_whole_ = false;
+};
+
+}  // namespace blockfit::detail
