@@ -62,7 +62,7 @@ class Loop(OnStandIn):
 
 class Repair(OnStandIn):
     def test_a_check_of_the_same_work_clears_a_failure_once_an_instruction_has_changed(self) -> None:
-        flags = ["-arch=sm_90", "--extended-lambda", "-DBLOCKFIT_COMPILED", PROGRAMS / "repaired.cu"]
+        flags = ["-arch=sm_90", "--extended-lambda", "-DBLOCKFIT_COMPILED", str(PROGRAMS / "repaired.cu")]
         libraries = ["-cudart=none", program("COMPILED"), program("STAND_IN")]
         for repaired in "01":
             nvcc(*flags, f"-DREPAIRED={repaired}", *libraries, "-o", self.folder / repaired)
