@@ -1,6 +1,7 @@
 // What a tuner makes of stored results.
 
 #include <blockfit/testing.hpp>
+#include <sstream>
 
 #include "../support/expect.hpp"
 #include "../support/fake_tuning.hpp"
@@ -165,7 +166,7 @@ TEST_CASE_FIXTURE(tuning,
       {"best=96:1 size=300x2,1000 state=settled timed=4/6 "
        "ns=96:1@10000,96:2@10900,256:1@11800,256:2@12700 rules=where",
        R"x(axes="block:a%3Ab" table="test::scale<_, _>(float*, int)" source="stored_test.cpp" date=2)x",
-       "failed=64:1 ", "failed=64:2 ", "passed=", "needed=96:2,256:2 "});
+       "failed=64:1 ", "failed=64:2 ", "passed=256:2,256:1,96:2,96:1 ", "needed=96:2,256:2 "});
 
   for (const char* name : {"/version-2.tuning", "/version-3.tuning"}) {
     const std::string sample = read_file(BLOCKFIT_TEST_DATA + std::string{name});
@@ -180,6 +181,11 @@ TEST_CASE_FIXTURE(tuning,
       CHECK((edited.is_settled(problem) && edited.best(problem).candidate().label() == "256:2"));
     }
   }
+  const std::string current = read_file(BLOCKFIT_TEST_DATA "/version-3.tuning");
+  const std::string rewritten = given(current, kernel).export_results();
+  CHECK(rewritten.size() == current.size());
+  std::istringstream lines{current};
+  for (std::string line; std::getline(lines, line);) expect_words(rewritten, {line + '\n'});
 }
 
 TEST_CASE_FIXTURE(tuning,
@@ -406,6 +412,16 @@ TEST_CASE_FIXTURE(tuning, "wide and tall custom grids are different problems") {
   learner.tune(grid(32'768, 1024), some_stream(), run);
   CHECK(learner.is_settled(grid(33'000, 1000)));
   CHECK_FALSE(learner.is_settled(grid(1024, 32'768)));
+}
+
+TEST_CASE_FIXTURE(tuning, "a debug build's timings do not steer an ordinary one") {
+  learner.tune(large(), some_stream(), run);
+  const std::string text = learner.export_results();
+  CHECK(given(text).best(large()).block_size() == 96);
+  const scale_tuner other = given(replaced(text, "best=96", "mode=debug best=96"));
+  CHECK_FALSE(other.is_settled(large()));
+  CHECK(other.best(large()).block_size() == 256);
+  expect_words(to_string(other.explain(large())), {"it was timed in a debug build"});
 }
 
 TEST_CASE_FIXTURE(tuning, "timings under a tool or CUDA_LAUNCH_BLOCKING steer only such runs") {
