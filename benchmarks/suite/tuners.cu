@@ -19,7 +19,59 @@ double stretch_ns(const timed_stream& stream, Launch launch) {
   });
 }
 
+void launch_through(const blockfit::tuner<>& tuner, problem& subject, cudaStream_t stream) {
+  blockfit::detail::or_raise(access::kernel_of(subject.kernel), [&](std::string& why) {
+    return launch_tuned(access::data(tuner), access::data(subject.work), stream,
+                        subject.arguments(), why);
+  });
+}
+
+/// The host waits after every ten launches.
+int launches_to_settle(const blockfit::tuner<>& tuner, problem& subject) {
+  constexpr int most_launches = 3000;
+  const timed_stream stream;
+  int launches = 0;
+  do {
+    for (int each = 0; each < 10; ++each, ++launches) launch_through(tuner, subject, stream.get());
+    stream.wait();
+  } while (!tuner.is_settled(subject.work) && launches < most_launches);
+  return launches;
+}
+
 }  // namespace
+
+void run_given(problem& subject, recorded_case& record, const std::string& file,
+               settling& settled) {
+  constexpr double longest_ns = 500'000;
+  const auto given = [&] {
+    const auto tuner = blockfit::tuner{subject.kernel}.with_key(record.kernel);
+    tuner.load(file);
+    return tuner;
+  };
+  const auto frozen = given();
+  frozen.freeze();
+  record.chose.nearest = frozen.best(subject.work).candidate().index();
+  const auto warm = given();
+  if (warm.is_settled(subject.work) || record.best_ns() > longest_ns) return;
+  const blockfit::tuner cold{subject.kernel};
+  settling::group& group = settled.groups[record.held_out ? 1 : 0];
+  group.launch_ratio.add(1.0 * launches_to_settle(warm, subject) /
+                         launches_to_settle(cold, subject));
+  group.warm.add(record.score(warm.best(subject.work).candidate().index()));
+  group.cold.add(record.score(cold.best(subject.work).candidate().index()));
+}
+
+void settling::print() const {
+  for (const group& each : groups) {
+    if (each.warm.count() == 0) continue;
+    std::printf(
+        "%s, %zu cases: from the other sizes, a tuner settles in %.2f of a cold start's launches, "
+        "and scores %.3f (%.2f) against %.3f (%.2f)\n",
+        &each == groups ? "open" : "held out", each.warm.count(),
+        each.launch_ratio.geometric_mean(), each.warm.geometric_mean(), each.warm.worst(),
+        each.cold.geometric_mean(), each.cold.worst());
+  }
+}
 
 tuned_size run_tune(problem& subject, recorded_case& record, const std::string& file) {
   const timed_stream stream;
@@ -39,12 +91,7 @@ void run_learning(problem& subject, recorded_case& record) {
   constexpr double shortest_compared_ns = 20'000;
   const timed_stream stream;
   const blockfit::tuner tuner{subject.kernel};
-  const auto learn = [&] {
-    blockfit::detail::or_raise(access::kernel_of(subject.kernel), [&](std::string& why) {
-      return launch_tuned(access::data(tuner), access::data(subject.work), stream.get(),
-                          subject.arguments(), why);
-    });
-  };
+  const auto learn = [&] { launch_through(tuner, subject, stream.get()); };
   double learning_ns = 0;
   for (int stretch = 0; stretch < stretches_to_choose; ++stretch)
     learning_ns += stretch_ns(stream, learn);

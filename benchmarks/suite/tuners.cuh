@@ -26,4 +26,20 @@ void run_learning(problem& subject, recorded_case& record);
 /// The choice at `sizes[place]` of a frozen tuner that knows only the other sizes.
 pick choice_from_other_sizes(const std::vector<tuned_size>& sizes, std::size_t place);
 
+/// How learning goes from other sizes' results, and from none.
+struct settling {
+  struct group {
+    score_summary launch_ratio;
+    score_summary warm;
+    score_summary cold;
+  };
+
+  group groups[2];  ///< the open kernels, then the held-out ones
+
+  void print() const;
+};
+
+/// Records a frozen tuner's choice from the file's results.
+void run_given(problem& subject, recorded_case& record, const std::string& file, settling& settled);
+
 }  // namespace bench

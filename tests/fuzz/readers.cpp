@@ -34,12 +34,13 @@ void read_as_results(std::string_view text) {
         [&](const record_set::line& each) { all += write_record(*each.facts) + '\n'; });
     return all;
   };
+  const std::string facts = facts_in(first.records);
   if (read_tuning(write_tuning(first), second, why) != cudaSuccess ||
       second.report.damaged.size() > first.report.damaged.size() ||
-      facts_in(second.records) != facts_in(first.records))
+      facts_in(second.records) != facts)
     std::abort();
   second.records.merge(first.records);
-  if (facts_in(second.records) != facts_in(first.records)) std::abort();
+  if (facts_in(second.records) != facts) std::abort();
 }
 
 void read_as_device(std::string_view text) {

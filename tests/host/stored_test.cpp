@@ -331,8 +331,7 @@ TEST_CASE_FIXTURE(tuning, "a failure outlives an edit of the table, until a chec
   CHECK(given(rebuilt.export_results()).wrong_candidates().size() == 1);
 }
 
-TEST_CASE_FIXTURE(tuning,
-                  "a size that was not tuned takes the nearest tuned size's winner that fits") {
+TEST_CASE_FIXTURE(tuning, "a size that was not tuned follows the times at the sizes near it") {
   for (const auto& [power, winner] : {std::pair{16, 64}, {20, 512}, {26, 96}}) {
     fastest = winner;
     learner.tune(elements(1 << power), some_stream(), run);
@@ -341,7 +340,7 @@ TEST_CASE_FIXTURE(tuning,
   frozen.freeze();
   const auto choice = [&](const work& problem) { return frozen.best(problem).block_size(); };
   CHECK(choice(elements(10)) == 64);
-  CHECK(choice(elements(1 << 18)) == 64);
+  CHECK(choice(elements(1 << 17)) == 64);
   CHECK(choice(elements(1 << 19)) == 512);
   CHECK(choice(elements(1L << 33)) == 96);
   CHECK(choice(elements(1 << 24).max_shared_bytes(1024)) == 96);
@@ -349,7 +348,95 @@ TEST_CASE_FIXTURE(tuning,
   CHECK(choice(elements(1 << 18).prefer(32)) == 32);
   CHECK(frozen.best(grid_stride(1 << 18)) == usual_kernel().plan(grid_stride(1 << 18)));
   expect_words(to_string(frozen.explain(elements(1 << 19))),
-               {"from the nearest tuned size", "for size 1048576"});
+               {"from the times at other sizes", "%: 7 times at size 1048576, where 512 won",
+                "expected to take"});
+}
+
+TEST_CASE_FIXTURE(tuning, "a large tile that won a large size does not serve a small one") {
+  const auto kernel = fake_kernel(block_sizes<256>, values<1, 16>, [](auto block, auto items) {
+    return candidate(scale<block, items>, per_thread(items));
+  });
+  duration_ns = [](const launch_record& each) { return each.index == 1 ? 9e4 : 1e5; };
+  const auto sized = [](std::int64_t n) {
+    return work{[=](auto each) { return extent{(n + each.tile().x - 1) / each.tile().x}; }}.size(
+        n, 1, 77);
+  };
+  const scale_tuner tuned = tuner(kernel);
+  tuned.tune(large(), some_stream(), run);
+  tuned.tune(sized(1 << 24), some_stream(), run);
+  const scale_tuner frozen = given(tuned.export_results(), kernel);
+  frozen.freeze();
+  for (const auto& [n, items] : {std::pair{1 << 13, 1}, {1 << 23, 16}, {1 << 30, 16}}) {
+    CHECK(frozen.best(elements(n)).value(0) == items);
+    CHECK(frozen.best(sized(n)).value(0) == items);
+  }
+}
+
+TEST_CASE("a frozen tuner uses another GPU's times only where this one has none") {
+  tuning gpus{"h100-sxm", "h200"};
+  gpus.learner.tune(large(), some_stream(), tuning::run);
+  const auto frozen = [&] {
+    const scale_tuner copy = given(gpus.learner.export_results());
+    copy.freeze();
+    return copy;
+  };
+  cudaSetDevice(1);
+  CHECK(frozen().best(large()).block_size() == 96);
+  expect_words(to_string(frozen().explain(large())), {"on another GPU", "on NVIDIA H100"});
+  gpus.fastest = 512;
+  gpus.learner.tune(elements(1 << 26), some_stream(), tuning::run);
+  CHECK(frozen().best(large()).block_size() == 512);
+}
+
+TEST_CASE_FIXTURE(tuning, "a size between two tuned ones settles in far fewer launches") {
+  const auto kernel =
+      fake_kernel(block_sizes<64, 96, 128, 256, 512>, values<0, 1, 2, 3, 4, 5, 6, 7>,
+                  [](auto block, auto variant) { return scale<block, variant>; });
+  duration_ns = [](const launch_record& each) {
+    return 1e5 * (1 + 0.05 * std::abs(static_cast<double>(each.index % 8) - 2)) *
+           (each.threads == 96 ? 1 : 1.2);
+  };
+  const auto launches_to_settle = [&](const scale_tuner& each) {
+    int count = 0;
+    for (; !each.is_settled(large()); ++count) launch(each, large(), 1);
+    CHECK(each.best(large()).candidate().label() == "96:2");
+    return count;
+  };
+  const scale_tuner warm = tuner(kernel);
+  for (const int power : {22, 26}) warm.tune(elements(1 << power), some_stream(), run);
+  CHECK(2 * launches_to_settle(warm) < launches_to_settle(tuner(kernel)));
+}
+
+TEST_CASE_FIXTURE(tuning, "a build is described once, and again after another has been tuned") {
+  const auto date_of_build = [](const std::string& text) {
+    const std::size_t at = text.find(" date=", text.find(" built=32@32/32/0/0/32/128/0/1024/32,"));
+    return text.substr(at, 30);
+  };
+  const auto after_a_run = [&](const std::string& text, const scale_kernel& kernel) {
+    const scale_tuner next = given(text, kernel);
+    launch(next, large(), 300);
+    return next.export_results();
+  };
+  const std::string first = after_a_run("", usual_kernel());
+  CHECK(after_a_run(first, usual_kernel()) == first);
+  const std::string wider = after_a_run(
+      first, fake_kernel(block_sizes<96, 384>, [](auto block) { return scale<block>; }));
+  CHECK(date_of_build(wider) == date_of_build(first));
+  CHECK(date_of_build(after_a_run(wider, usual_kernel())) > date_of_build(first));
+}
+
+TEST_CASE_FIXTURE(tuning, "work that was never timed leaves what a smaller table needs to run it") {
+  const auto needed_for = [](const work& problem) {
+    const scale_tuner looking = fresh();
+    looking.best(problem);
+    return looking.export_results();
+  };
+  expect_words(needed_for(large().dynamic_shared(0, 512)), {" needed=32 rules=shared "});
+  expect_words(
+      needed_for(large().where([](auto each) { return each.block_size() < 512; }, "small")),
+      {" needed=256 rules=where "});
+  expect_words(needed_for(work{[](auto) { return extent{64}; }}), {" needed=32 rules=none "});
+  CHECK(needed_for(large()) == "blockfit-tuning 3\n");
 }
 
 TEST_CASE_FIXTURE(tuning, "a hint leaves the problem alone, and a bad one is still refused") {

@@ -1,5 +1,6 @@
 """Writes tuning files for the tests of blockfit-bake, and reads what it makes of them."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,6 +66,25 @@ def mark(verdict: str, labels: str, **given: str) -> str:
     return line_of(f"kernel {verdict} axes table source code", TABLE | {verdict: labels} | given)
 
 
+def built(candidates: dict[str, str], **given: str) -> str:
+    """Each has its threads and tile, and then perhaps its static shared bytes: "32x8/128x8/4096"."""
+
+    def build(text: str) -> str:
+        threads, tile, shared = [*text.split("/"), "0"][:3]
+        count = math.prod(map(int, threads.split("x")))
+        return f"{threads}/{tile}/0/0/32/{shared}/0/1024/{min(2048 // count, 32, 233472 // (int(shared) + 1024))}"
+
+    axes = zip(*(map(int, label.split(":")) for label in candidates), strict=True)
+    fields = TABLE | {
+        "built": ",".join(f"{label}@{build(text)}" for label, text in candidates.items()),
+        "gpu": H100,
+        "sm_threads": "2048",
+        "values": ":".join(",".join(map(str, sorted(set(axis)))) for axis in axes),
+        "date": "2026-01-01T00:00:00.000Z",
+    }
+    return line_of("kernel built gpu sm_threads axes values table source date code", fields | given)
+
+
 @dataclass
 class Baked:
     header: str
@@ -78,16 +98,27 @@ class Baked:
     def kept(self, member: int = 0) -> set[str]:
         return {":".join(row[1:]) for row in self.rows() if row[0] == str(member)}
 
-    def choices(self) -> list[str]:
-        """As in '256:4 90 "rows" 512 768 1'."""
-        found = re.findall(r'^ +\{(\d+), (\d+, ".*)\},$', self.header, re.MULTILINE)
-        return [f"{':'.join(self.rows()[int(row)][1:])} {rest.replace(', ', ' ', 4)}" for row, rest in found]
+    def regions(self) -> list[str]:
+        """As in '256:4 0 0 rows 512 any any', where the zeros are the table and the GPU."""
+        found = re.findall(r'^ +\{(\d+, \d+, "\w+", .*), (\d+), \d+\},', self.header, re.MULTILINE)
+        return [
+            " ".join([":".join(self.rows()[int(row)][1:]), *re.findall(r"\w+", rest.replace("blockfit::any_size", "any"))])
+            for rest, row in found
+        ]
 
     def picks(self) -> list[str]:
-        return [choice.split()[0] for choice in self.choices()]
+        return [region.split()[0] for region in self.regions()]
+
+    def pick(self, *sizes: int) -> str:
+        """Of the first table, GPU and kind of work."""
+        for region in self.regions():
+            label, *_, x, y, z = region.split()
+            if all(bound == "any" or size <= int(bound) for size, bound in zip(sizes, (x, y, z), strict=False)):
+                return label
+        raise AssertionError(f"no region holds {sizes}")
 
     def objects(self) -> list[str]:
-        return re.findall(r"^constexpr blockfit::baked_table<\w+> (\w+)\{\};", self.header, re.MULTILINE)
+        return re.findall(r"^constexpr blockfit::baked_table<[\w:]+> (\w+)\{\};", self.header, re.MULTILINE)
 
 
 class Baking(InFolder):

@@ -2,8 +2,10 @@
 
 import itertools
 import random
+import re
+import xml.etree.ElementTree as ET
 
-from baking import A100, CODE, DATA, EARLIER, H100, H200, OTHER_CODE, Baking, mark, old_result, result
+from baking import A100, CODE, DATA, EARLIER, H100, H200, OTHER_CODE, Baking, built, mark, old_result, result
 from support import program, run
 
 # One candidate is within 4% on all three, and two are within 1%.
@@ -32,7 +34,7 @@ def lines_for(problems: list[dict[str, int]]) -> list[str]:
 class Pruning(Baking):
     def test_it_keeps_the_fewest_within_the_tolerance(self) -> None:
         baked = self.bake(THREE)
-        self.assertEqual(baked.picks(), ["128:1", "128:1", "512:1"])
+        self.assertEqual([baked.pick(size) for size in (1000, 10**6, 10**9)], ["128:1", "128:1", "512:1"])
         self.assertIn(
             "gemm: kept 2 candidates for 3 problems; worst loss 1.0%\n  128:1 (2 problems)", baked.summary
         )
@@ -61,20 +63,16 @@ class Pruning(Baking):
         problems = [random_times(draw, 400, 24) for _ in range(1000)]
         baked = self.bake(lines_for(problems))
         self.assertIn("fewer candidates may do", baked.summary)
-        for times, pick in zip(problems, baked.picks(), strict=True):
+        regions = [region.split() for region in baked.regions()]
+        for size, times in enumerate(problems, 1):
+            pick = next(row[0] for row in regions if row[4] == "any" or size <= int(row[4]))
             self.assertLessEqual(times[pick], 1020)
 
     def test_a_limit_loses_as_little_as_it_can_and_admits_what_is_unknown(self) -> None:
         self.assertIn("worst loss 4.0%\n  256:1 (3", self.bake(THREE, "--max-candidates=1").summary)
-        full = ",".join(f"32:{tile}@{1000 + 3 * tile}" for tile in range(32))
-        for line, bound in (
-            (result(5, "32:1@10"), "over 25%,"),
-            (result(5, "32:1@10", timed="3/9"), "over 25% if it was timed,"),
-            (result(5, full), "over 9%,"),
-        ):
-            baked = self.bake([*THREE, line], "--max-candidates=1")
-            self.assertIn(f"worst loss unknown, {bound} on 1 problem; 4.0% on the rest", baked.summary)
-            self.assertEqual(baked.picks(), ["256:1"] * 4)
+        baked = self.bake([*THREE, result(5, "32:1@10")], "--max-candidates=1")
+        self.assertIn("worst loss unknown on 1 problem; 4.0% on the rest", baked.summary)
+        self.assertEqual(baked.picks(), ["256:1"])
 
     def test_needed_and_added_candidates_stay_beyond_the_limit_and_serve_problems(self) -> None:
         baked = self.bake([*THREE, mark("needed", "1024:8")], "--max-candidates=1", "--keep=32:-1")
@@ -95,38 +93,98 @@ class Pruning(Baking):
             self.assertEqual(baked.picks(), [best, "64:1"])
             self.assertIn(f"worst loss {loss}", baked.summary)
 
-    def test_problems_of_one_size_both_stay_and_the_loss_is_of_the_one_that_runs(self) -> None:
-        baked = self.bake([result(9, "32:1@100,64:1@120", dynamic="2^15"), result(9, "64:1@100")])
-        self.assertEqual(baked.picks(), ["64:1", "32:1"])
-        self.assertRegex(baked.summary, "(?s)worst loss 20.0%.*the first that fits runs")
-        self.assertEqual(
-            self.bake([result(9, "64:1@9", dynamic="2^15"), result(9, "64:1@9")]).picks(), ["64:1"]
-        )
+    def test_problems_of_one_size_fall_through_to_the_first_that_fits(self) -> None:
+        lean = result(9, "32:1@100", dynamic="2^15", rules="shared", timed="1/1")
+        baked = self.bake([lean, result(9, "64:1@100,32:1@150", rules="shared", timed="2/2")])
+        self.assertEqual((baked.picks(), "worst loss 0.0%" in baked.summary), (["64:1", "32:1"], True))
+        baked = self.bake([result(9, "32:1@100,64:1@120", dynamic="2^15"), result(9, "64:1@100,32:1@150")])
+        self.assertEqual((baked.picks(), "worst loss 20.0%" in baked.summary), (["64:1"], True))
 
-    def test_choices_are_sorted_and_sized_by_their_kind_of_work(self) -> None:
-        sizes = [
-            ("300x2,1000", "rows"),
-            ("8x2", "elements"),
-            ("2x8", "elements"),
-            ("3x1x4", "elements"),
-            ("70x3", "grid_stride"),
-            ("0x6x7", "custom"),
+    def test_each_kind_of_work_has_its_own_regions_and_sizes(self) -> None:
+        lines = [
+            result("300x2,1000", "64:1@9,32:1@20", "rows"),
+            result("9600,1000", "32:1@9,64:1@20", "rows"),
+            result("0,77", "64:1@9,32:1@20", "rows", rules="batch_invariant"),
+            result("0,300", "32:1@9,64:1@20", "rows", rules="batch_invariant"),
+            result("70x3", "64:1@9", "grid_stride"),
+            result(5, "32:1@9", gpu=A100),
         ]
-        lines = [result(size, "64:1@9", kind) for size, kind in sizes]
-        lines += [result("0,77", "64:1@9", "rows", rules="batch_invariant"), result(5, "64:1@9", gpu=A100)]
         self.assertEqual(
-            [choice.removeprefix("64:1 ") for choice in self.bake(lines).choices()],
+            [re.sub(r"\b\d{2,} ", "N ", region) for region in self.bake(lines).regions()][:4],
             [
-                '80 "elements" 5 1 1',
-                '90 "custom" 1 6 7',
-                '90 "elements" 3 1 4',
-                '90 "elements" 2 8 1',
-                '90 "elements" 8 2 1',
-                '90 "grid_stride" 70 3 1',
-                '90 "invariant_rows" 1 77 1',
-                '90 "rows" 600 1000 1',
+                "32:1 0 0 elements any any any",
+                "64:1 0 1 grid_stride any any any",
+                "64:1 0 1 invariant_rows any N any",
+                "32:1 0 1 invariant_rows any any any",
             ],
         )
+        rows = self.bake(lines[:2])
+        self.assertEqual([rows.pick(count, 1000) for count in (600, 9600)], ["64:1", "32:1"])
+
+
+# Blocks of 256 threads, each of which takes 1, 4 or 16 items.
+ITEMS = {f"256:{items}": f"256/{256 * items}" for items in (1, 4, 16)}
+
+
+class Untuned(Baking):
+    def test_a_small_size_gets_a_small_tile_although_only_a_large_one_was_tuned(self) -> None:
+        lines = [built(ITEMS), result(2**24, "256:16@1000,256:4@1030,256:1@1700", timed="3/3")]
+        baked = self.bake(lines)
+        self.assertEqual([baked.pick(size) for size in (2**24, 2**40)], ["256:16"] * 2)
+        self.assertIn(baked.pick(2**12), ("256:4", "256:1"))
+        self.assertRegex(baked.summary, r"\(for sizes that were not tuned\)")
+        self.assertEqual(self.bake(lines, "--max-candidates=1").kept(), {"256:16"})
+        self.assertIn("warning: no built= line", self.bake(lines[1:]).summary)
+
+    def test_one_that_wins_nowhere_serves_between_two_that_do(self) -> None:
+        baked = self.bake(
+            [
+                built(ITEMS),
+                result(2**14, "256:1@2000,256:4@2100,256:16@4000", timed="3/3"),
+                result(2**26, "256:16@100000,256:4@105000,256:1@200000", timed="3/3"),
+            ]
+        )
+        self.assertEqual([baked.pick(2**power) for power in (14, 20, 26)], ["256:1", "256:4", "256:16"])
+
+    def test_fallbacks_stay_for_odd_sizes_a_taller_grid_and_less_shared_memory(self) -> None:
+        def kept(candidates: dict[str, str], size: str, rules: str = "none") -> dict[str, str]:
+            times = ",".join(f"{label}@{9000 if place else 1000}" for place, label in enumerate(candidates))
+            lines = [built(candidates), result(size, times, rules=rules, timed="3/3")]
+            summary = self.bake(lines, "--max-candidates=1").summary
+            return dict(re.findall(r"^  (\S+) \((for .*)\)", summary, re.MULTILINE))
+
+        widths = {"256:4": "256/1024", "256:2": "256/512", "256:1": "256/256"}
+        self.assertEqual(kept(widths, "16777216"), {})
+        self.assertEqual(kept(widths, "16777216", "where"), {"256:1": "for odd sizes under a where"})
+        lines = {"256:1": "256/256", "256:4": "64x4/64x4", "256:8": "32x8/32x8"}
+        self.assertEqual(kept(lines, "1024x32768"), {"256:8": "for a taller grid"})
+        stages = {"256:4": "256/256/200000", "256:2": "256/256/100000", "256:1": "256/256/40000"}
+        self.assertEqual(kept(stages, "16777216"), {"256:1": "for a GPU with fewer resources"})
+
+    def test_a_candidate_that_the_newest_build_lacks_is_not_kept(self) -> None:
+        older = result(9, "96:1@5,256:4@9", gpu=A100, code=OTHER_CODE, date=EARLIER)
+        lines = [built(ITEMS), result(9, "256:1@9,256:4@20,256:16@30"), older]
+        self.assertEqual(self.bake(lines, "--max-candidates=2").kept(), {"256:1", "256:4"})
+        self.assert_refused("--keep 96:1 is no candidate of gemm", lines, "--keep=96:1")
+
+    def test_before_the_first_tuning_a_header_keeps_whole_tables(self) -> None:
+        missing = self.folder / "missing"
+        baked = self.bake(missing, "--allow-untuned", "--kernel=ns::gemm", "--allow-untuned=sum")
+        self.assertEqual((baked.objects(), baked.header.count("not_tuned")), (["gemm", "sum"], 2))
+        baked = self.bake(THREE, "--allow-untuned=gemm", "--allow-untuned=sum")
+        self.assertEqual((baked.objects(), baked.header.count("not_tuned")), (["gemm", "sum"], 1))
+        self.assertEqual(self.bake(missing, "--allow-untuned", "--name=own", "--gpu=H20").objects(), ["own"])
+        self.assert_refused("Name them with --kernel", missing, "--allow-untuned")
+        self.assert_refused("not for --plain", missing, "--allow-untuned=gemm", "--plain")
+
+    def test_the_plot_shows_each_candidate_and_tuned_size_and_keeps_text_as_text(self) -> None:
+        name = 'k[<b> & "c"]'
+        lines = [*THREE, result("64,900", "32:1@9", "rows", kernel=name, table="k<_>") + ' cases=""']
+        self.bake(lines, f"--plot={self.folder}/plot.svg")
+        drawn = ET.parse(self.folder / "plot.svg")
+        texts = [each.text for each in drawn.findall(".//{*}text")]
+        self.assertLessEqual({"128:1 (2 problems)", "k[<b> & %22c%22]", "row length"}, set(texts))
+        self.assertEqual(len(drawn.findall(".//{*}circle")), 4 + 2)
 
 
 class Checks(Baking):
@@ -210,10 +268,17 @@ class Selecting(Baking):
             result(size, "32:1@9", code=OTHER_CODE, table="gemm<_, 1>(float*)") + " baked=yes"
             for size in (9, 900)
         ]
-        self.assertEqual(
-            self.bake([wide, *narrow]).choices(), ['64:1 90 "elements" 9 1 1', '32:1 90 "elements" 900 1 1']
-        )
-        self.assertEqual(self.bake(narrow).picks(), ["32:1", "32:1"])
+        baked = self.bake([wide, *narrow])
+        self.assertEqual((baked.pick(9), baked.pick(900)), ("64:1", "32:1"))
+        self.assertEqual(self.bake(narrow).picks(), ["32:1"])
+
+    def test_a_build_that_was_described_again_outranks_an_experiment(self) -> None:
+        lines = [
+            result(9, "256:1@9,256:4@20", date=EARLIER),
+            result(9, "96:1@5,256:1@9", code=OTHER_CODE),
+        ]
+        self.assertEqual(self.bake(lines).pick(9), "96:1")
+        self.assertEqual(self.bake([*lines, built(ITEMS, date="2026-02-01T00:00:00.000Z")]).pick(9), "256:1")
 
     def test_a_table_is_found_by_its_name_and_a_long_type_is_shortened(self) -> None:
         lines = [result(9, "64:1@9", kernel="each[halo]") + ' named="halo" cases=""', result(9, "32:1@9")]
@@ -244,20 +309,33 @@ class Selecting(Baking):
         draw.shuffle(lines)
         self.assertEqual(self.bake(lines[:20], self.file_of(lines[20:], "rest")), baked)
 
-    def test_keys_and_unlike_gpus_must_be_chosen(self) -> None:
+    def test_a_key_must_be_chosen_and_unlike_gpus_share_a_header(self) -> None:
         keyed = [result(9, "64:1@9"), result(9, "32:1@9", tag='50% "hot"')]
         self.assert_refused('"", "50%25 %22hot%22". Choose one with --key', keyed)
         self.assertEqual(self.bake(keyed, "--key=").kept(), {"64:1"})
         self.assertEqual(self.bake(keyed, "--key", '50% "hot"').kept(), {"32:1"})
-        gpus = [result(9, "64:1@9"), result(9, "32:1@9", gpu=H200), result(9, "96:1@9", gpu=A100)]
-        self.assert_refused("H100.*H200.*--gpu", gpus)
+        self.assertEqual(self.bake(keyed, "--key=50%25 %22hot%22").kept(), {"32:1"})
+        h20 = "NVIDIA H20, sm_90, 78 SMs"
+        gpus = [result(9, f"{size}:1@9", gpu=gpu) for size, gpu in ((64, H100), (32, H200), (96, A100), (128, h20))]
+        self.assertEqual(self.bake(gpus).picks(), ["96:1", "64:1", "32:1", "128:1"])
         self.assertEqual(self.bake(gpus, "--gpu=h200", "--gpu=sm_80").picks(), ["96:1", "32:1"])
+        for name in (h20, "NVIDIA H20"):
+            self.assertEqual(self.bake(gpus, "--gpu", name).picks(), ["128:1"])
+
+    def test_messages_stay_short_and_options_accept_what_they_print(self) -> None:
+        lines = [
+            result(9, f"{32 + place}:1@9", table=f"gemm<_, _>({'long_type, ' * 40}{place})", code=f"{place:016}")
+            for place in range(30)
+        ]
+        said = run(program("BAKE"), self.file_of(lines), "--table=none", status=2).stderr
+        self.assertLess(max(map(len, (said + self.bake(lines).summary).splitlines())), 500)
+        self.assertEqual(len(self.bake(lines, "--table", re.findall('"(gemm.*?)"', said)[0]).kept()), 1)
 
     def test_version_1_keeps_every_winner_and_needs_code_where_it_is_ambiguous(self) -> None:
         lines = [old_result(1000, "64:1"), old_result("256x2,1024", "32:1", "rows")]
         self.assertEqual(
-            self.bake(lines, "--within=50%").choices(),
-            ['64:1 90 "elements" 1024 1 1', '32:1 90 "rows" 512 1024 1'],
+            self.bake(lines, "--within=50%").regions(),
+            ["64:1 0 0 elements any any any", "32:1 0 0 rows any any any"],
         )
         lines.append(old_result(9, "96:1", code=OTHER_CODE))
         self.assert_refused(f"--code {CODE} or --code {OTHER_CODE}", lines)
@@ -273,17 +351,16 @@ class Selecting(Baking):
         lines = [
             result(9, "64:1@9", kernel="norm[float, true]", member="1/4", table="norm<_, float>"),
             result(9, "32:1@9", kernel="norm[int, true]", member="3/4", table="norm<_, int>"),
-            result(9, "96:1@9", kernel="norm[char]", member="0/2", date=EARLIER),
+            result(9, "96:1@9", kernel="norm[char]", member="1/2", date=EARLIER, table="norm<_, char>"),
             mark("failed", "64:1", kernel="norm[int, false]"),
         ]
         baked = self.bake(lines, "--keep", "norm[int,true]=256:2")
         self.assertEqual(
             (baked.objects(), baked.kept(1), baked.kept(3)), (["norm"], {"64:1"}, {"32:1", "256:2"})
         )
-        self.assertEqual(baked.choices(), ['64:1 90 "elements" 9 1 1', '32:1 90 "elements" 9 1 1'])
-        self.assertIn("members = 4;", baked.header)
+        self.assertEqual(baked.picks(), ["64:1", "32:1", "96:1"])
+        self.assertRegex(baked.header, r'\{1, "float, true"\},\s+\{3, "int, true"\},\s+\{4, "char"\},')
         self.assertIn("no results for 2 of 4 members, each of which keeps its whole table", baked.summary)
-        self.assertIn("norm[char] from an older declaration", baked.summary)
         self.assertIn("norm[int, false] is not baked, so it still has 64:1", baked.summary)
         self.assertEqual(self.bake(lines, "--kernel=norm[int,true]").picks(), ["32:1"])
 
@@ -292,18 +369,14 @@ class Selecting(Baking):
             result(9, "64:1@9"),
             result(9, "32:1@9", table="gemm<_, _>(int*)", code=OTHER_CODE, date=EARLIER),
         ]
-        self.assertEqual(
-            self.bake(lines).choices(),
-            [
-                '64:1 90 "elements" 9 1 1, "gemm<_, _>(float*)"',
-                '32:1 90 "elements" 9 1 1, "gemm<_, _>(int*)"',
-            ],
-        )
+        baked = self.bake(lines)
+        self.assertEqual(baked.regions(), ["64:1 0 0 elements any any any", "32:1 1 0 elements any any any"])
+        self.assertRegex(baked.header, r'"gemm<_, _>\(float\*\)"\},\s+.*"gemm<_, _>\(int\*\)"\},')
         self.assert_refused("cannot tell the tables of gemm apart", lines, "--plain")
         lines.append(result(9, "96@9", table="gemm<_>(char*)", axes="block", code="c" * 16))
         self.assert_refused("differing axes.*--table", lines)
         baked = self.bake(lines, "--table=char", "--name=bytes")
-        self.assertEqual((baked.objects(), baked.choices()), (["bytes"], ['96 90 "elements" 9 1 1']))
+        self.assertEqual((baked.objects(), baked.picks()), (["bytes"], ["96"]))
 
     def test_namesakes_in_other_files(self) -> None:
         lines = [result(9, "64:1@9"), result(9, "32:1@9", source="b.cu", code=OTHER_CODE, date=EARLIER)]
@@ -346,6 +419,7 @@ class Usage(Baking):
             "--within=nan%": "Write a percentage",
             "--within=1,5%": "Write a percentage",
             "--max-candidates=0": "whole number from 1",
+            f"--plot={self.folder}/app.tuning": "names the tuning file",
             "--keep=256x4": "is no candidate",
             "--keep=256": "does not match the axes",
             "--kernel=gem": 'These have: "gemm"',
@@ -358,6 +432,11 @@ class Usage(Baking):
         }.items():
             with self.subTest(option):
                 self.assert_refused(cause, THREE, option)
+
+    def test_no_tuning_file_is_overwritten(self) -> None:
+        other = self.file_of(THREE, "results.txt")
+        self.assert_refused("names the tuning file", THREE, "-o", other)
+        self.assertEqual(self.bake(other).kept(), {"128:1", "512:1"})
 
     def test_bad_files(self) -> None:
         self.assert_refused("no such file", self.folder / "missing")
@@ -377,12 +456,22 @@ class Usage(Baking):
         }.items():
             self.assert_refused(cause, [*THREE, line])
 
-    def test_plain_refuses_rules_of_fit_and_warns_for_version_1(self) -> None:
+    def test_plain_refuses_rules_of_fit_that_it_has_or_may_have(self) -> None:
         for rule in ("where", "shared", "cluster", "cooperative"):
             lines = [result(9, "64:1@9", rules=f"{rule},prefer")]
             self.assert_refused(rf"rules of fit \({rule}\).*--unchecked", lines, "--plain")
             self.assertIn("gemm_pick(", self.bake(lines, "--plain", "--unchecked").header)
-        self.assertNotIn("warning", self.bake([result(9, "64:1@9", rules="prefer")], "--plain").summary)
-        self.assertIn(
-            "warning: these results do not say", self.bake([old_result(9, "64")], "--plain").summary
+        plain = result(9, "64:1@9", rules="prefer")
+        self.assertIn("gemm_pick(", self.bake([plain, mark("needed", "32:1") + " rules=none"], "--plain").header)
+        self.assert_refused(r"\(where\)", [plain, mark("needed", "32:1") + " rules=where"], "--plain")
+        for lines in ([old_result(9, "64")], [plain, mark("needed", "32:1")]):
+            self.assert_refused("do not say whether.*--unchecked", lines, "--plain")
+
+    def test_plain_names_tell_signs_and_tables_apart(self) -> None:
+        lines = [
+            result(9, "64:1@9", kernel=f"fft[{case}]", member=f"{place}/2") for place, case in enumerate((-1, 1))
+        ]
+        lines += [result(9, "64:1@9", kernel=f"each[{name}]") + f' named="{name}" cases=""' for name in "ab"]
+        self.assertEqual(
+            re.findall(r"(\w+)_pick\(", self.bake(lines, "--plain").header), ["each_a", "each_b", "fft_minus_1", "fft_1"]
         )

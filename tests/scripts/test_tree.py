@@ -23,8 +23,9 @@ ARROWS: dict[str, set[str]] = {
     "explain": {"planner"},
     "search": {"support"},
     "records": {"space"},
+        "estimate": {"records", "planner"},
     "timers": {"backend"},
-    "tuning": {"binary", "dispatch", "explain", "records", "search", "timers"},
+    "tuning": {"binary", "dispatch", "estimate", "explain", "search", "timers"},
 }
 
 # The public values that a layer computes with count as part of it.

@@ -14,14 +14,18 @@ namespace bake {
 
 constexpr char usage[] = R"(usage: blockfit-bake FILE... [options]
 
-Writes a header with the fewest candidates that come close to the best on every problem in the
-tuning files, and which to use for which GPU and size. It needs no GPU.
+Writes a header with a few candidates that come close to the best at the tuned sizes and around
+them, and which to use for which GPU and size. It needs no GPU.
 
-  -o, --output FILE     the header; without it, the standard output
+-o, --output FILE     the header; without it, the standard output
   --within PERCENT      the loss to allow on each problem; 2% by default
   --max-candidates N    choose at most N for each table, and lose as little as that allows
   --keep [NAME=]256:4   also keep this candidate (*)
   --name NAME           what the header calls the kernel
+    --allow-untuned[=NAME]
+                        a missing file is no error, and a --kernel or NAME without results
+                        keeps its whole table (*)
+  --plot FILE           also draw which candidate serves which size, as SVG
   --plain               write C++11 that needs neither blockfit nor CUDA
   --unchecked           write --plain although the work had rules of fit
 
@@ -29,7 +33,7 @@ Which results to use:
   --kernel NAME         this kernel, family or member; all by default (*)
   --key KEY             those tuned under with_key(KEY); '' is no key
   --gpu TEXT            those of GPUs whose name contains this (*)
-  --table TEXT          those of tables whose signature contains this (*)
+  --table TEXT          those of tables whose name or signature contains this (*)
   --source FILE         those of kernels compiled in this file (*)
   --code HASH           those of this build, in place of the newest (*)
 
@@ -60,12 +64,12 @@ inline std::size_t read_limit(const std::string& text) {
 
 inline std::string read_name(const std::string& text) {
   if (identifier_for(text, "kernel") != text)
-    throw refusal{"--name \"{}\" cannot be a name in C++. Choose another.", {shown(text)}};
+    throw refusal{"\"{}\" cannot be a name in C++. Choose another.", {shown(text)}};
   return text;
 }
 
 inline std::string read_output(const std::string& text) {
-  if (text.empty()) throw refusal{"-o is empty. Name a file, or leave it out."};
+  if (text.empty()) throw refusal{"an output's name is empty. Name a file, or leave it out."};
   return text == "-" ? "" : text;
 }
 
@@ -76,6 +80,8 @@ inline std::optional<request> read_arguments(int count, char** words) {
                                  {"max-candidates", required_argument, nullptr, 'm'},
                                  {"keep", required_argument, nullptr, 'e'},
                                  {"name", required_argument, nullptr, 'n'},
+                                 {"allow-untuned", optional_argument, nullptr, 'a'},
+                                 {"plot", required_argument, nullptr, 'l'},
                                  {"plain", no_argument, nullptr, 'p'},
                                  {"unchecked", no_argument, nullptr, 'u'},
                                  {"kernel", required_argument, nullptr, 'k'},
@@ -98,6 +104,11 @@ inline std::optional<request> read_arguments(int count, char** words) {
       case 'm': asked.max_candidates = read_limit(value); break;
       case 'e': asked.keep.push_back(value); break;
       case 'n': asked.name = read_name(value); break;
+      case 'a':
+        asked.allows_untuned = true;
+        if (optarg != nullptr) asked.untuned.push_back(read_name(value));
+        break;
+      case 'l': asked.plot = read_output(value); break;
       case 'p': asked.is_plain = true; break;
       case 'u': asked.is_unchecked = true; break;
       case 'k': asked.kernels.push_back(value); break;
@@ -121,6 +132,10 @@ inline std::optional<request> read_arguments(int count, char** words) {
   if (asked.files.empty()) throw refusal{"name a tuning file. See --help."};
   if (asked.is_unchecked && !asked.is_plain)
     throw refusal{"--unchecked is only for --plain. A baked table checks every choice."};
+  if (asked.allows_untuned && asked.is_plain)
+    throw refusal{"--allow-untuned is not for --plain, which knows only the tuned candidates."};
+  if (!asked.plot.empty() && asked.plot == asked.output)
+    throw refusal{"--plot and -o name one file."};
   return asked;
 }
 

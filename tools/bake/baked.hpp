@@ -5,55 +5,59 @@
 #include <string>
 #include <vector>
 
-#include "records.hpp"
+#include "regions.hpp"
 
-// What baking decided, for the headers and the summary to spell.
+// What baking decided, for the headers, the summary and the plot to show.
 namespace bake {
 
 struct kept_candidate {
   point values;
-  std::size_t problems = 0;  ///< that it is the choice for
-  std::string reason;        ///< why it is kept whatever its speed, if it is
+  std::size_t number;
+  std::size_t problems = 0;      ///< that it is the choice for
+  const char* reason = nullptr;  ///< why it is kept whatever its speed
   bool is_checked = false;
 };
 
-struct choice {
-  const result* problem;
-  std::size_t kept;  ///< its place among the member's
-  double fastest_ns;
-  std::optional<double> loss;  ///< of the candidate that will run; nothing if it has no stored time
+struct baked_chart : chart {
+  std::vector<region> regions;
 };
 
 /// A plain kernel, or one member of a family.
 struct baked_member {
-  int index = 0;
-  std::string cases;
-  std::set<std::string> tables;
+  int place = 0;
+  member_records tables;
   std::vector<kept_candidate> kept;  ///< the most used first
-  std::vector<choice> choices;       ///< one for each problem, in the header's order
-  std::set<point> failed;            ///< those that were timed, needed or asked for
-  bool is_proven = true;             ///< that no fewer would do
+  std::vector<baked_chart> charts;   ///< by table, GPU and kind of work
+  std::set<point> failed;
+  std::optional<unsigned> rules;  ///< of fit, in any of its work; nothing if they are unknown
+  bool is_proven = true;          ///< that no fewer would do
 
-  /// Without those that repeat an earlier one's row of the header.
-  std::vector<choice> distinct_choices() const {
-    std::vector<choice> distinct;
-    std::set<std::pair<text_list, point>> rows;
-    for (const choice& each : choices) {
-      const result& problem = *each.problem;
-      const auto [x, y, z] = problem.sizes;
-      const point numbers{static_cast<std::int64_t>(each.kept), problem.architecture, x, y, z};
-      if (rows.insert({{problem.work, problem.table}, numbers}).second) distinct.push_back(each);
-    }
-    return distinct;
+  const record& newest() const { return *tables.front().newest; }
+
+  std::size_t row_of(std::size_t number) const {
+    std::size_t row = 0;
+    while (kept[row].number != number) ++row;
+    return row;
   }
 };
 
+/// With no members, it keeps its whole table.
 struct baked_kernel {
   std::string name;
-  std::string identifier;
-  text_list axes;
-  int member_count = 1;
-  std::vector<baked_member> members;  ///< those that have results
+  std::string identifier{};
+  std::vector<baked_member> members{};  ///< those that have results, by their places
+  const record* newest = nullptr;
+  std::vector<std::vector<std::int64_t>> values{};  ///< of each axis; none if they are unknown
 };
+
+/// By architecture, and the largest first.
+inline bool gpu_comes_before(const std::string& a, const std::string& b) {
+  const blockfit::device_limits first = detail::device_of(a);
+  const blockfit::device_limits second = detail::device_of(b);
+  return std::tie(first.architecture, second.sm_count, a) <
+         std::tie(second.architecture, first.sm_count, b);
+}
+
+using gpu_set = std::set<std::string, decltype(&gpu_comes_before)>;
 
 }  // namespace bake

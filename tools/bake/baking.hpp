@@ -1,38 +1,54 @@
 #pragma once
 
+#include <blockfit/detail/records/values.hpp>
 #include <map>
 
-#include "builds.hpp"
-#include "pruning.hpp"
-#include "reading.hpp"
+#include "member.hpp"
 
 // From records to baked kernels.
 namespace bake {
 
 /// What `--keep` adds, by the whole name of the kernel or member.
 inline std::map<std::string, std::set<point>> read_keeps(const text_list& keeps,
-                                                         const result_list& results) {
+                                                         const record_list& current) {
   std::map<std::string, std::set<point>> added;
   for (const std::string& text : keeps) {
     const std::size_t equals = text.rfind('=');
     const std::string values = text.substr(equals + 1);
-    const std::optional<point> candidate = read_point(values);
-    if (!candidate)
+    const std::string name = text.substr(0, equals);
+    point candidate;
+    if (!detail::read_point(values, candidate))
       throw refusal{"--keep \"{}\" is no candidate, such as 256 or 256:4.", {shown(text)}};
-    const result_list meant = equals == std::string::npos
-                                  ? results
-                                  : results_called(results, text.substr(0, equals), "--keep");
-    if (all_of(meant, &result::kernel).size() > 1) {
+    const record_list meant =
+        equals == std::string::npos ? current : records_called(current, name, "--keep");
+    if (meant.empty()) refuse_name(current, name, "--keep");
+    if (all_of(meant, kernel_of).size() > 1) {
       throw refusal{"--keep {} could be for any of {}. Write it as NAME={}, or add --kernel.",
-                    {values, quoted_list(all_of(meant, &result::kernel)), values}};
+                    {values, quoted_list(all_of(meant, kernel_of)), values}};
     }
-    if (candidate->size() != meant.front()->axes.size()) {
+    if (candidate.size() != meant.front()->table.axes.size()) {
       throw refusal{"--keep {} does not match the axes of {}. Its candidates are like {}.",
-                    {values, shown(meant.front()->kernel), label(meant.front()->best)}};
+                    {values, shown(kernel_of(*meant.front())), label(meant.front()->best)}};
     }
-    for (const result* each : meant) added[each->full_name()].insert(*candidate);
+    for (const record* each : meant) added[member_of(*each)].insert(candidate);
   }
   return added;
+}
+
+/// A header is matched by its members' cases, so one from an older declaration still serves. It
+/// only needs a place of its own.
+inline void place_members(baked_kernel& kernel) {
+  std::set<int> taken;
+  std::vector<baked_member*> displaced;
+  for (baked_member& member : kernel.members) {
+    if (!taken.insert(member.place).second) displaced.push_back(&member);
+  }
+  for (baked_member* member : displaced) {
+    member->place = std::max(*taken.rbegin() + 1, kernel.newest->table.member_count);
+    taken.insert(member->place);
+  }
+  std::sort(kernel.members.begin(), kernel.members.end(),
+            [](const auto& a, const auto& b) { return a.place < b.place; });
 }
 
 /// Each goes without its namespaces, unless another would then have the same name.
@@ -45,39 +61,57 @@ inline void name_kernels(std::vector<baked_kernel>& kernels, const request& aske
   std::map<std::string, int> uses;
   for (const baked_kernel& kernel : kernels) ++uses[short_name(kernel)];
   scope names;
+  std::set<std::string> taken;
   for (baked_kernel& kernel : kernels) {
     const std::string own =
         uses[short_name(kernel)] == 1 ? short_name(kernel) : identifier_for(kernel.name, "kernel");
     kernel.identifier = names.claim(asked.name.empty() ? own : asked.name, {"results"});
+    taken.insert(kernel.identifier);
+  }
+  text_list untuned = asked.untuned;
+  if (!asked.name.empty()) untuned.push_back(asked.name);
+  for (const std::string& name : untuned) {
+    if (taken.insert(name).second) kernels.push_back({name, name});
   }
 }
 
-/// In the order of their names. They point into `all`.
-inline std::vector<baked_kernel> bake_kernels(const records& all, const request& asked,
+/// In the order of their names, and the untuned ones last. They point to the records.
+inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& asked,
                                               omissions& omitted) {
-  std::map<std::string, result_list> by_kernel = select_results(all, asked, omitted);
-  result_list current;
-  for (auto& [name, results] : by_kernel) {
-    results = current_results(results, omitted);
-    current.insert(current.end(), results.begin(), results.end());
+  std::map<std::string, std::vector<member_records>> by_kernel;
+  record_list current;
+  for (const auto& [name, records] : chosen.by_kernel) {
+    for (const member_records& member : by_kernel[name] = members_of(records, omitted)) {
+      for (const table_records& table : member) current.push_back(table.times.front());
+    }
   }
-  std::map<std::string, std::set<point>> added = read_keeps(asked.keep, current);
+  auto added = read_keeps(current.empty() ? text_list{} : asked.keep, current);
 
   std::vector<baked_kernel> kernels;
-  for (const auto& [name, results] : by_kernel) {
-    baked_kernel kernel{name, {}, results.front()->axes, results.front()->members, {}};
-    std::map<int, result_list> by_member;
-    for (const result* each : results) by_member[each->member].push_back(each);
-    for (const auto& [index, problems] : by_member) {
-      const verdicts marks{all, problems, asked};
-      pruner member{problems, marks};
-      for (const point& candidate : added[problems.front()->full_name()])
-        member.require(candidate, "--keep");
-      kernel.members.push_back(std::move(member).prune(asked));
+  for (auto& [name, members] : by_kernel) {
+    baked_kernel& kernel = kernels.emplace_back(baked_kernel{name});
+    if (members.empty()) continue;
+    const table_records& newest = members.front().front();
+    kernel.newest = newest.newest;
+    if (!newest.builds.empty()) kernel.values = newest.builds.front()->values;
+    for (member_records& member : members) {
+      const std::string whole = member_of(*member.front().newest);
+      const verdicts marks{chosen.verdicts[whole], member, chosen.tables, asked};
+      chosen.verdicts.erase(whole);
+      kernel.members.push_back(member_baker{std::move(member), marks, added[whole]}.bake(asked));
     }
-    kernels.push_back(std::move(kernel));
+    place_members(kernel);
   }
+  std::set<std::string> untuned;
+  for (const std::string& name : chosen.untuned) untuned.insert(name.substr(0, name.find('[')));
+  for (const baked_kernel& kernel : kernels) {
+    untuned.erase(kernel.name);
+    untuned.erase(unqualified(kernel.name));
+  }
+  for (const std::string& name : untuned) kernels.push_back({name});
   name_kernels(kernels, asked);
+  if (kernels.empty())
+    throw refusal{"there are no results, so the kernels are unknown. Name them with --kernel."};
   return kernels;
 }
 

@@ -3,157 +3,177 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "selection.hpp"
 
-// From all the results of one kernel to those that still hold and can share a header.
+// From all the records of one kernel to its members, their tables, and the records that still hold.
 namespace bake {
 
-/// Newest first, whatever the order of the files. Those without a date come last; there
-/// and among copies of one result, the later file comes first.
-inline void sort_by_age(result_list& results) {
-  std::sort(results.begin(), results.end(), [](const result* a, const result* b) {
-    return std::tie(a->facts->date_ms, a->code, a->cases, a->table, a->gpu, a->bucket, a) >
-           std::tie(b->facts->date_ms, b->code, b->cases, b->table, b->gpu, b->bucket, b);
-  });
+struct table_records {
+  const record* newest;  ///< of a whole build, if there is one
+  record_list times{};
+  record_list builds{};             ///< of any GPU, the newest whole one first
+  std::set<std::uint64_t> codes{};  ///< of all its builds that have records, older ones too
+  std::set<point> compiled{};       ///< in the first of `builds`
+
+  /// Whether the newest declaration has the candidate, as far as is known.
+  bool declares(const point& candidate) const {
+    if (builds.empty()) return true;
+    if (!builds.front()->is_baked) return compiled.count(candidate) != 0;
+    const auto& values = builds.front()->values;
+    return std::equal(candidate.begin(), candidate.end(), values.begin(),
+                      [](auto value, const auto& axis) {
+                        return std::find(axis.begin(), axis.end(), value) != axis.end();
+                      });
+  }
+};
+
+/// A plain kernel, or one member of a family. The newest table comes first.
+using member_records = std::vector<table_records>;
+
+/// Whether a point means the same on both. An axis without a name may be any.
+inline bool are_alike(const text_list& axes, const text_list& others) {
+  return std::equal(axes.begin(), axes.end(), others.begin(), others.end(),
+                    [](const auto& a, const auto& b) { return a.empty() || b.empty() || a == b; });
 }
 
-/// A family's cases may have changed, and its members' places with them.
-inline void keep_newest_layout(result_list& results, omissions& omitted) {
-  const int members = results.front()->members;
-  std::map<int, std::string> cases_at;
-  std::map<std::string, int> place_of;
-  pass_over(results, omitted, [&](const result& each) {
-    const auto cases = cases_at.find(each.member);
-    const auto place = place_of.find(each.cases);
-    if (each.members != members || (cases != cases_at.end() && cases->second != each.cases) ||
-        (place != place_of.end() && place->second != each.member)) {
-      return format("of {} from an older declaration, with other members (--code {})",
-                    {shown(each.full_name()), each.code});
-    }
-    cases_at[each.member] = each.cases;
-    place_of[each.cases] = each.member;
-    return std::string{};
-  });
+/// Whether a kernel of the same name in another file is known to be another kernel.
+inline bool is_private(const record& facts) {
+  return contains(facts.table.signature, "(anonymous namespace)");
 }
 
-inline void refuse_namesakes(const result& newest, const result& other) {
-  if (!other.knows_table() && !newest.knows_table()) {
+/// In a baked build less varies, so its signature is narrower, and its derived name may differ.
+inline bool is_of_table(const record& facts, const table_records& table) {
+  const detail::table_id& own = facts.table;
+  const detail::table_id& other = table.newest->table;
+  if (own.signature.empty()) return table.codes.count(facts.code) != 0;
+  if (own.given != other.given) return false;
+  const detail::likeness alike = detail::likeness_of(other, own);
+  if (alike == detail::likeness::unknown) return own.name == other.name;
+  std::string pattern = other.signature;
+  return alike == detail::likeness::same ||
+         (facts.is_baked && !other.is_cut() &&
+          detail::merge_signatures(pattern, own.signature.c_str()));
+}
+
+inline std::string older_build(const record& newest, const record& other) {
+  if (other.table.signature.empty() && newest.table.signature.empty()) {
     throw refusal{
         "{} has results from several builds that name no table, and so cannot be told apart. "
         "Choose with --code {} or --code {}.",
-        {shown(other.kernel), other.code, newest.code}};
+        {shown(kernel_of(other)), detail::hash_text(other.code), detail::hash_text(newest.code)}};
   }
-  if (other.is_private() && other.source != newest.source) {
+  if (is_private(other) && other.source != newest.source) {
     throw refusal{"{} is one kernel in {} and another in {}. Bake each with --source and --name.",
-                  {shown(other.kernel), shown(other.source), shown(newest.source)}};
+                  {shown(kernel_of(other)), shown(other.source), shown(newest.source)}};
   }
-}
-
-inline std::string older_build(const result& newest, const result& other) {
-  refuse_namesakes(newest, other);
-  std::string reason = format("of {} on {} from an older build (--code {})",
-                              {shown(other.full_name()), shown(other.gpu), other.code});
-  if (other.knows_table() && other.source != newest.source)
+  std::string reason =
+      format("of {} on {} from an older build (--code {})",
+             {shown(other.table.name), shown(other.gpu), detail::hash_text(other.code)});
+  if (!other.table.signature.empty() && other.source != newest.source)
     append(reason, ", or from a namesake (--source {})", {shown(other.source)});
   return reason;
 }
 
-/// For each table and GPU. A result that names no table stands against them all.
-inline void keep_newest_builds(result_list& results, omissions& omitted) {
-  std::map<std::pair<int, std::string>, const result*> newest_of_table;
-  std::map<std::pair<int, std::string>, std::map<std::string, const result*>> newest_on_gpu;
-  const result& newest_of_all = *results.front();
-  pass_over(results, omitted, [&](const result& each) {
-    const result* declared =
-        !each.knows_table()
-            ? &newest_of_all
-            : newest_of_table.try_emplace({each.member, each.table}, &each).first->second;
-    if (!are_alike(declared->axes, each.axes)) return older_build(*declared, each);
-    auto& by_table = newest_on_gpu[{each.member, each.gpu}];
-    if (each.knows_table() || by_table.empty()) by_table.try_emplace(each.table, &each);
-    for (const auto& [table, newest] : by_table) {
-      if (newest->code == each.code && (!each.knows_table() || table == each.table))
-        return std::string{};
-    }
-    return older_build(!each.knows_table() ? *by_table.begin()->second : *by_table[each.table],
-                       each);
-  });
-}
-
-/// Several files may answer one problem. A settled answer counts, and then the newest.
-inline void keep_one_answer_each(result_list& results) {
-  std::set<text_list> answered;
-  result_list rest;
-  for (const bool is_settled : {true, false}) {
-    for (const result* each : results) {
-      if (each->facts->is_settled() == is_settled &&
-          answered
-              .insert({each->facts->table.given, each->cases, each->code, each->gpu, each->key,
-                       each->bucket})
-              .second)
-        rest.push_back(each);
-    }
+/// On each GPU, the build that was tuned last. A baked build has timed only a few candidates, so it
+/// replaces none, and its records add to the others.
+inline void keep_newest_builds(table_records& table, omissions& omitted) {
+  record_list all = std::exchange(table.times, {});
+  std::set<std::pair<std::string, std::uint64_t>> tuned;
+  for (const record* each : all) {
+    if (is_timed(each)) tuned.emplace(each->gpu, each->code);
   }
-  results.swap(rest);
-  sort_by_age(results);
-}
-
-/// A baked build has timed only a few candidates. So it is no newer build of its table, and serves
-/// only the sizes that no other has tuned.
-inline void keep_newest_builds_and_baked(result_list& results, omissions& omitted) {
-  result_list whole;
-  result_list baked;
-  for (const result* each : results) (each->facts->is_baked ? baked : whole).push_back(each);
-  if (whole.empty()) whole.swap(baked);
-  results.swap(whole);
-  keep_newest_builds(results, omitted);
-  std::map<text_list, std::string> codes;
-  const auto problem_of = [](const result& each) {
-    return text_list{each.cases, each.table, each.gpu, each.key, each.size_class};
-  };
-  for (const result* each : results) codes[problem_of(*each)] = each->code;
-  pass_over(baked, omitted, [&](const result& each) {
-    const bool is_new = codes.try_emplace(problem_of(each), each.code).first->second == each.code;
-    return is_new && are_alike(each.axes, results.front()->axes)
-               ? ""
-               : format("of {} from a baked build, where another has tuned it",
-                        {shown(each.full_name())});
+  std::map<std::string, const record*> newest_on;
+  pass_over(all, omitted, [&](const record& each) {
+    if (!are_alike(each.table.axes, table.newest->table.axes))
+      return older_build(*table.newest, each);
+    if (each.is_baked || tuned.count({each.gpu, each.code}) == 0) return std::string{};
+    const record& newest = *newest_on.try_emplace(each.gpu, &each).first->second;
+    return newest.code == each.code ? "" : older_build(newest, each);
   });
-  results.insert(results.end(), baked.begin(), baked.end());
+  for (const record* each : all) (is_timed(each) ? table.times : table.builds).push_back(each);
+  if (table.builds.empty()) return;
+  for (const detail::candidate_record& each : table.builds.front()->candidates)
+    table.compiled.insert(each.candidate);
 }
 
-inline void refuse_mixtures(const result_list& results) {
-  const result& newest = *results.front();
-  const std::string name = shown(newest.kernel);
-  if (const auto keys = all_of(results, &result::key); keys.size() > 1) {
-    throw refusal{"{} has results under the keys {}. Choose one with --key.",
-                  {name, quoted_list(keys)}};
+/// `records` are of one member, in the order of `members_of`. One that names no table goes to the
+/// table of its code, or else to the newest.
+inline member_records tables_of(const record_list& records, omissions& omitted) {
+  member_records tables;
+  std::map<text_list, std::size_t> known;
+  std::map<std::string, index_list> by_given;
+  for (const record* each : records) {
+    const detail::table_id& id = each->table;
+    const text_list key{id.name, id.given, id.signature,
+                        id.signature.empty() ? detail::hash_text(each->code) : ""};
+    const auto [place, is_new] = known.try_emplace(key, tables.size());
+    if (is_new) {
+      index_list& others = by_given[id.given];
+      const auto found = std::find_if(others.begin(), others.end(), [&](std::size_t other) {
+        return is_of_table(*each, tables[other]);
+      });
+      if (found != others.end() || (id.signature.empty() && !tables.empty())) {
+        place->second = found != others.end() ? *found : 0;
+      } else {
+        others.push_back(tables.size());
+        tables.push_back({each});
+      }
+    }
+    tables[place->second].times.push_back(each);
+    tables[place->second].codes.insert(each->code);
   }
-  std::map<int, std::set<std::string>> gpus;
-  for (const result* each : results) {
-    gpus[each->architecture].insert(each->gpu);
-    if (!are_alike(each->axes, newest.axes)) {
+  for (table_records& table : tables) keep_newest_builds(table, omitted);
+  const auto is_untuned = [](const table_records& table) { return table.times.empty(); };
+  tables.erase(std::remove_if(tables.begin(), tables.end(), is_untuned), tables.end());
+  return tables;
+}
+
+/// One header object has one list of axes, and one key.
+inline void refuse_mixtures(const std::vector<member_records>& members) {
+  const record& newest = *members.front().front().newest;
+  std::set<std::string> keys;
+  for (const member_records& member : members) {
+    for (const table_records& table : member) {
+      for (const record* each : table.times) keys.insert(each->tag);
+      if (are_alike(table.newest->table.axes, newest.table.axes)) continue;
       throw refusal{"{} has tables with differing axes: {}. Choose with --table.",
-                    {name, quoted_list(text_list{newest.table, each->table})}};
+                    {shown(kernel_of(newest)),
+                     quoted_list(text_list{table_text(newest), table_text(*table.newest)})}};
     }
   }
-  for (const auto& [architecture, models] : gpus) {
-    if (models.size() > 1) {
-      throw refusal{"{} has results from unlike GPUs of one architecture: {}. Choose with --gpu.",
-                    {name, quoted_list(models)}};
-    }
+  if (keys.size() > 1) {
+    throw refusal{"{} has results under the keys {}. Choose one with --key.",
+                  {shown(kernel_of(newest)), quoted_list(keys)}};
   }
 }
 
-/// Newest first, and never none.
-inline result_list current_results(result_list results, omissions& omitted) {
-  sort_by_age(results);
-  keep_newest_layout(results, omitted);
-  keep_newest_builds_and_baked(results, omitted);
-  keep_one_answer_each(results);
-  refuse_mixtures(results);
-  return results;
+/// The newest comes first. None are left if only an older declaration has times.
+inline std::vector<member_records> members_of(record_list records, omissions& omitted) {
+  std::stable_sort(records.begin(), records.end(), [](const record* a, const record* b) {
+    return std::tuple{a->is_baked, a->table.signature.empty(), b->date_ms} <
+           std::tuple{b->is_baked, b->table.signature.empty(), a->date_ms};
+  });
+  const record& newest = *records.front();
+  pass_over(records, omitted, [&](const record& each) {
+    return each.table.cases == newest.table.cases || are_alike(each.table.axes, newest.table.axes)
+               ? ""
+               : older_build(newest, each);
+  });
+  std::map<std::string, std::size_t> places;
+  std::vector<record_list> by_member;
+  for (const record* each : records) {
+    const auto [place, is_new] = places.try_emplace(each->table.cases, by_member.size());
+    (is_new ? by_member.emplace_back() : by_member[place->second]).push_back(each);
+  }
+  std::vector<member_records> members;
+  for (const record_list& each : by_member) {
+    if (member_records tables = tables_of(each, omitted); !tables.empty())
+      members.push_back(std::move(tables));
+  }
+  if (!members.empty()) refuse_mixtures(members);
+  return members;
 }
 
 }  // namespace bake

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-namespace bake {
+#include "request.hpp"
 
-using index_list = std::vector<std::size_t>;
+namespace bake {
 
 /// Set cover: few candidates, such that every problem has one of its options among them. Effort is
 /// counted in steps and not in time, so that the answer is the same on every machine.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <set>
 #include <string>
 
@@ -35,6 +36,18 @@ inline std::string identifier_for(std::string_view text, const std::string& fall
   if (name.back() == '_' && text.back() != '_') name.pop_back();
   if (std::isdigit(name.front()) != 0) return fallback + '_' + name;
   return contains(reserved_words, ' ' + name + ' ') ? name + '_' : name;
+}
+
+/// Template arguments, with words for the signs that tell them apart.
+inline std::string spelt_out(std::string_view arguments) {
+  std::string text;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const char letter = arguments[at];
+    const bool is_sign =
+        letter == '-' && (at == 0 || std::strchr("[<( ", arguments[at - 1]) != nullptr);
+    text += is_sign ? " minus " : letter == '*' ? " pointer " : std::string(1, letter);
+  }
+  return text;
 }
 
 /// Without two underscores in a row, which C++ reserves.

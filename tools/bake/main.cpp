@@ -1,11 +1,11 @@
-#include <sys/stat.h>
-
 #include <blockfit/detail/support/replace_file.hpp>
 #include <cstdio>
 
 #include "arguments.hpp"
 #include "baking.hpp"
 #include "plain_header.hpp"
+#include "plot.hpp"
+#include "reading.hpp"
 #include "table_header.hpp"
 
 namespace bake {
@@ -13,35 +13,30 @@ namespace {
 
 constexpr int bad_input = 2;
 
-bool are_one_file(const std::string& path, const std::string& other) {
-  struct stat a{};
-  struct stat b{};
-  return ::stat(path.c_str(), &a) == 0 && ::stat(other.c_str(), &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
-}
-
-void write_header(const std::string& path, const std::string& header) {
+void write_text(const std::string& path, const std::string& text) {
   std::string why;
   if (path.empty()) {
-    if (std::fputs(header.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
       throw refusal{"cannot write the output."};
-  } else if (blockfit::detail::save_file(path, header, why) != cudaSuccess) {
+  } else if (blockfit::detail::save_file(path, text, why) != cudaSuccess) {
     throw refusal{"{}: {}", {path, why}};
   }
 }
 
 void run(const request& asked) {
-  records all;
-  for (const std::string& path : asked.files) {
-    if (are_one_file(path, asked.output))
-      throw refusal{"-o names the tuning file {}. Name a header.", {path}};
-    read_file(path, all);
-  }
-  widen_baked_tables(all);
+  refuse_tuning_file("-o", asked.output, asked);
+  refuse_tuning_file("--plot", asked.plot, asked);
+  detail::record_set read;
+  for (const std::string& path : asked.files) read_file(path, asked.allows_untuned, read);
+  record_list all;
+  read.for_each([&](const detail::record_set::line& each) { all.push_back(each.facts.get()); });
   omissions omitted;
-  const std::vector<baked_kernel> kernels = bake_kernels(all, asked, omitted);
-  write_header(asked.output, asked.is_plain ? plain_header(kernels, asked) : table_header(kernels));
-  std::fputs(summary_of(kernels, all, omitted, asked).c_str(),
+  selection chosen = select_records(all, asked, omitted);
+  const std::vector<baked_kernel> kernels = bake_kernels(chosen, asked, omitted);
+  const std::string header = asked.is_plain ? plain_header(kernels, asked) : table_header(kernels);
+  if (!asked.plot.empty()) write_text(asked.plot, plot{kernels}.text());
+  write_text(asked.output, header);
+  std::fputs(summary_of(kernels, chosen, omitted, asked).c_str(),
              asked.output.empty() ? stderr : stdout);
 }
 

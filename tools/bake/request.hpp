@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/records/record.hpp>
 #include <blockfit/detail/support/text.hpp>
 #include <cstddef>
 #include <optional>
@@ -9,8 +10,15 @@
 
 namespace bake {
 
-using blockfit::detail::append;
-using blockfit::detail::format;
+namespace detail = blockfit::detail;
+using detail::append;
+using detail::format;
+using detail::point;
+using detail::record;
+using detail::record_kind;
+using record_list = std::vector<const record*>;
+using index_list = std::vector<std::size_t>;
+
 using text_list = std::vector<std::string>;
 
 /// Bad input. The message gives the cause, and what to do.
@@ -33,6 +41,9 @@ struct request {
   std::optional<std::size_t> max_candidates;
   std::string name;
   std::string output;  ///< empty for the standard output
+  std::string plot;
+  bool allows_untuned = false;
+  text_list untuned;  ///< names that the header must have
   bool is_plain = false;
   bool is_unchecked = false;
 };

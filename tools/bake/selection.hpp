@@ -1,40 +1,47 @@
 #pragma once
 
 #include <algorithm>
+#include <blockfit/detail/records/gpu_model.hpp>
 #include <blockfit/detail/space/name_match.hpp>
 #include <map>
 #include <set>
 
 #include "identifiers.hpp"
-#include "records.hpp"
 
-// Which kernels and results the command line selects.
+// Which kernels and records the command line selects. A record's texts are decoded, so print them
+// through `shown`.
 namespace bake {
-
-using result_list = std::vector<const result*>;
 
 /// How many results were not used, by the reason, such as "timed under a tool".
 using omissions = std::map<std::string, std::size_t>;
 
-/// Removes each result for which `reason_against` gives any text.
-template <class Reason>
-void pass_over(result_list& results, omissions& omitted, Reason reason_against) {
-  result_list rest;
-  for (const result* each : results) {
-    const std::string reason = reason_against(*each);
-    if (reason.empty()) {
-      rest.push_back(each);
-    } else {
-      ++omitted[reason];
-    }
-  }
-  results.swap(rest);
+inline std::string kernel_of(const record& facts) { return std::string{facts.table.function()}; }
+inline bool is_timed(const record* facts) { return facts->kind == record_kind::timed; }
+
+/// "norm[float, true]" for a family's member.
+inline std::string member_of(const record& facts) {
+  return format(facts.table.cases.empty() ? "{}" : "{}[{}]", {kernel_of(facts), facts.table.cases});
 }
 
-inline std::set<std::string> all_of(const result_list& results, std::string result::* field) {
-  std::set<std::string> values;
-  for (const result* each : results) values.insert(each->*field);
-  return values;
+/// Removes each record for which `reason_against` gives any text.
+template <class Reason>
+void pass_over(record_list& records, omissions& omitted, Reason reason_against) {
+  const auto is_out = [&](const record* each) {
+    const std::string reason = reason_against(*each);
+    if (!reason.empty() && is_timed(each)) ++omitted[reason];
+    return !reason.empty();
+  };
+  records.erase(std::remove_if(records.begin(), records.end(), is_out), records.end());
+}
+
+/// Of those that are timed.
+template <class Text>
+std::set<std::string> all_of(const record_list& records, Text text_of) {
+  std::set<std::string> texts;
+  for (const record* each : records) {
+    if (is_timed(each)) texts.insert(text_of(*each));
+  }
+  return texts;
 }
 
 inline std::string without_blanks(std::string text) {
@@ -42,120 +49,175 @@ inline std::string without_blanks(std::string text) {
   return text;
 }
 
-/// Whether `name` is the kernel's or the member's, with or without its namespaces.
-inline bool is_called(const origin& table, const std::string& name, bool needs_namespaces = false) {
-  const std::string wanted = "::" + without_blanks(name);
-  const auto matches = [&](const std::string& own_name) {
-    const std::string own = "::" + without_blanks(own_name);
-    return own == wanted || (!needs_namespaces && own.size() > wanted.size() &&
-                             own.substr(own.size() - wanted.size()) == wanted);
-  };
-  return matches(table.kernel) || matches(table.full_name()) ||
-         (!needs_namespaces && store::is_called(table.facts->table.name, name));
-}
-
-/// The results of the one kernel that `name` means. A whole name outranks the end of a longer one.
-inline result_list results_called(const result_list& results, const std::string& name,
+/// Those of the one kernel that `name` means; none if it has no times. A whole name outranks the
+/// end of a longer one.
+inline record_list records_called(const record_list& records, const std::string& name,
                                   const char* option) {
-  for (const bool needs_namespaces : {true, false}) {
-    result_list found;
-    for (const result* each : results) {
-      if (is_called(*each, name, needs_namespaces)) found.push_back(each);
-    }
-    const std::set<std::string> kernels = all_of(found, &result::kernel);
-    if (kernels.size() > 1) {
-      throw refusal{"{} \"{}\" could be any of {}. Give the whole name.",
-                    {option, shown(name), quoted_list(kernels)}};
-    }
-    if (!found.empty()) return found;
+  record_list whole;
+  record_list partial;
+  const std::string wanted = without_blanks(name);
+  for (const record* each : records) {
+    if (wanted == kernel_of(*each) || wanted == without_blanks(member_of(*each)) ||
+        name == shown(each->table.name))
+      whole.push_back(each);
+    if (detail::is_called(each->table.name, name) || detail::is_called(member_of(*each), name))
+      partial.push_back(each);
   }
-  std::set<std::string> names;
-  for (const result* each : results)
-    names.insert(contains(name, "[") ? each->facts->table.name : each->kernel);
-  throw refusal{"{} \"{}\" has no results to bake. These have: {}.",
-                {option, shown(name), quoted_list(names)}};
+  const record_list& found = std::any_of(whole.begin(), whole.end(), is_timed) ? whole : partial;
+  const std::set<std::string> kernels = all_of(found, kernel_of);
+  if (kernels.size() > 1) {
+    throw refusal{"{} \"{}\" could be any of {}. Give the whole name.",
+                  {option, shown(name), quoted_list(kernels)}};
+  }
+  return kernels.empty() ? record_list{} : found;
 }
 
-/// An option that selects results by one of their fields.
-struct filter {
-  const char* option;
-  text_list wanted;
-  std::string result::* field;
-  bool (*matches)(const std::string& value, const std::string& wanted);
+[[noreturn]] inline void refuse_name(const record_list& records, const std::string& name,
+                                     const char* option) {
+  const auto name_of = [&](const record& each) {
+    return contains(name, "[") ? each.table.name : kernel_of(each);
+  };
+  throw refusal{"{} \"{}\" has no results to bake. These have: {}.",
+                {option, shown(name), quoted_list(all_of(records, name_of))}};
+}
 
-  bool admits(const std::string& value) const {
-    return wanted.empty() || std::any_of(wanted.begin(), wanted.end(),
-                                         [&](const auto& text) { return matches(value, text); });
+/// An option that selects records by one of their texts. A value that is a whole text, as it is or
+/// as messages show it, selects only that.
+class filter {
+ public:
+  using texts_of = text_list (*)(const record&);  ///< the last is what messages list
+  using loose_match = bool (*)(const std::string& text, const std::string& wanted);
+
+  filter(const char* option, text_list wanted, texts_of texts, loose_match is_like = nullptr)
+      : option_{option}, wanted_{std::move(wanted)}, texts_{texts}, is_like_{is_like} {}
+
+  /// A value that matches nothing is refused, since it is likely a slip.
+  void apply(record_list& records, omissions& omitted) {
+    for (const std::string& value : wanted_) {
+      const auto has_any = [&](bool is_whole) {
+        return std::any_of(records.begin(), records.end(), [&](const record* each) {
+          return is_timed(each) && matches(*each, value, is_whole);
+        });
+      };
+      is_whole_.push_back(has_any(true));
+      if (has_any(is_whole_.back())) continue;
+      throw refusal{
+          "no result matches {} \"{}\". There are: {}.",
+          {option_, shown(value),
+           quoted_list(all_of(records, [&](const record& each) { return texts_(each).back(); }))}};
+    }
+    pass_over(records, omitted, [&](const record& each) {
+      return admits(each) ? ""
+                          : format("of {} that {} leaves out", {shown(kernel_of(each)), option_});
+    });
   }
+
+  /// After `apply`. A record without such a text passes.
+  bool admits(const record& facts) const {
+    for (std::size_t place = 0; place < wanted_.size(); ++place) {
+      if (matches(facts, wanted_[place], is_whole_[place])) return true;
+    }
+    return wanted_.empty() || texts_(facts).empty();
+  }
+
+ private:
+  bool matches(const record& facts, const std::string& value, bool is_whole) const {
+    const text_list texts = texts_(facts);
+    return std::any_of(texts.begin(), texts.end(), [&](const std::string& text) {
+      return is_whole ? text == value || shown(text) == value
+                      : is_like_ != nullptr && is_like_(text, value);
+    });
+  }
+
+  const char* option_;
+  text_list wanted_;
+  std::vector<bool> is_whole_;
+  texts_of texts_;
+  loose_match is_like_;
 };
 
-inline filter table_filter(const request& asked) {
-  return {"--table", asked.tables, &result::table,
-          [](const std::string& table, const std::string& text) {
-            return contains(without_blanks(table), without_blanks(text));
-          }};
+/// What tells a table from the others of its kernel.
+inline std::string table_text(const record& facts) {
+  return facts.table.name != member_of(facts) || facts.table.signature.empty()
+             ? facts.table.name
+             : facts.table.signature;
 }
 
-inline std::vector<filter> filters_of(const request& asked) {
+struct selection {
+  std::map<std::string, record_list> by_kernel;  ///< times and builds; each has some times
+  std::map<std::string, record_list> verdicts;   ///< by member
+  text_list untuned;                             ///< of the kernels that were named
+  filter tables;
+};
+
+inline void apply_filters(record_list& records, const request& asked, filter& tables,
+                          omissions& omitted) {
   using text = const std::string&;
-  const auto equals = [](text value, text wanted) { return value == wanted; };
-  return {{"--key", asked.key ? text_list{*asked.key} : text_list{}, &result::key, equals},
-          {"--gpu", asked.gpus, &result::gpu,
-           [](text gpu, text wanted) { return contains(upper_case(gpu), upper_case(wanted)); }},
-          table_filter(asked),
-          {"--source", asked.sources, &result::source, equals},
-          {"--code", asked.codes, &result::code,
-           [](text code, text start) { return blockfit::detail::starts_with(code, start); }}};
+  filter{"--key", asked.key ? text_list{*asked.key} : text_list{},
+         [](const record& each) { return is_timed(&each) ? text_list{each.tag} : text_list{}; }}
+      .apply(records, omitted);
+  filter{"--gpu", asked.gpus,
+         [](const record& each) { return text_list{detail::device_of(each.gpu).name, each.gpu}; },
+         [](text gpu, text wanted) { return contains(upper_case(gpu), upper_case(wanted)); }}
+      .apply(records, omitted);
+  tables.apply(records, omitted);
+  filter{"--source", asked.sources, [](const record& each) { return text_list{each.source}; }}
+      .apply(records, omitted);
+  filter{"--code", asked.codes,
+         [](const record& each) { return text_list{detail::hash_text(each.code)}; },
+         [](text code, text start) { return detail::starts_with(code, start); }}
+      .apply(records, omitted);
 }
 
-/// A value that matches nothing is refused, since it is likely a slip.
-inline void apply(const filter& option, result_list& results, omissions& omitted) {
-  if (option.wanted.empty()) return;
-  const std::set<std::string> values = all_of(results, option.field);
-  for (const std::string& wanted : option.wanted) {
-    const auto matches = [&](const std::string& value) { return option.matches(value, wanted); };
-    if (std::none_of(values.begin(), values.end(), matches)) {
-      throw refusal{"no result matches {} \"{}\". There are: {}.",
-                    {option.option, shown(wanted), quoted_list(values)}};
-    }
-  }
-  pass_over(results, omitted, [&](const result& each) {
-    return option.admits(each.*option.field)
-               ? ""
-               : format("of {} that {} leaves out", {shown(each.kernel), option.option});
-  });
-}
+inline selection select_records(const record_list& all, const request& asked, omissions& omitted) {
+  selection chosen{
+      {},
+      {},
+      {},
+      {"--table", asked.tables,
+       [](const record& each) { return text_list{each.table.signature, table_text(each)}; },
+       [](const std::string& table, const std::string& text) {
+         return contains(without_blanks(table), without_blanks(text));
+       }}};
+  record_list records;
+  for (const record* each : all)
+    (each->is_verdict() ? chosen.verdicts[member_of(*each)] : records).push_back(each);
+  const auto has_times = [&] { return std::any_of(records.begin(), records.end(), is_timed); };
+  if (!has_times() && !asked.allows_untuned)
+    throw refusal{"there are no results to bake. Tune the program first, or add --allow-untuned."};
 
-/// By kernel. Each has results, in the order of the files.
-inline std::map<std::string, result_list> select_results(const records& all, const request& asked,
-                                                         omissions& omitted) {
-  result_list results;
-  for (const result& each : all.results) results.push_back(&each);
-  if (results.empty()) throw refusal{"there are no results to bake. Tune the program first."};
-  std::set<const result*> named;
+  std::set<const record*> named;
   for (const std::string& name : asked.kernels) {
-    for (const result* each : results_called(results, name, "--kernel")) named.insert(each);
+    const record_list found = records_called(records, name, "--kernel");
+    if (found.empty() && !asked.allows_untuned) refuse_name(records, name, "--kernel");
+    named.insert(found.begin(), found.end());
   }
-  if (!named.empty()) results.assign(named.begin(), named.end());
+  const auto is_unnamed = [&](const record* each) {
+    return !asked.kernels.empty() && named.count(each) == 0;
+  };
+  records.erase(std::remove_if(records.begin(), records.end(), is_unnamed), records.end());
 
-  pass_over(results, omitted, [](const result& each) {
-    return each.facts->mode != store::run_mode::ordinary
-               ? format("of {} timed under a tool, with -G or with CUDA_LAUNCH_BLOCKING",
-                        {shown(each.kernel)})
+  constexpr char unusual[] = "timed under a tool, with -G or with CUDA_LAUNCH_BLOCKING";
+  pass_over(records, omitted, [&](const record& each) {
+    return each.mode != detail::run_mode::ordinary
+               ? format("of {} {}", {shown(kernel_of(each)), unusual})
                : "";
   });
-  if (results.empty()) {
-    throw refusal{
-        "all the results were timed under a tool such as a sanitizer or a profiler, with -G or "
-        "with "
-        "CUDA_LAUNCH_BLOCKING. Tune again without it."};
+  if (!has_times() && !asked.allows_untuned)
+    throw refusal{"all the results were {}. Tune again without it.", {unusual}};
+  if (!has_times()) chosen.tables = {"", {}, nullptr};
+  if (has_times()) apply_filters(records, asked, chosen.tables, omitted);
+  for (const std::string& name : asked.kernels) {
+    if (!records_called(records, name, "--kernel").empty()) continue;
+    if (!asked.allows_untuned) refuse_name(records, name, "--kernel");
+    chosen.untuned.push_back(name);
   }
-  for (const filter& option : filters_of(asked)) apply(option, results, omitted);
-  for (const std::string& name : asked.kernels) results_called(results, name, "--kernel");
 
-  std::map<std::string, result_list> by_kernel;
-  for (const result* each : results) by_kernel[each->kernel].push_back(each);
-  return by_kernel;
+  const std::set<std::string> tuned = all_of(records, kernel_of);
+  for (const record* each : records) {
+    if (tuned.count(kernel_of(*each)) != 0) chosen.by_kernel[kernel_of(*each)].push_back(each);
+  }
+  return chosen;
 }
 
 }  // namespace bake

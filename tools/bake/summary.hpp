@@ -4,153 +4,164 @@
 #include <cmath>
 
 #include "baked.hpp"
-#include "selection.hpp"
 
 // What was kept and why, in words.
 namespace bake {
 
-inline std::string percent(double share) { return blockfit::detail::decimal(100 * share, 1) + '%'; }
+inline std::string percent(double share) { return detail::decimal(100 * share, 1) + '%'; }
 
-inline std::string worst_loss(const baked_member& member) {
+/// Of a member's samples.
+struct tally {
+  std::size_t problems = 0;
+  std::size_t unknown = 0;  ///< whose choice has no time
+  std::size_t unfinished = 0;
+  std::size_t winners_only = 0;
   double worst = 0;
-  std::optional<double> proven;  // the most that a candidate without a stored time surely loses
-  std::optional<double> likely;  // the same, unless it was never timed
-  std::size_t unknown = 0;
-  for (const choice& each : member.choices) {
-    worst = std::max(worst, each.loss.value_or(0));
-    if (each.loss) continue;
-    ++unknown;
-    const double least = each.problem->unlisted_ns / each.fastest_ns - 1;
-    const store::record& facts = *each.problem->facts;
-    std::optional<double>& bound = facts.timed_count == facts.searched_count ? proven : likely;
-    if (least >= 0) bound = std::max(bound.value_or(0), least);
-  }
-  if (unknown == 0) return percent(worst);
-  std::string text = "unknown";
-  if (proven || likely) {
-    const double least = proven.value_or(likely.value_or(0));
-    append(text, ", over {}%{}",
-           {static_cast<long long>(100 * least + 1e-6), proven ? "" : " if it was timed"});
-  }
-  append(text, ", on {}", {counted(unknown, "problem")});
-  if (unknown < member.choices.size()) append(text, "; {} on the rest", {percent(worst)});
-  return text;
-}
+  double untuned_loss = 0;
+  double untuned_weight = 0;
+  bool lacks_builds = false;
 
-inline std::string headline(const baked_kernel& kernel, const baked_member& member) {
+  explicit tally(const baked_member& member) {
+    for (const baked_chart& each : member.charts) {
+      lacks_builds = lacks_builds || each.source->profile() == nullptr;
+      for (const sample& at : each.samples) add(at, choice_for(each.regions, at));
+    }
+  }
+
+  void add(const sample& at, std::optional<std::size_t> number) {
+    if (at.problem == nullptr) {
+      untuned_weight += number ? at.weight() : 0;
+      untuned_loss += number ? at.weight() * double{at.losses[*number]} : 0;
+      return;
+    }
+    ++problems;
+    const auto found = at.measured.find(number.value_or(SIZE_MAX));
+    if (found == at.measured.end()) ++unknown;
+    if (found != at.measured.end()) worst = std::max(worst, found->second);
+    if (!at.problem->is_settled()) ++unfinished;
+    if (at.problem->candidates.empty()) ++winners_only;
+  }
+
+  std::string worst_loss() const {
+    if (unknown == 0) return percent(worst);
+    return format(unknown < problems ? "unknown on {}; {} on the rest" : "unknown on {}",
+                  {counted(unknown, "problem"), percent(worst)});
+  }
+};
+
+inline std::string headline(const baked_member& member) {
+  const tally all{member};
   return format("{}: kept {} for {}; worst loss {}",
-                {shown(kernel.name + member.cases), counted(member.kept.size(), "candidate"),
-                 counted(member.choices.size(), "problem"), worst_loss(member)});
-}
-
-inline result_list problems_of(const baked_member& member) {
-  result_list problems;
-  for (const choice& each : member.choices) problems.push_back(each.problem);
-  return problems;
+                {shown(member_of(member.newest())), counted(member.kept.size(), "candidate"),
+                 counted(all.problems, "problem"), all.worst_loss()});
 }
 
 inline std::string use_of(const kept_candidate& kept) {
-  if (kept.problems == 0) return kept.reason;
-  return counted(kept.problems, "problem") + (kept.reason.empty() ? "" : ", ") + kept.reason;
+  if (kept.problems == 0)
+    return kept.reason != nullptr ? kept.reason : "for sizes that were not tuned";
+  return format(kept.reason != nullptr ? "{}, {}" : "{}",
+                {counted(kept.problems, "problem"), kept.reason != nullptr ? kept.reason : ""});
+}
+
+inline text_list table_texts(const baked_member& member) {
+  text_list texts;
+  for (const table_records& table : member.tables) texts.push_back(table_text(*table.newest));
+  std::sort(texts.begin(), texts.end());
+  return texts;
 }
 
 /// Where its results came from.
 inline text_list provenance(const baked_member& member) {
-  const result_list problems = problems_of(member);
+  gpu_set gpus{gpu_comes_before};
+  for (const baked_chart& each : member.charts) gpus.insert(each.gpu);
   text_list lines;
-  for (const std::string& gpu : all_of(problems, &result::gpu))
-    lines.push_back("tuned on " + shown(gpu));
-  if (const std::string& key = problems.front()->key; !key.empty())
+  for (const std::string& gpu : gpus) lines.push_back("tuned on " + shown(gpu));
+  if (const std::string& key = member.tables.front().times.front()->tag; !key.empty())
     lines.push_back(format("under the key \"{}\"", {shown(key)}));
   if (member.tables.size() > 1)
-    lines.push_back("for the tables " + quoted_list(member.tables) + ", which share what is kept");
+    lines.push_back("for the tables " + quoted_list(table_texts(member)) +
+                    ", which share what is kept");
   return lines;
 }
 
 /// The comment lines that stand above it in a header.
-inline std::string comment_on(const baked_kernel& kernel, const baked_member& member) {
-  std::string text = format("// {}.\n", {headline(kernel, member)});
+inline std::string comment_on(const baked_member& member) {
+  std::string text = format("// {}.\n", {headline(member)});
   for (const std::string& line : provenance(member)) append(text, "//   {}\n", {line});
   return text;
 }
 
 /// Empty unless some member has no results.
 inline std::string untuned_members(const baked_kernel& kernel, const char* fate) {
-  const auto all = static_cast<std::size_t>(kernel.member_count);
-  if (kernel.members.size() == all) return {};
+  if (kernel.members.empty()) return format("{}: no results, so it {}", {shown(kernel.name), fate});
+  const int all = kernel.newest->table.member_count;
+  const auto tuned = std::count_if(kernel.members.begin(), kernel.members.end(),
+                                   [&](const baked_member& each) { return each.place < all; });
+  if (tuned == all) return {};
   return format("{}: no results for {} of {} members, each of which {}",
-                {shown(kernel.name), all - kernel.members.size(), all, fate});
+                {shown(kernel.name), all - tuned, all, fate});
 }
 
 inline text_list cautions(const baked_member& member, const request& asked) {
+  const tally all{member};
   std::vector<point> unchecked;
   std::size_t required = 0;
   for (const kept_candidate& kept : member.kept) {
     if (!kept.is_checked) unchecked.push_back(kept.values);
-    if (!kept.reason.empty()) ++required;
+    if (kept.reason != nullptr) ++required;
   }
-  std::size_t unfinished = 0;
-  std::size_t old = 0;
-  for (const choice& each : member.choices) {
-    if (!each.problem->facts->is_settled()) ++unfinished;
-    if (each.problem->facts->candidates.empty()) ++old;
-  }
-  const std::vector<choice> rows = member.distinct_choices();
-  const auto collide = [](const choice& a, const choice& b) {
-    return shares_size(*a.problem, *b.problem) && a.problem->table == b.problem->table;
-  };
-
   text_list lines;
   const auto add = [&](bool applies, const char* pattern, const std::string& value = {}) {
     if (applies) lines.push_back(format(pattern, {value}));
   };
-  add(!unchecked.empty(), "never checked: {}", joined(unchecked, ", ", label));
-  add(!member.failed.empty(), "failed a check, so not kept: {}",
-      joined(member.failed, ", ", label));
+  add(!all.lacks_builds && all.untuned_weight > 0,
+      "expected loss at the sizes around them: {} on average",
+      percent(std::expm1(all.untuned_loss / std::max(all.untuned_weight, 1e-9))));
+  add(!unchecked.empty(), "never checked: {}", listed(unchecked, label));
+  add(!member.failed.empty(), "failed a check, so not kept: {}", listed(member.failed, label));
   add(asked.max_candidates && member.kept.size() > *asked.max_candidates,
       "over --max-candidates, which does not count the {} that must be kept",
       counted(required, "candidate"));
-  add(unfinished > 0, "unfinished: the search of {} was cut short", counted(unfinished, "problem"));
-  add(old > 0, "only the winner is stored, for {}", counted(old, "problem"));
-  add(old > 0 && asked.is_plain && !asked.is_unchecked,
-      "warning: these results do not say whether the work had a where or other rules of fit, and a "
-      "plain header applies none");
-  add(std::adjacent_find(rows.begin(), rows.end(), collide) != rows.end(),
-      "problems of one size have differing choices; the first {} runs, and may lose more",
-      asked.is_plain ? "always" : "that fits");
+  add(all.unfinished > 0, "unfinished: the search of {} was cut short",
+      counted(all.unfinished, "problem"));
+  add(all.winners_only > 0, "only the winner is stored, for {}",
+      counted(all.winners_only, "problem"));
+  add(all.lacks_builds,
+      "warning: no built= line describes the candidates, so none is kept for other sizes, or as a "
+      "fallback for a where, a taller grid or a smaller GPU. Tune again, even briefly, to add one");
   add(!member.is_proven, "the search was cut short, so fewer candidates may do");
   return lines;
 }
 
-/// Marks of a kernel or member without results bear on nothing that is baked.
-inline std::set<std::string> unbaked_marks(const std::vector<baked_kernel>& kernels,
-                                           const records& all, const request& asked) {
-  std::set<std::string> families;
+/// `verdicts` are those of the members that are not baked.
+inline std::set<std::string> unbaked_verdicts(const std::vector<baked_kernel>& kernels,
+                                              const std::map<std::string, record_list>& verdicts,
+                                              const request& asked) {
   std::set<std::string> baked;
-  for (const baked_kernel& kernel : kernels) {
-    families.insert(kernel.name);
-    for (const baked_member& member : kernel.members) baked.insert(kernel.name + member.cases);
-  }
+  for (const baked_kernel& kernel : kernels) baked.insert(kernel.name);
   std::set<std::string> lines;
-  for (const mark& each : all.marks) {
-    if (baked.count(each.full_name()) != 0) continue;
-    if (families.count(each.kernel) != 0 && each.facts->kind == record_kind::failed &&
-        !asked.is_plain) {
-      lines.insert(format("warning: {} is not baked, so it still has {}, which failed a check",
-                          {shown(each.full_name()), label(each.candidate)}));
-    } else if (families.count(each.kernel) == 0 && asked.kernels.empty()) {
-      lines.insert(format("{}: no results, so it is not baked", {shown(each.kernel)}));
+  for (const auto& [name, marks] : verdicts) {
+    for (const record* each : marks) {
+      const bool is_in_header = baked.count(kernel_of(*each)) != 0;
+      if (is_in_header && each->kind == record_kind::failed && !asked.is_plain) {
+        lines.insert(format("warning: {} is not baked, so it still has {}, which failed a check",
+                            {shown(name), listed(each->candidates, [](const auto& failed) {
+                               return label(failed.candidate);
+                             })}));
+      } else if (!is_in_header && asked.kernels.empty()) {
+        lines.insert(format("{}: no results, so it is not baked", {shown(kernel_of(*each))}));
+      }
     }
   }
   return lines;
 }
 
-inline std::string summary_of(const std::vector<baked_kernel>& kernels, const records& all,
+inline std::string summary_of(const std::vector<baked_kernel>& kernels, const selection& chosen,
                               const omissions& omitted, const request& asked) {
   std::string text;
   for (const baked_kernel& kernel : kernels) {
     for (const baked_member& member : kernel.members) {
-      append(text, "{}\n", {headline(kernel, member)});
+      append(text, "{}\n", {headline(member)});
       for (const kept_candidate& kept : member.kept)
         append(text, "  {} ({})\n", {label(kept.values), use_of(kept)});
       for (const std::string& line : provenance(member)) append(text, "  {}\n", {line});
@@ -162,7 +173,8 @@ inline std::string summary_of(const std::vector<baked_kernel>& kernels, const re
     if (kernel.identifier != unqualified(kernel.name))
       append(text, "{}: the header calls it {}\n", {shown(kernel.name), kernel.identifier});
   }
-  for (const std::string& line : unbaked_marks(kernels, all, asked)) append(text, "{}\n", {line});
+  for (const std::string& line : unbaked_verdicts(kernels, chosen.verdicts, asked))
+    append(text, "{}\n", {line});
   for (const auto& [reason, count] : omitted)
     append(text, "passed over {} {}\n", {counted(count, "result"), reason});
   return text;

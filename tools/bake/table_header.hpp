@@ -1,46 +1,114 @@
 #pragma once
 
+#include <blockfit/detail/records/values.hpp>
+
 #include "summary.hpp"
 
 // The header that <blockfit/baked.hpp> reads. It is a stored format: docs/baking.md.
 namespace bake {
 
-constexpr int table_version = 1;
+constexpr int table_version = 2;
 
-inline std::string kept_rows(const baked_kernel& kernel) {
-  std::string text = "  // member, block";
-  for (std::size_t axis = 1; axis < kernel.axes.size(); ++axis) {
-    append(text, ", {}",
-           {kernel.axes[axis].empty() ? format("value {}", {axis - 1}) : shown(kernel.axes[axis])});
-  }
-  append(text, "\n  static constexpr long long kept[][{}] = {\n", {kernel.axes.size() + 1});
-  for (const baked_member& member : kernel.members) {
-    for (const kept_candidate& kept : member.kept) {
-      append(text, "      {{}, {}},  // {}\n",
-             {member.index, joined(kept.values, ", ", number_literal), use_of(kept)});
-    }
-  }
-  return text + "  };\n";
+/// In percent; 0 if it is unknown.
+inline int occupancy_of(const baked_chart& served, const point& candidate) {
+  const detail::table_profile* profile = served.source->profile();
+  if (profile == nullptr) return 0;
+  const detail::candidate_profile& found =
+      profile->candidates[served.source->indices.at(candidate)];
+  return static_cast<int>(std::min(
+      100.0 * found.threads * found.blocks_per_sm / profile->device.threads_per_sm, 100.0));
 }
 
-inline std::string choice_rows(const baked_kernel& kernel) {
-  std::string text =
-      "  // kept, architecture, work, sizes\n"
-      "  static constexpr blockfit::baked_choice choices[] = {\n";
-  std::size_t first_row = 0;
-  for (const baked_member& member : kernel.members) {
-    for (const choice& each : member.distinct_choices()) {
-      const result& problem = *each.problem;
-      const bool names_table = member.tables.size() > 1 && problem.knows_table();
-      append(text, "      {{}, {}, \"{}\", {}{}},\n",
-             {first_row + each.kept, problem.architecture, problem.work,
-              joined(problem.sizes, ", ", number_literal),
-              names_table ? ", " + string_literal(problem.table) : ""});
+/// The arrays of one kernel's struct.
+class table_writer {
+ public:
+  explicit table_writer(const baked_kernel& kernel) {
+    const text_list& axes = kernel.newest->table.axes;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      row(axes_, "{}, \"{}\"",
+          {string_literal(axes[axis]),
+           kernel.values.empty() ? "" : detail::values_text(kernel.values[axis])});
     }
-    first_row += member.kept.size();
+    for (const baked_member& member : kernel.members) {
+      for (const baked_chart& each : member.charts) gpu_places_.emplace(each.gpu, 0);
+    }
+    std::size_t count = 0;
+    for (auto& [gpu, place] : gpu_places_) {
+      const blockfit::device_limits device = detail::device_of(gpu);
+      row(gpus_, "{}, {}, {}", {string_literal(device.name), device.architecture, device.sm_count});
+      place = count++;
+    }
+    for (const baked_member& member : kernel.members) add(member);
+    columns_ = axes.size() + 1;
   }
-  return text + "  };\n";
-}
+
+  std::string text() const {
+    return format(
+        "  // name, values\n"
+        "  static constexpr blockfit::baked_axis axes[] = {\n{}  };\n"
+        "  // place, cases\n"
+        "  static constexpr blockfit::baked_member members[] = {\n{}  };\n"
+        "  // member, then its value on each axis\n"
+        "  static constexpr long long kept[][{}] = {\n{}  };\n"
+        "  // name, architecture, SMs\n"
+        "  static constexpr blockfit::baked_gpu gpus[] = {\n{}  };\n"
+        "  // member, name, named(), signature\n"
+        "  static constexpr blockfit::baked_name tables[] = {\n{}  };\n"
+        "  // table, GPU, work, the greatest x, y and z, kept, occupancy\n"
+        "  static constexpr blockfit::baked_region regions[] = {\n{}  };\n",
+        {axes_, members_, columns_, kept_, gpus_, tables_, regions_});
+  }
+
+ private:
+  static void row(std::string& rows, const char* pattern, detail::text_arguments fields,
+                  const std::string& comment = {}) {
+    rows += "      {" + format(pattern, fields) +
+            (comment.empty() ? "},\n" : "},  // " + comment + '\n');
+  }
+
+  /// A table whose name tells of nothing that another could differ in serves any, so that an edit
+  /// of the kernel's parameters keeps the choices.
+  void add(const baked_member& member) {
+    row(members_, "{}, {}", {member.place, string_literal(member.newest().table.cases)});
+    for (const kept_candidate& kept : member.kept)
+      row(kept_, "{}, {}", {member.place, joined(kept.values, ", ", number_literal)}, use_of(kept));
+    for (const table_records& table : member.tables) {
+      const bool serves_any =
+          member.tables.size() == 1 && table.newest->table.name == member_of(*table.newest);
+      const detail::table_id id = serves_any ? detail::table_id{} : table.newest->table;
+      row(tables_, "{}, {}, {}, {}",
+          {member.place, string_literal(id.name), string_literal(id.given),
+           string_literal(id.signature)});
+    }
+    const auto bound = [](std::int64_t size) {
+      return size == any_size ? "blockfit::any_size" : format("{}", {size});
+    };
+    for (const baked_chart& served : member.charts) {
+      for (const region& each : served.regions) {
+        const std::size_t place = member.row_of(each.number);
+        const point& candidate = member.kept[place].values;
+        row(regions_, "{}, {}, \"{}\", {}, {}, {}",
+            {table_count_ + served.table, gpu_places_[served.gpu], served.work,
+             joined(each.bounds, ", ", bound), kept_count_ + place,
+             occupancy_of(served, candidate)},
+            label(candidate));
+      }
+    }
+    kept_count_ += member.kept.size();
+    table_count_ += member.tables.size();
+  }
+
+  std::string axes_;
+  std::string members_;
+  std::string kept_;
+  std::string gpus_;
+  std::string tables_;
+  std::string regions_;
+  std::map<std::string, std::size_t, decltype(&gpu_comes_before)> gpu_places_{gpu_comes_before};
+  std::size_t columns_ = 0;
+  std::size_t kept_count_ = 0;
+  std::size_t table_count_ = 0;
+};
 
 inline std::string table_header(const std::vector<baked_kernel>& kernels) {
   std::string text =
@@ -50,18 +118,16 @@ inline std::string table_header(const std::vector<baked_kernel>& kernels) {
       "#include <blockfit/baked.hpp>\n\n"
       "namespace blockfit_baked {\n\n";
   for (const baked_kernel& kernel : kernels) {
-    for (const baked_member& member : kernel.members) text += comment_on(kernel, member);
+    for (const baked_member& member : kernel.members) text += comment_on(member);
     if (const std::string line = untuned_members(kernel, "keeps its whole table"); !line.empty())
       append(text, "// {}.\n", {line});
-    const std::string type = suffixed(kernel.identifier, "results");
-    append(text,
-           "struct {} {\n"
-           "  static constexpr int version = {};\n"
-           "  static constexpr int members = {};\n"
-           "{}{}};\n\n"
-           "constexpr blockfit::baked_table<{}> {}",
-           {type, table_version, kernel.member_count, kept_rows(kernel), choice_rows(kernel), type,
-            kernel.identifier});
+    const std::string type =
+        kernel.members.empty() ? "blockfit::not_tuned" : suffixed(kernel.identifier, "results");
+    if (!kernel.members.empty()) {
+      append(text, "struct {} {\n  static constexpr int version = {};\n{}};\n\n",
+             {type, table_version, table_writer{kernel}.text()});
+    }
+    append(text, "constexpr blockfit::baked_table<{}> {}", {type, kernel.identifier});
     text += "{};\n\n";
   }
   return text + "}  // namespace blockfit_baked\n";

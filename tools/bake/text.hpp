@@ -1,6 +1,7 @@
 #pragma once
 
 #include <blockfit/detail/records/fields.hpp>
+#include <blockfit/detail/support/stable_hash.hpp>
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -14,13 +15,19 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-/// Safe on a terminal and in a `//` comment: printable, with no backslash and no trigraph.
+/// Safe on a terminal and in a `//` comment: short and printable, with no backslash and no
+/// trigraph. Unlike texts stay unlike.
 inline std::string shown(std::string_view text) {
+  constexpr std::size_t most_letters = 100;
   std::string safe;
-  for (const char letter : blockfit::detail::escaped_field(text, '\\'))
+  for (const char letter : detail::escaped_field(text, '\\'))
     safe += letter == '?' ? "%3F" : std::string(1, letter);
-  return safe;
+  if (safe.size() <= most_letters) return safe;
+  return safe.substr(0, most_letters - 8) + "..." +
+         detail::hash_text(detail::stable_hash{}.add_text(safe).value()).substr(11);
 }
+
+inline std::string label(const point& candidate) { return detail::label(candidate); }
 
 inline std::string string_literal(std::string_view text) {
   std::string literal = "\"";
@@ -49,10 +56,21 @@ std::string joined(const Items& items, const char* separator, Spell spell) {
   return text;
 }
 
-/// `"a", "b"`, for a message.
+/// The first few, for a message.
+template <class Items, class Spell>
+std::string listed(const Items& items, Spell spell) {
+  constexpr std::size_t most_letters = 300;
+  std::string text;
+  std::size_t left = items.size();
+  for (auto item = items.begin(); left != 0 && text.size() < most_letters; ++item, --left)
+    (text += text.empty() ? "" : ", ") += spell(*item);
+  return left == 0 ? text : format("{}, and {} more", {text, left});
+}
+
+/// `"a", "b"`.
 template <class Texts>
 std::string quoted_list(const Texts& texts) {
-  return joined(texts, ", ", [](const std::string& text) { return '"' + shown(text) + '"'; });
+  return listed(texts, [](const std::string& text) { return '"' + shown(text) + '"'; });
 }
 
 /// "1 problem", "2 problems".

@@ -4,104 +4,119 @@
 #include <map>
 #include <set>
 
-#include "selection.hpp"
+#include "builds.hpp"
 
 namespace bake {
 
-/// What the marks say of the candidates of one kernel or member. Its tables and architectures share
-/// their kept candidates, so a failure in one counts for all.
+/// What the verdicts say of the candidates of one kernel or member. Its tables and GPUs share their
+/// kept candidates, so a failure in one counts for all.
 class verdicts {
  public:
-  /// `used` are its results that are baked, newest first.
-  verdicts(const records& all, const result_list& used, const request& asked)
-      : axes_{used.front()->axes} {
-    const result& newest = *used.front();
-    for (const result* each : used) builds_[each->table].insert(each->code);
-    std::set<std::string> dated;
-    for (const result& each : all.results) {
-      if (each.kernel == newest.kernel) dated.insert(each.code);
-    }
-    const filter tables = table_filter(asked);
-    const std::set<std::string> codes = all_of(used, &result::code);
-    const std::set<std::string> sources = all_of(used, &result::source);
-    for (const mark& each : all.marks) {
-      if (each.kernel != newest.kernel || each.cases != newest.cases) continue;
-      const bool is_current = codes.count(each.code) != 0;
-      const bool is_alike = are_alike(each.axes, axes_);
-      const bool is_foreign = !tables.admits(each.table) ||
-                              (builds_.count(each.table) == 0 && !is_alike) ||
-                              (each.is_private() && sources.count(each.source) == 0);
-      if (!is_current && is_foreign) continue;
-      if (each.facts->kind == record_kind::failed) {
-        failures_.push_back({&each, is_current});
-      } else if (each.facts->kind == record_kind::passed) {
-        passes_[each.code].insert(each.candidate);
-        passes_of_.emplace(each.candidate, &each);
-      } else if (is_alike && (is_current || (dated.count(each.code) == 0 && asked.codes.empty()))) {
-        // A build that left only marks has no date, so it may be the newest.
-        needed_.insert(each.candidate);
+  std::set<point> needed;
+  std::optional<unsigned> needed_rules = 0;  ///< of the work that needs them; nothing if unknown
+
+  verdicts(const record_list& marks, const member_records& tables, const filter& selected,
+           const request& asked)
+      : axes_{tables.front().newest->table.axes} {
+    std::set<std::uint64_t> current;
+    std::set<std::uint64_t> dated;
+    std::set<std::string> sources;
+    for (const table_records& table : tables) {
+      std::set<std::uint64_t>& codes = codes_.emplace_back();
+      for (const record* each : table.times) {
+        codes.insert(each->code);
+        sources.insert(each->source);
       }
+      current.insert(codes.begin(), codes.end());
+      dated.insert(table.codes.begin(), table.codes.end());
+    }
+    for (const record* each : marks) {
+      const bool is_current = current.count(each->code) != 0;
+      const bool is_alike = are_alike(each->table.axes, axes_);
+      const verdict found{each, table_of(*each, tables), is_current};
+      const bool is_foreign = !selected.admits(*each) ||
+                              (found.table == tables.size() && !is_alike) ||
+                              (is_private(*each) && sources.count(each->source) == 0);
+      if (!is_current && is_foreign) continue;
+      // A build that left only verdicts has no date, so it may be the newest.
+      if (each->kind != record_kind::needed ||
+          (is_alike && (is_current || (dated.count(each->code) == 0 && asked.codes.empty()))))
+        take(found);
     }
   }
 
   /// A failure in another build is forgiven by a pass in every build of that table that is baked.
   bool has_failed(const point& candidate) const {
-    return std::any_of(failures_.begin(), failures_.end(), [&](const failure& each) {
-      return names(*each.line, candidate) && !is_repaired(each, candidate) &&
-             (each.is_current || !has_passed_everywhere(each.line->table, candidate));
+    return std::any_of(failures_.begin(), failures_.end(), [&](const auto& each) {
+      const verdict& failure = each.second;
+      return each.first.matches([&](std::size_t axis) { return candidate[axis]; }) &&
+             !is_repaired(failure, candidate) &&
+             (failure.is_current || failure.table == codes_.size() ||
+              count_passes(codes_[failure.table], candidate) < codes_[failure.table].size());
     });
   }
 
   /// In some build of each table.
   bool has_passed(const point& candidate) const {
-    return std::all_of(builds_.begin(), builds_.end(), [&](const auto& table) {
-      return std::any_of(table.second.begin(), table.second.end(),
-                         [&](const std::string& code) { return has_passed_in(code, candidate); });
-    });
+    return std::all_of(codes_.begin(), codes_.end(),
+                       [&](const auto& codes) { return count_passes(codes, candidate) != 0; });
   }
 
-  const std::set<point>& needed() const { return needed_; }
-
  private:
-  struct failure {
-    const mark* line;
+  struct verdict {
+    const record* facts;
+    std::size_t table;  ///< the number of tables if it is of none
     bool is_current;
   };
 
-  bool names(const mark& line, const point& candidate) const {
-    return store::point_pattern{line.candidate, line.axes, axes_}.matches(
-        [&](std::size_t axis) { return candidate[axis]; });
+  static std::size_t table_of(const record& facts, const member_records& tables) {
+    const auto is_it = [&](const table_records& table) {
+      return facts.table.signature == table.newest->table.signature || is_of_table(facts, table);
+    };
+    return static_cast<std::size_t>(std::find_if(tables.begin(), tables.end(), is_it) -
+                                    tables.begin());
+  }
+
+  void take(const verdict& found) {
+    const record& facts = *found.facts;
+    for (const detail::candidate_record& each : facts.candidates) {
+      if (facts.kind == record_kind::failed)
+        failures_.emplace_back(detail::point_pattern{each.candidate, facts.table.axes, axes_},
+                               found);
+      if (facts.kind == record_kind::passed) passes_.emplace(each.candidate, found);
+      if (facts.kind == record_kind::needed) needed.insert(each.candidate);
+    }
+    if (facts.kind == record_kind::needed && needed_rules)
+      needed_rules = facts.rules ? std::optional{*needed_rules | *facts.rules} : std::nullopt;
   }
 
   /// A build that is baked must have passed itself.
-  bool is_repaired(const failure& failed, const point& candidate) const {
-    const auto [first, end] = passes_of_.equal_range(candidate);
+  bool is_repaired(const verdict& failure, const point& candidate) const {
+    const auto [first, end] = passes_.equal_range(candidate);
     return std::any_of(first, end, [&](const auto& each) {
-      const mark& pass = *each.second;
-      return pass.table == failed.line->table && are_alike(pass.axes, axes_) &&
-             (!failed.is_current || pass.code == failed.line->code) &&
-             store::clears(*pass.facts, *failed.line->facts);
+      const record& pass = *each.second.facts;
+      const bool is_same_table = failure.table != codes_.size()
+                                     ? each.second.table == failure.table
+                                     : pass.table.signature == failure.facts->table.signature;
+      return is_same_table && are_alike(pass.table.axes, axes_) &&
+             (!failure.is_current || pass.code == failure.facts->code) &&
+             detail::clears(pass, *failure.facts);
     });
   }
 
-  bool has_passed_in(const std::string& code, const point& candidate) const {
-    const auto passed = passes_.find(code);
-    return passed != passes_.end() && passed->second.count(candidate) != 0;
-  }
-
-  bool has_passed_everywhere(const std::string& table, const point& candidate) const {
-    const auto codes = builds_.find(table);
-    return codes != builds_.end() &&
-           std::all_of(codes->second.begin(), codes->second.end(),
-                       [&](const std::string& code) { return has_passed_in(code, candidate); });
+  /// In how many of these builds it has passed.
+  std::size_t count_passes(const std::set<std::uint64_t>& codes, const point& candidate) const {
+    std::set<std::uint64_t> passed;
+    for (auto [at, end] = passes_.equal_range(candidate); at != end; ++at) {
+      if (codes.count(at->second.facts->code) != 0) passed.insert(at->second.facts->code);
+    }
+    return passed.size();
   }
 
   text_list axes_;
-  std::map<std::string, std::set<std::string>> builds_;  ///< the codes of each table
-  std::map<std::string, std::set<point>> passes_;        ///< by code
-  std::multimap<point, const mark*> passes_of_;
-  std::vector<failure> failures_;
-  std::set<point> needed_;
+  std::vector<std::set<std::uint64_t>> codes_;  ///< of each table's baked times
+  std::multimap<point, verdict> passes_;
+  std::vector<std::pair<detail::point_pattern, verdict>> failures_;
 };
 
 }  // namespace bake

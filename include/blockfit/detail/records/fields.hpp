@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,8 @@ struct field {
   std::string name;        ///< in lower case
   std::string_view value;  ///< without its quotes, but with its escapes
   std::string_view whole;
+
+  bool is(const char* known) const { return std::strcmp(name.c_str(), known) == 0; }
 };
 
 /// Takes a field off the front of `rest`, which is trimmed. False if it starts with none.

@@ -42,6 +42,7 @@ struct work_class {
   friend bool operator==(const work_class& a, const work_class& b) {
     return a.kind == b.kind && a.sizes == b.sizes;
   }
+  friend bool operator!=(const work_class& a, const work_class& b) { return !(a == b); }
   friend bool operator<(const work_class& a, const work_class& b) {
     return a.kind != b.kind ? a.kind < b.kind : a.sizes < b.sizes;
   }
@@ -51,6 +52,8 @@ enum class record_kind {
   failed,  ///< a check of their output
   passed,
   needed,  ///< a smaller table must keep them
+  built,   ///< what the model reads of them, so that baking needs no binary
+
   timed,
 };
 
@@ -70,13 +73,29 @@ enum work_rule_bit : unsigned {
   invariant_rule = 32,
 };
 
+/// The bits that decide what fits.
+constexpr unsigned rules_of_fit = where_rule | shared_rule | cluster_rule | cooperative_rule;
+
+/// A compiled candidate on one GPU.
+struct candidate_build {
+  extent threads;
+  extent tile;
+  std::int64_t rows_per_block = 0;
+  std::int64_t dynamic_bytes = 0;
+  std::int64_t registers = 0;
+  std::int64_t static_bytes = 0;
+  std::int64_t local_bytes = 0;
+  std::int64_t max_threads = 0;
+  std::int64_t blocks_per_sm = 0;
+};
+
 struct candidate_record {
   point candidate;
   std::int64_t ns = 0;  ///< 0 unless it was timed
 };
 
-/// The same thing about each of some candidates, from one occasion: their times on a problem, or a
-/// verdict. It is one line of a tuning file.
+/// The same thing about each of some candidates, from one occasion: their times on a problem, their
+/// resources, or a verdict. It is one line of a tuning file.
 struct record {
   record_kind kind = record_kind::timed;
   table_id table;
@@ -89,7 +108,12 @@ struct record {
   std::uint64_t binary = 0;  ///< a hash of all the device code that was checked; 0 if unknown
   bool is_baked = false;
 
-  // The problem. A verdict has at most its `work`.
+  // Only where it is `built`.
+  std::vector<candidate_build> builds;            ///< one for each candidate
+  std::vector<std::vector<std::int64_t>> values;  ///< of each axis, as declared
+  int threads_per_sm = 0;
+
+  // The problem. A verdict has at most its `work` and `rules`.
   std::string gpu;
   run_mode mode = run_mode::ordinary;
   std::string tag;
@@ -98,6 +122,7 @@ struct record {
   std::uint64_t fits = 0;
   std::optional<problem_size> size;
   std::optional<unsigned> rules;
+  unsigned tiled_sides = 0;  ///< a bit for each side that a custom grid divides among its tiles
 
   // The search.
   point best;
@@ -109,6 +134,7 @@ struct record {
   std::string damaged_line;    ///< if a failure was read from one, which is then written as it was
   bool is_own = false;         ///< this process made it
 
+  bool is_verdict() const { return kind < record_kind::built; }
   bool is_settled() const { return stage == search_stage::settled; }
   bool is_invariant() const { return (rules.value_or(0) & invariant_rule) != 0; }
 
@@ -117,6 +143,15 @@ struct record {
 
   /// Whether its choice rests on no times that could be checked.
   bool is_fixed() const { return candidates.empty() || is_edited(); }
+
+  /// Whether a candidate that it lacks did not fit.
+  bool is_complete() const {
+    return searched_count != 0 && candidates.size() >= static_cast<std::size_t>(searched_count);
+  }
+
+  /// Of a timed record.
+  work_class problem_class() const { return work.value_or(work_class{}); }
+  problem_size timed_size() const { return size.value_or(problem_class().middle()); }
 
   /// Records that are equal in this answer one question.
   auto question() const {

@@ -20,24 +20,27 @@ inline std::string write_record(const record& facts) {
   const auto add_text = [&](bool is_wanted, const char* name, const std::string& text) {
     if (is_wanted) append(line, " {}=\"{}\"", {name, escaped_field(text)});
   };
-  if (!is_timed)
-    add(true, kind_names[static_cast<int>(facts.kind)], candidates_text(facts.candidates));
-  add_text(is_timed, "gpu", facts.gpu);
+  if (!is_timed) add(true, kind_names[static_cast<int>(facts.kind)], candidates_text(facts));
+  add_text(!facts.is_verdict(), "gpu", facts.gpu);
+  add(facts.threads_per_sm != 0, "sm_threads", format("{}", {facts.threads_per_sm}));
   add(facts.mode != run_mode::ordinary, "mode", mode_names[static_cast<int>(facts.mode)]);
   if (facts.work) add(true, "work", work_text(*facts.work));
   add(is_timed, "dynamic", class_text(facts.dynamic_class));
   add_text(is_timed, "tag", facts.tag);
   if (is_timed) add(true, "best", label(facts.best));
   if (facts.size && facts.work) add(true, "size", size_text(facts.work->kind, *facts.size));
+  add(facts.tiled_sides != 0, "tiled", side_names[facts.tiled_sides]);
   add(is_timed, "state", stage_names[static_cast<int>(facts.stage)]);
   add(facts.searched_count != 0, "timed",
       format("{}/{}", {facts.timed_count, facts.searched_count}));
-  add(is_timed && !facts.candidates.empty(), "ns", candidates_text(facts.candidates));
+  if (is_timed) add(!facts.candidates.empty(), "ns", candidates_text(facts));
   add(facts.rules.has_value(), "rules", rules_text(facts.rules.value_or(0)));
   line += facts.unknown_fields;
   for (const std::string& axis : table.axes)
     append(line, &axis == table.axes.data() ? " axes=\"{}" : ":{}", {escaped_field(axis, ':')});
   line += '"';
+  for (const std::vector<std::int64_t>& axis : facts.values)
+    append(line, &axis == facts.values.data() ? " values={}" : ":{}", {values_text(axis)});
   add_text(!table.given.empty(), "named", table.given);
   add_text(!table.cases.empty() || table.name != table.function(), "cases", table.cases);
   add(table.member_count != 1, "member", format("{}/{}", {table.member, table.member_count}));
@@ -90,9 +93,6 @@ class record_reader {
 
   bool read_field(const field& taken) {
     constexpr std::size_t most_name_bytes = 4096;
-    const auto is = [name = taken.name.c_str()](const char* known) {
-      return std::strcmp(name, known) == 0;
-    };
     if (seen_.size() > most_name_bytes) return false;
     (seen_ += taken.name) += ' ';
     table_id& table = facts.table;
@@ -103,11 +103,11 @@ class record_reader {
                                       {"source", &facts.source},
                                       {"gpu", &facts.gpu},
                                       {"tag", &facts.tag}}) {
-      if (!is(known)) continue;
+      if (!taken.is(known)) continue;
       *text = unescaped_field(taken.value);
       return true;
     }
-    if (is("axes")) {
+    if (taken.is("axes")) {
       for (const std::string_view axis : split(taken.value, ':'))
         table.axes.push_back(unescaped_field(axis));
       return true;
@@ -117,46 +117,48 @@ class record_reader {
 
   /// For a field that is no text.
   bool read_value(const field& taken, const std::string& value) {
-    const auto is = [name = taken.name.c_str()](const char* known) {
-      return std::strcmp(name, known) == 0;
-    };
     table_id& table = facts.table;
 
-    if (is("best")) return read_point(value, facts.best);
-    if (is("mode")) return read_name(value, mode_names, facts.mode);
-    if (is("state")) return read_name(value, stage_names, facts.stage);
-    if (is("work")) return read_work(value, facts.work.emplace());
-    if (is("size")) return read_size(value, facts.size.emplace());
-    if (is("rules")) return read_rules(value, facts.rules.emplace());
-    if (is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
-    if (is("member"))
+    if (taken.is("best")) return read_point(value, facts.best);
+    if (taken.is("mode")) return read_name(value, mode_names, facts.mode);
+    if (taken.is("state")) return read_name(value, stage_names, facts.stage);
+    if (taken.is("work")) return read_work(value, facts.work.emplace());
+    if (taken.is("size")) return read_size(value, facts.size.emplace());
+    if (taken.is("rules")) return read_rules(value, facts.rules.emplace());
+    if (taken.is("tiled")) return read_name(value, side_names, facts.tiled_sides);
+    if (taken.is("values")) return read_values(value, facts.values);
+    if (taken.is("sm_threads")) return read_number(value, facts.threads_per_sm);
+    if (taken.is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
+    if (taken.is("member"))
       return read_pair(value, table.member, table.member_count) &&
              table.member < table.member_count;
-    if (is("date")) return read_date(value, facts.date_ms);
-    if (is("baked")) return (facts.is_baked = value == "yes") || value == "no";
-    if (is("binary")) return read_hash(value, facts.binary);
-    if (is("code")) return read_hash(value, facts.code);
-    if (is("fits")) return read_hash(value, facts.fits);
-    if (std::int64_t bytes = 0; is("dynamic")) {
+    if (taken.is("date")) return read_date(value, facts.date_ms);
+    if (taken.is("baked")) return (facts.is_baked = value == "yes") || value == "no";
+    if (taken.is("binary")) return read_hash(value, facts.binary);
+    if (taken.is("code")) return read_hash(value, facts.code);
+    if (taken.is("fits")) return read_hash(value, facts.fits);
+    if (std::int64_t bytes = 0; taken.is("dynamic")) {
       if (!read_count(value, bytes)) return false;
       facts.dynamic_class = size_class(bytes);
       return true;
     }
-    if (is("ns") || read_name(taken.name, kind_names, facts.kind))
-      return facts.candidates.empty() && read_candidates(value, is("ns"), facts.candidates);
+    if (taken.is("ns") || read_name(taken.name, kind_names, facts.kind))
+      return facts.candidates.empty() && read_candidates(value, facts.kind, facts);
     (facts.unknown_fields += ' ') += taken.whole;
     return true;
   }
 
   void check_fields() {
     const bool is_timed = facts.kind == record_kind::timed;
-    for (const char* name : {"fits", "best", "work", "gpu", "dynamic", "tag"}) {
-      if (is_timed != has(name) && (is_timed || name != std::string_view{"work"}))
-        flaw = format(is_timed ? "{}= is missing" : "{}= does not go with a verdict", {name});
-    }
-    for (const char* name : {"code", "kernel"}) {
-      if (!has(name)) flaw = format("{}= is missing", {name});
-    }
+    const auto expect = [&](const char* name, bool is_wanted) {
+      if (is_wanted != has(name))
+        flaw = format(is_wanted ? "{}= is missing" : "{}= does not go with such a line", {name});
+    };
+    expect("values", facts.kind == record_kind::built);
+    for (const char* name : {"fits", "best", "dynamic", "tag"}) expect(name, is_timed);
+    if (is_timed) expect("work", true);
+    expect("gpu", !facts.is_verdict());
+    for (const char* name : {"code", "kernel"}) expect(name, true);
     if (!flaw.empty()) return;
     if (!is_timed) facts.stage = search_stage::settled;
     const point& first = is_timed ? facts.best : facts.candidates.front().candidate;
@@ -168,6 +170,8 @@ class record_reader {
     };
     for (const candidate_record& each : facts.candidates) check(each.candidate);
     check(first);
+    if (!facts.values.empty() && facts.values.size() != facts.table.axes.size())
+      flaw = "values= needs one list for each axis";
   }
 
   void unnamed_axes_for(const point& candidate) {
@@ -187,7 +191,7 @@ class record_reader {
     failure.kind = record_kind::failed;
     failure.table = facts.table;
     if (find("kernel=")) failure.table.name = unescaped_field(taken.value);
-    if (find("failed=")) read_candidates(taken.value, false, failure.candidates);
+    if (find("failed=")) read_candidates(taken.value, failure.kind, failure);
     facts = {};
     if (failure.table.name.empty() || failure.candidates.empty()) return;
     failure.candidates.resize(1);
@@ -195,7 +199,7 @@ class record_reader {
     failure.damaged_line = line;
     facts = std::move(failure);
     if (const point& first = facts.candidates[0].candidate; first.size() != facts.table.axes.size())
-      unnamed_axes_for(first.empty() ? point{0} : first);
+      unnamed_axes_for(first);
   }
 
   /// The lines of versions 1 and 2 are those of version 3 with fewer fields, but for two things:

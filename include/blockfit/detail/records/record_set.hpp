@@ -84,6 +84,7 @@ class record_set {
     std::sort(answers.begin(), answers.end(), is_less);
     const auto gives_way = [&](const line& held) {
       const record& own = *held.facts;
+
       const auto [first, end] = std::equal_range(answers.begin(), answers.end(), &own, is_less);
       return std::any_of(first, end, [&](const record* other) {
         return other->stage >= own.stage && (other->fits == own.fits || other->candidates.empty());

@@ -38,8 +38,7 @@ struct table_id {
 enum class likeness {
   other,
   unknown,  ///< a signature is missing or cut, so only their code can tell
-  close,    ///< it has been named since, or its lambda has moved
-  same,
+  same,     ///< also if it has been named since, or its lambda has moved
 };
 
 /// How the table of a record relates to the program's `own`.
@@ -47,9 +46,9 @@ inline likeness likeness_of(const table_id& stored, const table_id& own) {
   if ((!stored.given.empty() && stored.given != own.given) || stored.cases != own.cases ||
       stored.function() != own.function())
     return likeness::other;
-  const likeness equal = stored.given == own.given ? likeness::same : likeness::close;
-  if (stored.signature.empty()) return stored.name == own.name ? equal : likeness::unknown;
-  if (stored.signature == own.signature) return equal;
+
+  if (stored.signature.empty()) return stored.name == own.name ? likeness::same : likeness::unknown;
+  if (stored.signature == own.signature) return likeness::same;
   const bool is_lambda = has_lambda(own.signature.c_str());
   // A derived name holds a hash of the lambda's type, and so stands for it.
   if (is_lambda && stored.name.find('#') != std::string::npos && stored.given.empty() &&
@@ -57,8 +56,8 @@ inline likeness likeness_of(const table_id& stored, const table_id& own) {
     return stored.name == own.name ? likeness::same : likeness::other;
   std::string merged = stored.signature;
   const bool is_whole = !stored.is_cut() && !own.is_cut();
-  if (!stored.is_cut() && merge_signatures(merged, own.signature.c_str())) return equal;
-  if (is_lambda && !stored.given.empty()) return likeness::close;
+  if (!stored.is_cut() && merge_signatures(merged, own.signature.c_str())) return likeness::same;
+  if (is_lambda && !stored.given.empty()) return likeness::same;
   return is_whole ? likeness::other : likeness::unknown;
 }
 

@@ -35,6 +35,7 @@ inline cudaError_t check_tuning_size(std::size_t bytes, std::size_t lines, std::
 
 /// The format's line may stand anywhere, and many times, as after `sort` or `cat`.
 inline cudaError_t check_tuning_format(std::string_view text, std::string& why) {
+  if (text.size() > most_tuning_bytes) return check_tuning_size(text.size(), 0, why);
   bool is_blank = true;
   bool has_format = false;
   std::size_t count = 0;
@@ -68,7 +69,6 @@ inline void add_sorted(std::vector<record_set::line>& found, record_set& records
 /// Blank text is an empty set. Both sides of a Git conflict are read, as their records add up.
 inline cudaError_t read_tuning(std::string_view text, tuning_text& read, std::string& why) {
   constexpr std::string_view set_aside = "# damaged: ";  // how version 2 was saved with such a line
-  if (const cudaError_t status = check_tuning_size(text.size(), 0, why)) return status;
   if (const cudaError_t status = check_tuning_format(text, why)) return status;
   std::vector<record_set::line> found;
   std::string above;

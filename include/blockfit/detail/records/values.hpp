@@ -13,7 +13,7 @@
 // which is in lower case, was well formed.
 namespace blockfit::detail {
 
-constexpr const char* kind_names[] = {"failed", "passed", "needed"};
+constexpr const char* kind_names[] = {"failed", "passed", "needed", "built"};
 constexpr const char* mode_names[] = {"ordinary", "debug", "blocking", "tool"};
 constexpr const char* stage_names[] = {"unfinished", "finalists", "settled"};
 constexpr const char* rule_names[] = {"where",       "shared", "cluster",
@@ -61,29 +61,6 @@ inline bool read_point(std::string_view text, point& candidate) {
   return candidate.front() >= 1 && candidate.front() <= INT_MAX;
 }
 
-/// "256:4,128:4", or "256:4@1520,128:4@1544" if `are_timed`.
-inline bool read_candidates(std::string_view text, bool are_timed,
-                            std::vector<candidate_record>& candidates) {
-  for (const std::string_view part : split(text, ',')) {
-    candidate_record& each = candidates.emplace_back();
-    const std::size_t at = part.find('@');
-    if ((at != std::string_view::npos) != are_timed ||
-        !read_point(part.substr(0, at), each.candidate) ||
-        (are_timed && (!read_count(part.substr(at + 1), each.ns) || each.ns == 0)))
-      return false;
-  }
-  return true;
-}
-
-inline std::string candidates_text(const std::vector<candidate_record>& candidates) {
-  std::string text;
-  for (const candidate_record& each : candidates) {
-    append(text, each.ns != 0 ? "{}{}@{}" : "{}{}",
-           {text.empty() ? "" : ",", label(each.candidate), each.ns});
-  }
-  return text;
-}
-
 /// "4096x4096", or "512,768" for rows.
 inline bool read_size(std::string_view text, problem_size& size) {
   size = {1, 1, 1, 0};
@@ -99,6 +76,77 @@ inline std::string size_text(work_kind kind, const problem_size& size) {
   return format(kind == work_kind::rows ? "{},{}" : "{}",
                 {extent{size[0], size[1], size[2]}, size[3]});
 }
+
+/// "64,128:1,2,4".
+inline bool read_values(std::string_view text, std::vector<std::vector<std::int64_t>>& values) {
+  for (const std::string_view axis : split(text, ':')) {
+    values.emplace_back();
+    for (const std::string_view part : split(axis, ',')) {
+      if (!read_integer(part, values.back().emplace_back())) return false;
+    }
+  }
+  return true;
+}
+
+inline std::string values_text(const std::vector<std::int64_t>& axis) {
+  std::string text;
+  for (const std::int64_t value : axis) append(text, text.empty() ? "{}" : ",{}", {value});
+  return text;
+}
+
+/// "32x8/128x8/0/0/40/4096/0/256/6".
+inline bool read_build(std::string_view text, candidate_build& build) {
+  constexpr std::int64_t most = std::int64_t{1} << 30;
+  const std::vector<std::string_view> parts = split(text, '/');
+  auto part = parts.begin();
+  if (parts.size() != 9) return false;
+  for (extent* shape : {&build.threads, &build.tile}) {
+    problem_size sides;
+    if (!read_size(*part++, sides)) return false;
+    *shape = {sides[0], sides[1], sides[2]};
+    if (shortest_side(*shape) < 1) return false;
+  }
+  for (std::int64_t* number :
+       {&build.rows_per_block, &build.dynamic_bytes, &build.registers, &build.static_bytes,
+        &build.local_bytes, &build.max_threads, &build.blocks_per_sm}) {
+    if (!read_count(*part++, *number)) return false;
+    *number = smaller(*number, most);
+  }
+  return true;
+}
+
+/// "256:4,128:4". Each has `@` and its nanoseconds if they are timed, or its build if they are
+/// built.
+inline bool read_candidates(std::string_view text, record_kind kind, record& facts) {
+  for (const std::string_view part : split(text, ',')) {
+    candidate_record& each = facts.candidates.emplace_back();
+    const std::size_t at = part.find('@');
+    const std::string_view rest = part.substr(at + 1);
+    if (!read_point(part.substr(0, at), each.candidate) ||
+        (at != std::string_view::npos) != (kind >= record_kind::built) ||
+        (kind == record_kind::timed && (!read_count(rest, each.ns) || each.ns == 0)) ||
+        (kind == record_kind::built && !read_build(rest, facts.builds.emplace_back())))
+      return false;
+  }
+  return true;
+}
+
+inline std::string candidates_text(const record& facts) {
+  std::string text;
+  for (std::size_t place = 0; place < facts.candidates.size(); ++place) {
+    const candidate_record& each = facts.candidates[place];
+    append(text, each.ns != 0 ? "{}{}@{}" : "{}{}",
+           {place == 0 ? "" : ",", label(each.candidate), each.ns});
+    if (facts.builds.empty()) continue;
+    const candidate_build& build = facts.builds[place];
+    append(text, "@{}/{}/{}/{}/{}/{}/{}/{}/{}",
+           {build.threads, build.tile, build.rows_per_block, build.dynamic_bytes, build.registers,
+            build.static_bytes, build.local_bytes, build.max_threads, build.blocks_per_sm});
+  }
+  return text;
+}
+
+constexpr const char* side_names[] = {"none", "x", "y", "xy", "z", "xz", "yz", "xyz"};
 
 /// "rows(2^8x2^1,2^10)".
 inline bool read_work(std::string_view text, work_class& work) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <blockfit/detail/support/timed_candidate.hpp>
 #include <cmath>
 #include <cstddef>
 #include <optional>
@@ -15,11 +16,6 @@ struct entrant {
   double model_ns = 1;
   bool is_favourite = false;  ///< it has done well on a like problem
   bool is_finalist = false;   ///< a survey chose it, so all its timings may be queued at once
-};
-
-struct timed_candidate {
-  std::size_t index;
-  double ns;
 };
 
 struct race_timing {

@@ -9,6 +9,20 @@
 // Who enters a search, and in which order.
 namespace blockfit::detail {
 
+/// The choice, the winners of the sizes that an estimate rests on, and the fastest few.
+inline std::vector<std::size_t> favourites_in(const recollection& known) {
+  constexpr std::size_t most_favoured = 4;
+  std::vector<std::size_t> favourites{known.index};
+  if (known.basis == evidence::none) return {};
+  for (const estimate_source& each : known.expected.sources) {
+    if (favourites.size() <= most_favoured && !each.seen->winners.empty())
+      favourites.push_back(each.seen->winners.front());
+  }
+  for (std::size_t rank = 0; rank < std::min(known.times.size(), most_favoured); ++rank)
+    favourites.push_back(known.times[rank].index);
+  return favourites;
+}
+
 /// Moves them to just behind the first, in their order.
 inline void favour(std::vector<entrant>& ranked, const std::vector<std::size_t>& favourites) {
   auto place = ranked.begin() + 1;
@@ -65,28 +79,54 @@ inline void keep_finalists(std::vector<entrant>& entrants, const recollection& e
   }
 }
 
-/// For learning. `first` leads. The untuned choice, which leads `usable`, is among the first to be
-/// timed, and so are the neighbours of a best so far.
-inline std::vector<entrant> live_entrants(const tuned_table& table, std::vector<entrant> usable,
-                                          std::size_t first, const recollection& known) {
-  constexpr double hopeless_ratio = 2;
+/// Puts the estimate in place of the model. Where it rests on finished searches of this build at
+/// sizes nearby, only its best few are worth a timing, besides the `favourites`.
+inline void follow_estimate(std::vector<entrant>& usable, const expectation& expected,
+                            const std::vector<std::size_t>& favourites, tuned_table& table) {
+  constexpr double least_trusted_share = 0.6;
+  constexpr std::size_t most_shortlisted = 8;
+  constexpr double hopeless_ratio = 1.25;
+  constexpr double doubtful_ratio = 1.1;
+  const auto unknown = [&](const entrant& each) { return std::isinf(expected.ns[each.index]); };
+  if (expected.sources.empty() || std::any_of(usable.begin(), usable.end(), unknown)) return;
+  for (entrant& each : usable) each.model_ns = expected.ns[each.index];
+  std::sort(usable.begin(), usable.end(), [](const entrant& a, const entrant& b) {
+    return std::pair{a.model_ns, a.index} < std::pair{b.model_ns, b.index};
+  });
+  const double least = usable.front().model_ns;
+  for (entrant& each : usable) each.doubtful = each.model_ns > doubtful_ratio * least;
 
-  const std::size_t untuned = usable.front().index;
-  const bool knows_losers = usable.size() <= live_search::most_racers &&
-                            known.basis == evidence::nearest && known.is_of_next_size();
+  double trusted_share = 0;
+  for (const estimate_source& each : expected.sources) {
+    const record& facts = *each.seen->leading;
+    if (facts.is_settled() && facts.code == table.code() && facts.gpu == table.own().gpu)
+      trusted_share += each.share;
+  }
+  if (trusted_share < least_trusted_share) return;
+  std::size_t place = 0;
   const auto is_left_out = [&](const entrant& each) {
-    return each.index != first && each.index != untuned &&
-           (!is_safe_to_try(table, each.index, untuned) ||
-            (knows_losers &&
-             ns_of(known.times, each.index) > hopeless_ratio * known.times.front().ns));
+    return (++place > most_shortlisted || each.model_ns > hopeless_ratio * least) && place > 2 &&
+           std::find(favourites.begin(), favourites.end(), each.index) == favourites.end();
   };
   usable.erase(std::remove_if(usable.begin(), usable.end(), is_left_out), usable.end());
+}
+
+/// For learning. `first` leads. The untuned choice, which leads `usable`, is among the first to be
+/// timed, and so are the neighbours of a best so far.
+inline std::vector<entrant> live_entrants(tuned_table& table, std::vector<entrant> usable,
+                                          std::size_t first, const recollection& known) {
+  const std::size_t untuned = usable.front().index;
+  const auto is_unsafe = [&](const entrant& each) {
+    return each.index != first && !is_safe_to_try(table, each.index, untuned);
+  };
+  usable.erase(std::remove_if(usable.begin(), usable.end(), is_unsafe), usable.end());
+  std::vector<std::size_t> favourites = favourites_in(known);
+  favourites.insert(favourites.begin(), {first, untuned});
+  follow_estimate(usable, known.expected, favourites, table);
   const auto leader = std::find_if(usable.begin(), usable.end(),
                                    [&](const entrant& each) { return each.index == first; });
   leader->doubtful = false;
   std::rotate(usable.begin(), leader, leader + 1);
-  std::vector<std::size_t> favourites{untuned};
-  favourites.insert(favourites.end(), known.favourites.begin(), known.favourites.end());
   if (table.last_winner) favourites.push_back(*table.last_winner);
   if (known.basis == evidence::unfinished && known.times.size() > 1) {
     const lattice places{usable, lengths_of(*table.kernel->table)};

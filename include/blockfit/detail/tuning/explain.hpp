@@ -9,7 +9,10 @@ namespace blockfit::detail {
 
 /// What a report needs of a problem, to be used outside the lock.
 struct problem_account {
-  recollection known;
+  recollection known;  ///< whose records may be gone
+  std::string grounds;
+  bool is_stored = false;
+
   std::vector<ban> bans;
   std::string remarks;
   const char* decider = "the tuner, untimed";
@@ -23,11 +26,26 @@ inline const char* decider_of(evidence basis, bool is_own) {
       return is_own ? "the tuner, by measurement" : "the tuner, from a stored result";
     case evidence::unfinished: return "the tuner, from an unfinished search";
     case evidence::same_size: return "the tuner, from a result of another build or other options";
-    case evidence::nearest: return "the tuner, from the nearest tuned size";
-    case evidence::hint: return "the tuner, starting from a result of another GPU or size";
+    case evidence::other_sizes: return "the tuner, from the times at other sizes";
+    case evidence::other_gpu: return "the tuner, from the times on another GPU";
     case evidence::none: break;
   }
   return "the tuner, untimed";
+}
+
+inline std::string grounds_of(const expectation& expected, const std::string& own_gpu) {
+  std::string text = "This size was not tuned here. The expected times rest on:\n";
+  double model_share = 1;
+  for (const estimate_source& each : expected.sources) {
+    const record& facts = *each.seen->leading;
+    model_share -= each.share;
+    append(text, "  {}%: {} times at size {}{}{}, where {} won\n",
+           {std::lround(100 * each.share), each.seen->times.size(),
+            size_text(facts.problem_class().kind, facts.timed_size()),
+            facts.gpu != own_gpu ? " on " : "", facts.gpu != own_gpu ? facts.gpu.c_str() : "",
+            label(facts.best)});
+  }
+  return text + format("  {}%: the model alone\n", {std::lround(100 * model_share)});
 }
 
 /// `problem` may be null.
@@ -38,13 +56,21 @@ inline problem_account account_of(tuned_table& table, const posed_problem& posed
   told.known =
       recaller{table, posed.key, tag, table.without_bans(posed.ranked), &told.remarks}.recall();
   if (problem != nullptr) told.known.basis = problem->basis;
-  if (told.known.basis > evidence::same_size) told.known.times.clear();
+
   if (told.known.basis == evidence::settled) told.remarks.clear();
-  if (told.known.basis == evidence::none) told.known.source = nullptr;
-  const record* source = told.known.source.get();
+  const record* source = told.known.basis <= evidence::same_size ? told.known.source : nullptr;
   told.is_own = source != nullptr && source->is_own && told.known.basis == evidence::settled;
+  told.is_stored = source != nullptr;
   told.searched_count = source != nullptr ? static_cast<std::size_t>(source->searched_count) : 0;
   told.decider = decider_of(told.known.basis, told.is_own);
+  if (source != nullptr && source->size) {
+    told.grounds = format(
+        "The stored result is for size {}, where {} of {} candidates were timed.\n",
+        {size_text(posed.key.work.kind, *source->size), source->timed_count, told.searched_count});
+  }
+  if (source == nullptr && told.known.basis != evidence::none)
+    told.grounds = grounds_of(told.known.expected, table.own().gpu);
+  if (told.known.basis == evidence::none) told.known.expected = {};
   if (problem != nullptr && problem->search != nullptr && !problem->search->times().empty()) {
     told.known.times = problem->search_times();
     told.searched_count = problem->usable_count;
@@ -70,21 +96,22 @@ inline void add_timings(report& explained, const problem_account& told, const ad
     } else if (row.measured_ns > 0) {
       row.reason = format("measured at {} us", {microseconds(row.measured_ns)});
       if (row.measured_ns < best_ns) row.reason += ", but not clearly faster";
-    } else if (told.known.source != nullptr && row.outcome == verdict::chosen) {
+    } else if (told.is_stored && row.outcome == verdict::chosen) {
       row.reason = "the stored result";
+    } else if (const std::vector<double>& ns = told.known.expected.ns;
+               !given.is_learning && !told.known.expected.sources.empty() &&
+               std::isfinite(ns[row.candidate.index()])) {
+      row.reason =
+          format("not timed; expected to take {} us", {microseconds(ns[row.candidate.index()])});
     } else {
       row.reason = given.is_learning ? "not timed yet" : "not timed";
     }
   }
-  const record* source = told.known.source.get();
   if (told.is_own) {
     append(explained.advice, "{} of {} candidates have been timed.\n",
            {told.known.times.size(), told.searched_count});
-  } else if (source != nullptr && source->size && source->work) {
-    append(
-        explained.advice,
-        "The stored result is for size {}, where {} of {} candidates were timed.\n",
-        {size_text(source->work->kind, *source->size), source->timed_count, told.searched_count});
+  } else {
+    explained.advice += told.grounds;
   }
 }
 

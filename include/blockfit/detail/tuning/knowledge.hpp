@@ -77,30 +77,22 @@ class knowledge {
     problem.untuned = usable.front().index;
     problem.usable_count = usable.size();
     recollection known = recaller{table, problem.key, problem.tag, usable}.recall();
-    const bool keeps_first_choice = problem.untuned == posed.ranked.front().index;
-    // Only a measurement of its own size outranks a preference.
+    // Only a measurement of its own size outranks a preference, and only this GPU's a baked choice.
+    const bool keeps_first_choice =
+        problem.untuned == posed.ranked.front().index &&
+        (posed.follows_preference || (posed.follows_baked && known.basis >= evidence::other_gpu));
     const bool is_taken = known.basis <= evidence::same_size ||
-                          (known.basis <= (learns ? evidence::hint : evidence::nearest) &&
-                           !(posed.follows_preference && keeps_first_choice) &&
+                          (known.basis != evidence::none && !keeps_first_choice &&
                            is_safe_to_try(table, known.index, problem.untuned));
     problem.basis = is_taken ? known.basis : evidence::none;
-    problem.source = is_taken ? known.source : nullptr;
+    problem.source = is_taken ? table.shared(known.source) : nullptr;
     const auto is_usable = [&](std::size_t index) {
       return std::any_of(usable.begin(), usable.end(),
                          [&](const entrant& each) { return each.index == index; });
     };
     std::size_t answer = is_taken ? known.index : untuned_choice;
-    if (!is_taken && usable.size() != posed.ranked.size()) {
-      // The default policy knows of no bans. The class's middle stands for all its sizes, so that
-      // the choice does not depend on which came first.
-      answer = problem.untuned;
-      const std::vector<entrant> ranked =
-          rank_plain_work(table.profile(), problem.key.shape_at(problem.key.work.middle()));
-      const auto first = std::find_if(ranked.begin(), ranked.end(),
-                                      [&](const entrant& each) { return is_usable(each.index); });
-      if (first != ranked.end() && !(posed.follows_preference && keeps_first_choice))
-        answer = first->index;
-    }
+    if (!is_taken && usable.size() != posed.ranked.size())  // the default policy knows of no bans
+      answer = keeps_first_choice ? problem.untuned : best_in_class(table, problem.key, usable);
     const std::uint32_t agreed = agree(problem, answer);
     const bool can_agree =
         agreed == untuned_choice ? usable.size() == posed.ranked.size() : is_usable(agreed);
@@ -108,11 +100,15 @@ class knowledge {
 
     constexpr double least_launch_ns = 3000;
     const double guess_ns =
-        known.is_of_next_size() ? known.times.front().ns : usable.front().model_ns;
+        known.basis <= evidence::same_size && !known.times.empty() ? least_ns(known.times)
+        : known.expected.sources.empty() || std::isinf(known.expected.ns[known.index])
+            ? usable.front().model_ns
+            : known.expected.ns[known.index];
     if (!problem.is_timed) problem.ns = std::max(guess_ns, least_launch_ns);
     if (known.basis <= evidence::unfinished && !problem.must_learn_again)
       problem.note_times(known.times);
-    if (posed.fallback) table.is_needed[*posed.fallback] = 1;
+    table.note_needs(posed);
+    table.is_tuned = table.is_tuned || learns;
     if (problem.key.is_invariant() && problem.basis != evidence::settled)
       table.is_needed[is_taken ? known.index : problem.untuned] = 1;
     return known;
@@ -124,9 +120,9 @@ class knowledge {
     own_.add({kept});
     ++record_count;
     for (tuned_table& each : tables) {
-      if (kept->kind == record_kind::timed && each.declaration != table.declaration) continue;
+      if (!kept->is_verdict() && each.declaration != table.declaration) continue;
       each.add(kept);
-      if (kept->kind != record_kind::timed) each.judge();
+      if (kept->is_verdict()) each.judge();
     }
     return kept;
   }
@@ -178,11 +174,17 @@ class knowledge {
     }
   }
 
-  const record_set& own_records() const { return own_; }
+  /// Naming a build is slow, so that waits until its records are wanted.
+  const record_set& own_records() {
+    for (tuned_table& table : tables) {
+      if (std::optional<record> build = table.describe_build()) keep(table, std::move(*build));
+    }
+    return own_;
+  }
 
-  record_set all_records() const {
+  record_set all_records() {
     record_set all = given_ != nullptr ? given_->records : record_set{};
-    all.merge(own_);
+    all.merge(own_records());
     return all;
   }
 
@@ -206,12 +208,31 @@ class knowledge {
       for (std::size_t index = 0; table.is_whole() && index < table.bans.size(); ++index) {
         if (table.is_needed[index] != 0) needed.push_back(index);
       }
+      if (std::optional<record> build = table.describe_build())
+        all.add({keep(table, std::move(*build))});
       if (!needed.empty())
         all.add({share(new record{table.verdict_on(record_kind::needed, needed)})});
     }
   }
 
  private:
+  /// The model's choice for the middle of the class, so that it does not depend on which size came
+  /// first.
+  static std::size_t best_in_class(const tuned_table& table, const problem_key& key,
+                                   const std::vector<entrant>& usable) {
+    const std::vector<double> times =
+        modelled_times(&table.profile(), table.bans.size(),
+                       {key.work.kind, key.work.middle(), key.is_invariant(), key.tiled_sides});
+    std::size_t best = usable.front().index;
+    for (const entrant& each : usable) {
+      if (times[each.index] < times[best] ||
+          (times[each.index] == times[best] && key.work.kind != work_kind::custom &&
+           each.index < best))
+        best = each.index;
+    }
+    return best;
+  }
+
   tuned_table& find_or_add_table(const snapshot& loaded) {
     const std::string gpu = gpu_of(loaded.profile.device);
     for (tuned_table& each : tables) {
@@ -240,10 +261,9 @@ class knowledge {
                                     std::chrono::system_clock::now().time_since_epoch())
                                     .count();
     const std::int64_t latest_ms =
-        fresh->kind != record_kind::timed
-            ? table.last_judged_ms()
-            : std::max(own_.latest_ms(fresh),
-                       given_ != nullptr ? given_->records.latest_ms(fresh) : 0);
+        fresh->is_verdict() ? table.last_judged_ms()
+                            : std::max({fresh->date_ms, own_.latest_ms(fresh),
+                                        given_ != nullptr ? given_->records.latest_ms(fresh) : 0});
     fresh->date_ms = std::max(now_ms, latest_ms + 1);
     return fresh;
   }

@@ -153,8 +153,9 @@ class BLOCKFIT_PER_LIBRARY measurement {
       entrants = table.without_bans(entrants, options_.check ? ban::failed_elsewhere : ban::none);
       is_whole_table_ = options_.max_candidates >= entrants.size();
       if (is_whole_table_ && !entrants.empty())
-        favour(entrants, recaller{table, posed_.key, tuner_.tag, entrants}.recall().favourites);
-      if (posed_.fallback) table.is_needed[*posed_.fallback] = 1;
+        favour(entrants, favourites_in(recaller{table, posed_.key, tuner_.tag, entrants}.recall()));
+      table.note_needs(posed_);
+      table.is_tuned = true;
     });
     step_.candidates = std::min(entrants.size(), options_.max_candidates);
     return entrants.empty() ? tuner_state::refuse_all_banned(why) : cudaSuccess;

@@ -2,8 +2,8 @@
 
 #include <blockfit/detail/records/record.hpp>
 #include <blockfit/detail/support/stable_hash.hpp>
+#include <blockfit/detail/tuning/fitting.hpp>
 #include <blockfit/detail/tuning/ranking.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,21 +17,13 @@ struct problem_key {
   problem_size size{};  ///< of the first work that posed it
   double items = 0;
   unsigned rules = 0;
+  unsigned tiled_sides = 0;
   int dynamic_class = -1;
+
   std::uint64_t fits = 0;  ///< which candidates fit, their blocks per SM, and the launch options
   std::uint64_t fits_without_preference = 0;  ///< a result for that also holds
 
   bool is_invariant() const { return (rules & invariant_rule) != 0; }
-
-  /// Plain work of its kind.
-  work_shape shape_at(const problem_size& other) const {
-    work_shape shape;
-    shape.kind = work.kind;
-    shape.modifiers = is_invariant() ? is_batch_invariant : 0;
-    shape.count = {other[0], other[1], other[2]};
-    shape.row_length = other[3];
-    return shape;
-  }
 };
 
 /// A work as a tuner needs it. Its callables have run, so it can be used under a lock.
@@ -39,7 +31,8 @@ struct posed_problem {
   problem_key key;
   std::vector<entrant> ranked;  ///< the candidates that fit, the untuned choice first
   bool follows_preference = false;
-  std::optional<std::size_t> fallback;  ///< under a `where`, the fitting one with the largest tile
+  bool follows_baked = false;          ///< a choice that was baked for this architecture
+  std::vector<std::size_t> fallbacks;  ///< that a smaller table needs, to run and to know such work
   std::uint64_t digest = 0;
   std::uint64_t common_digest = 0;  ///< the same in every copy of the table, whatever its resources
 };
@@ -85,38 +78,38 @@ inline unsigned rules_of(const planning_input& input) {
   return shape.has(is_batch_invariant) ? rules | invariant_rule : rules;
 }
 
-/// Fills in all but `ranked` and `follows_preference`. Fails as `choose` does when nothing fits.
+/// Fills in all that needs no model. Fails as `choose` does when nothing fits.
 inline cudaError_t classify(const planning_input& given, posed_problem& posed, std::string& why) {
   const planning_input input = for_any_count(given);
   const work_shape& shape = input.work.shape;
   problem_key& key = posed.key;
   stable_hash fits;
   stable_hash members;
-  extent covered{count_limit, count_limit, count_limit};
-  const candidate_spec* largest = nullptr;
+  fitting_candidates fitting;
+
   fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent}).add(shape.cluster);
   const cudaError_t status =
       for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
         const candidate_spec& spec = *candidate.spec;
         fits.add(static_cast<std::int64_t>(spec.index) << 16 | found.resident.blocks_per_sm);
         members.add(static_cast<std::int64_t>(spec.index));
-        if (largest == nullptr) key.dynamic_class = size_class(found.request.dynamic_bytes);
-        if (largest == nullptr || std::pair{spec.tile.x, spec.tile.volume()} >
-                                      std::pair{largest->tile.x, largest->tile.volume()})
-          largest = &spec;
-        if (shape.kind == work_kind::custom) note_covered(covered, found.grid, spec.tile);
+        if (fitting.empty()) key.dynamic_class = size_class(found.request.dynamic_bytes);
+        fitting.push_back(
+            {&spec, found.grid, candidate.static_bytes() + found.request.dynamic_bytes});
       });
   if (status != cudaSuccess) return status;
   if (shape.kind == work_kind::custom) fits.add_text(shape.has(has_size) ? "size" : "sides");
   key.fits_without_preference = fits.value();
   if (shape.preference != 0) fits.add(static_cast<std::int64_t>(shape.preference));
   key.fits = fits.value();
-  key.size = shape.kind == work_kind::custom && !shape.has(has_size)
-                 ? problem_size{covered.x, covered.y, covered.z, 0}
-                 : size_of_shape(shape);
-  key.work = work_class::of(shape.kind, key.size);
+  key.size = size_of_shape(shape);
   key.rules = rules_of(input);
-  if ((key.rules & where_rule) != 0) posed.fallback = largest->index;
+  posed.fallbacks = fallbacks_for(fitting, key.rules);
+  if (shape.kind == work_kind::custom) {
+    if (!shape.has(has_size)) key.size = covered_by(fitting, posed.fallbacks);
+    key.tiled_sides = tiled_sides_of(fitting, key.size);
+  }
+  key.work = work_class::of(shape.kind, key.size);
   const bool plain = is_plain(input.profile, input.work);
   posed.digest = digest_of(shape, key.size, plain ? 0 : fits.add(key.dynamic_class).value());
   posed.common_digest =
@@ -129,6 +122,8 @@ inline cudaError_t pose(const planning_input& given, posed_problem& posed, std::
   if (const cudaError_t status = classify(input, posed, why)) return status;
   if (const cudaError_t status = rank_by_model(input, posed.ranked, why)) return status;
   posed.key.items = static_cast<double>(size_of(input).items);
+  choice baked;
+  posed.follows_baked = has_baked_choice(input, baked);
   posed.follows_preference = is_preferred(input.profile, input.work, posed.ranked.front().index);
   return cudaSuccess;
 }

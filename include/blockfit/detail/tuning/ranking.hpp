@@ -45,27 +45,6 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
   return status;
 }
 
-/// Empty if nothing fits.
-inline std::vector<entrant> rank_plain_work(const table_profile& profile, const work_shape& shape) {
-  work_data work;
-  work.shape = shape;
-  std::vector<entrant> ranked;
-  std::string why;
-  if (shape.kind != work_kind::custom && check_work(shape, why) == cudaSuccess)
-    rank_by_model(for_any_count({profile, work}), ranked, why);
-  return ranked;
-}
-
-/// The model's cost of a candidate over the least; 0 if it is not among them.
-inline double cost_over_least(const std::vector<entrant>& ranked, std::size_t index) {
-  if (ranked.empty()) return 0;
-  const auto by_cost = [](const entrant& a, const entrant& b) { return a.model_ns < b.model_ns; };
-  const double least_ns = std::min_element(ranked.begin(), ranked.end(), by_cost)->model_ns;
-  const auto found = std::find_if(ranked.begin(), ranked.end(),
-                                  [&](const entrant& each) { return each.index == index; });
-  return found != ranked.end() && least_ns > 0 ? found->model_ns / least_ns : 0;
-}
-
 inline axis_lengths lengths_of(const candidate_table& table) {
   return {table.axis_sizes().begin(), table.axis_sizes().end()};
 }

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <blockfit/detail/backend/timing.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
+#include <blockfit/detail/estimate/estimator.hpp>
+#include <blockfit/detail/estimate/recorded_build.hpp>
 #include <blockfit/detail/records/record_set.hpp>
 #include <blockfit/detail/space/name_match.hpp>
 #include <blockfit/detail/tuning/code_identity.hpp>
@@ -21,10 +23,6 @@ enum class ban : char {
   failed_elsewhere,  ///< it failed a check in another build, so it may be checked again
   failed,
 };
-
-inline std::string gpu_of(const device_limits& device) {
-  return format("{}, sm_{}, {} SMs", {device.name, device.architecture, device.sm_count});
-}
 
 /// One table on one model of GPU: the bridge between its candidates and the records about them. Not
 /// thread-safe.
@@ -59,6 +57,9 @@ class tuned_table {
   std::atomic<bool> has_copies{false};  ///< another table has the same declaration
   std::vector<ban> bans;
   std::vector<char> is_needed;
+  unsigned needed_rules = 0;  ///< those of fit that any of its work has had
+  bool is_tuned = false;      ///< this process has learnt on it, or would have
+
   std::multimap<work_class, stored_times> times;  ///< on any GPU, and from any build
   std::optional<std::size_t> last_winner;
   /// What `tune` took for batch-invariant problems, by their digests and the classes of their
@@ -75,6 +76,8 @@ class tuned_table {
 
   void complete(const snapshot& whole) {
     profile_ = &whole.profile;
+    estimates_.reset();
+
     is_whole_ = true;
     // Only the driver names such a table's candidates, and a save must not call that.
     if (kernel->table->first().type_name == nullptr) code();
@@ -97,6 +100,9 @@ class tuned_table {
   void forget_records() {
     times.clear();
     verdicts_.clear();
+    estimates_.reset();
+    latest_ = latest_build_ = nullptr;
+
     has_failures_ = false;
   }
 
@@ -106,9 +112,55 @@ class tuned_table {
         judges_this(*facts) ? likeness::same : likeness_of(facts->table, own_.table);
     if (alike == likeness::other || facts->kind == record_kind::needed) return;
     has_failures_ = has_failures_ || facts->kind == record_kind::failed;
-    if (facts->kind != record_kind::timed) verdicts_.push_back({facts, alike});
-    if (facts->kind == record_kind::timed && facts->work)
-      times.emplace(*facts->work, stored_times{facts, alike});
+    if (facts->is_verdict()) return verdicts_.push_back({facts, alike});
+    if (facts->kind == record_kind::timed)
+      times.emplace(facts->problem_class(), stored_times{facts, alike});
+    if (facts->gpu != own_.gpu || facts->mode != own_.mode) return;
+    const auto note = [&](shared_record& latest) {
+      if (latest == nullptr || latest->date_ms < facts->date_ms) latest = facts;
+    };
+    note(latest_);
+    if (facts->kind == record_kind::built) note(latest_build_);
+  }
+
+  void note_needs(const posed_problem& posed) {
+    for (const std::size_t index : posed.fallbacks) is_needed[index] = 1;
+    needed_rules |= posed.key.rules & rules_of_fit;
+  }
+
+  /// One of its `times`.
+  shared_record shared(const record* facts) const {
+    auto at = times.lower_bound(facts->problem_class());
+    while (at->second.facts.get() != facts) ++at;
+    return at->second.facts;
+  }
+
+  candidate_finder finder() const {
+    return [this](const point& stored, const record& from) { return indices_of(stored, from); };
+  }
+
+  estimator& estimates() {
+    if (!estimates_) estimates_.emplace(profile_, bans.size(), finder(), own_.gpu);
+    return *estimates_;
+  }
+
+  /// Baking takes the build that was described last. So this one is described again where another
+  /// has been tuned since, even if it had nothing left to learn. Nothing if there is no need.
+  std::optional<record> describe_build() {
+    if (!has_timed_ && (!is_tuned || latest_ == nullptr)) return {};
+    if (latest_build_ != nullptr && latest_build_->code == code() && latest_->code == code())
+      return {};
+    record made = new_record();
+    made.kind = record_kind::built;
+    made.date_ms = latest_ != nullptr ? latest_->date_ms : 0;
+    made.threads_per_sm = profile_->device.threads_per_sm;
+    made.values = declared_values(*kernel->table);
+    for (const candidate_profile& each : profile_->candidates) {
+      if (!each.spec->is_compiled()) continue;
+      made.candidates.push_back({point_at(each.spec->index)});
+      made.builds.push_back(build_of(each));
+    }
+    return made;
   }
 
   /// Brings `bans` up to date with the verdicts.
@@ -165,6 +217,8 @@ class tuned_table {
     made.gpu.clear();
     made.mode = run_mode::ordinary;
     made.binary = kind != record_kind::needed ? binary() : 0;
+    if (kind == record_kind::needed) made.rules = needed_rules;
+
     for (const std::size_t index : indices) made.candidates.push_back({point_at(index)});
     return made;
   }
@@ -172,6 +226,7 @@ class tuned_table {
   /// The same for a search, whose `winner` is among `timed`.
   record times_of(const problem_key& key, const std::string& tag, std::size_t winner,
                   std::vector<timed_candidate> timed, std::size_t searched, search_stage stage) {
+    has_timed_ = true;
     record made = new_record();
     made.tag = tag;
     made.work = key.work;
@@ -179,6 +234,8 @@ class tuned_table {
     made.fits = key.fits;
     made.size = key.size;
     made.rules = key.rules;
+    made.tiled_sides = key.tiled_sides;
+
     made.best = point_at(winner);
     made.stage = stage;
     made.timed_count = static_cast<int>(timed.size());
@@ -211,7 +268,7 @@ class tuned_table {
   /// signature, as a damaged line may, goes by its name alone.
   bool judges_this(const record& facts) const {
     const table_id& table = facts.table;
-    if (facts.kind == record_kind::timed) return false;
+    if (!facts.is_verdict()) return false;
     return table.signature.empty()
                ? is_called(own_.table.name, table.name)
                : table.signature == own_.table.signature && table.cases == own_.table.cases;
@@ -261,10 +318,14 @@ class tuned_table {
   record own_;                  ///< what all its records have in common
   std::string full_signature_;  ///< from all its candidates, where its name rests on a few
   std::vector<stored_times> verdicts_;
+  shared_record latest_;        ///< of the times and builds on this GPU
+  shared_record latest_build_;  ///< of those builds
+  std::optional<estimator> estimates_;
   std::optional<std::uint64_t> binary_;
   std::optional<bool> is_private_;
   bool has_read_code_ = false;
   bool has_failures_ = false;
+  bool has_timed_ = false;
   bool is_whole_ = false;
 };
 

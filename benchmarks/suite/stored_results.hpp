@@ -1,0 +1,92 @@
+#pragma once
+
+#include <blockfit/detail/estimate/estimator.hpp>
+#include <blockfit/detail/records/record_set.hpp>
+
+#include "replay.hpp"
+
+// What `sweep --results` stored, on a recorded case in place of a GPU.
+namespace bench {
+
+using record_list = std::vector<const blockfit::detail::record*>;
+
+/// The kernel's times, whose key is its name, and all else about their table.
+inline record_list records_of(const std::string& kernel, const blockfit::detail::record_set& all) {
+  using namespace blockfit::detail;
+  record_list records;
+  all.for_each([&](const record_set::line& each) {
+    if (each.facts->tag == kernel) records.push_back(each.facts.get());
+  });
+  if (records.empty()) throw std::runtime_error{"the tuning file has no times for " + kernel};
+  all.for_each([&, code = records.front()->code](const record_set::line& each) {
+    if (each.facts->kind != record_kind::timed && each.facts->code == code)
+      records.push_back(each.facts.get());
+  });
+  return records;
+}
+
+inline std::size_t index_of(const recorded_case& recorded,
+                            const blockfit::detail::point& candidate) {
+  std::size_t index = 0;
+  for (std::size_t axis = 0; axis < recorded.axes.size(); ++axis) {
+    const std::vector<std::int64_t>& points = recorded.axes[axis].points;
+    const auto found = std::find(points.begin(), points.end(), candidate.at(axis));
+    if (found == points.end())
+      throw std::runtime_error{recorded.kernel + " was tuned with other axes"};
+    index = index * points.size() + static_cast<std::size_t>(found - points.begin());
+  }
+  return index;
+}
+
+inline blockfit::detail::sized_work work_of(const recorded_case& recorded) {
+  const blockfit::detail::work_shape& shape = recorded.shape;
+  return {shape.kind, {shape.count.x, shape.count.y, shape.count.z, shape.row_length}};
+}
+
+class stored_results {
+ public:
+  stored_results(const recorded_case& recorded, const blockfit::device_limits& device,
+                 const record_list& records)
+      : recorded_{recorded}, model_{recorded, device} {
+    using namespace blockfit::detail;
+    sized_work asked = work_of(recorded);
+    const work_class own = work_class::of(asked.kind, asked.size);
+    asked.size = own.middle();
+    record_list times;
+    for (const record* each : records) {
+      if (each->kind != record_kind::timed) continue;
+      times.push_back(each);
+      asked.tiled_sides = each->tiled_sides;
+      if (each->work != own) continue;
+      asked.size = each->timed_size();
+      if (each->gpu == gpu_of(device)) winner_ = index_of(recorded, each->best);
+    }
+    const auto find = [&](const point& candidate, const record&) {
+      return std::vector<std::size_t>{index_of(recorded, candidate)};
+    };
+    expected =
+        estimates_.emplace(&model_.profile(), recorded.candidates.size(), find, gpu_of(device))
+            .at(asked, times);
+  }
+
+  blockfit::detail::expectation expected;
+
+  /// The winner of its class of sizes if that fits, or else the least expected time that does.
+  pick frozen_choice() const {
+    if (winner_ && recorded_.candidates[*winner_].fits()) return winner_;
+    pick best;
+    for (std::size_t index = 0; index < expected.ns.size(); ++index) {
+      if (recorded_.candidates[index].fits() && (!best || expected.ns[index] < expected.ns[*best]))
+        best = index;
+    }
+    return best;
+  }
+
+ private:
+  const recorded_case& recorded_;
+  replay model_;
+  std::optional<blockfit::detail::estimator> estimates_;
+  pick winner_;
+};
+
+}  // namespace bench

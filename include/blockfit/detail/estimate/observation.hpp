@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <blockfit/detail/records/record.hpp>
+#include <blockfit/detail/support/timed_candidate.hpp>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+// What the records of one problem say together, of the candidates of one table.
+namespace blockfit::detail {
+
+/// The table's candidates that a record's stands for: none if it is gone, and several if there is a
+/// new axis.
+using candidate_finder = std::function<std::vector<std::size_t>(const point&, const record&)>;
+
+struct observation {
+  const record* leading = nullptr;
+  std::vector<timed_candidate> times;  ///< on the clock of `leading`
+  std::vector<std::size_t> winners;    ///< what the choice stands for
+};
+
+/// Whether the two timed the same instructions on the same problem, as far as records tell. A baked
+/// build has fewer candidates, and so a code of its own.
+inline bool can_pool(const record& a, const record& b) {
+  return a.work == b.work && a.dynamic_class == b.dynamic_class && a.gpu == b.gpu &&
+         a.mode == b.mode && (a.code == b.code || a.is_baked || b.is_baked);
+}
+
+inline observation observe(const record& facts, const candidate_finder& find) {
+  observation seen{&facts, {}, find(facts.best, facts)};
+  for (const candidate_record& each : facts.candidates) {
+    for (const std::size_t index : find(each.candidate, facts))
+      seen.times.push_back({index, static_cast<double>(each.ns)});
+  }
+  return seen;
+}
+
+/// The first record leads, and those that `can_pool` with it add the candidates that it lacks.
+/// Another run's winner, which it never timed, takes over if that is clearly faster.
+inline observation observe(const std::vector<const record*>& records,
+                           const candidate_finder& find) {
+  constexpr double clear_lead = 1.03;
+  observation seen = observe(*records.front(), find);
+  for (const record* facts : records) {
+    if (facts == seen.leading || !can_pool(*seen.leading, *facts)) continue;
+    const observation other = observe(*facts, find);
+    const bool competes = !other.winners.empty() && !seen.winners.empty() &&
+                          !seen.leading->is_fixed() && ns_of(seen.times, other.winners[0]) == 0;
+    if (pool_times(seen.times, other.times) == 0 || !competes) continue;
+    const double ns = ns_of(seen.times, other.winners[0]);
+    if (ns != 0 && clear_lead * ns < ns_of(seen.times, seen.winners[0]))
+      seen.winners = other.winners;
+  }
+  return seen;
+}
+
+}  // namespace blockfit::detail

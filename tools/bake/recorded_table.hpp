@@ -1,0 +1,126 @@
+#pragma once
+
+#include <blockfit/detail/estimate/estimator.hpp>
+#include <blockfit/detail/planner/complete_profile.hpp>
+#include <climits>
+#include <map>
+#include <memory>
+
+#include "builds.hpp"
+
+namespace bake {
+
+/// One table on one GPU, made again from its records, so that the library's estimate can run.
+class recorded_table {
+ public:
+  recorded_table(const table_records& table, const std::string& gpu) {
+    for (const record* each : table.times) {
+      if (each->gpu == gpu) times.push_back(each);
+    }
+    record_list builds;
+    for (const record* each : table.builds) {
+      const auto is_its = [&](const record* timed) { return timed->code == each->code; };
+      if (each->gpu == gpu && std::any_of(times.begin(), times.end(), is_its))
+        builds.push_back(each);
+    }
+    // A baked build alone does not describe what a whole one has timed.
+    if (builds.empty() || builds.front()->is_baked != times.front()->is_baked || !rebuild(builds))
+      list_timed();
+    estimates.emplace(profile_.get(), count_, finder(), gpu);
+  }
+  recorded_table(const recorded_table&) = delete;
+  recorded_table& operator=(const recorded_table&) = delete;
+
+  record_list times;
+  std::map<point, std::size_t> indices;  ///< of the candidates that are known, and can run
+  std::optional<detail::estimator> estimates;
+
+  std::size_t count() const { return count_; }
+
+  /// Null where no record describes the candidates.
+  const detail::table_profile* profile() const { return profile_.get(); }
+
+  detail::candidate_finder finder() const {
+    return [this](const point& candidate, const record&) {
+      const auto found = indices.find(candidate);
+      return found != indices.end() ? index_list{found->second} : index_list{};
+    };
+  }
+
+ private:
+  void list_timed() {
+    profile_.reset();
+    indices.clear();
+    for (const record* facts : times) {
+      indices.try_emplace(facts->best, indices.size());
+      for (const detail::candidate_record& each : facts->candidates)
+        indices.try_emplace(each.candidate, indices.size());
+    }
+    count_ = indices.size();
+  }
+
+  /// False if the records make no table.
+  bool rebuild(const record_list& builds) {
+    constexpr double most_points = 4096;
+    const record& newest = *builds.front();
+    std::vector<detail::axis_points> axes;
+    double points = 1;
+    for (const std::vector<std::int64_t>& values : newest.values) {
+      axes.push_back({values.data(), values.size()});
+      points *= static_cast<double>(values.size());
+    }
+    if (points > most_points || newest.threads_per_sm == 0 ||
+        detail::device_of(newest.gpu).sm_count == 0)
+      return false;
+    table_ =
+        std::make_unique<detail::candidate_table>(axes.data(), axes.size(), detail::table_facts{});
+    std::map<std::size_t, const detail::candidate_build*> described;
+    for (const record* facts : builds) {
+      for (std::size_t place = 0; place < facts->builds.size(); ++place)
+        define(facts->candidates[place].candidate, facts->builds[place], described);
+    }
+    std::string why;
+    return table_->check_options(why) == cudaSuccess && make_profile(newest, described);
+  }
+
+  void define(const point& candidate, const detail::candidate_build& build,
+              std::map<std::size_t, const detail::candidate_build*>& described) {
+    detail::pin wanted;
+    for (const std::int64_t value : candidate) wanted.add() = value;
+    const detail::index_range range = table_->matching(wanted);
+    if (range.first == range.end || !described.try_emplace(range.first, &build).second) return;
+    detail::candidate_options options;
+    options.has_threads = options.has_per_block = true;
+    options.threads = build.threads;
+    options.per_block = build.tile;
+    options.has_rows_per_block = build.rows_per_block != 0;
+    options.rows_per_block = build.rows_per_block;
+    options.dynamic_bytes = build.dynamic_bytes;
+    table_->define(range.first, this, nullptr, options);
+    if (build.blocks_per_sm != 0) indices.emplace(candidate, range.first);
+  }
+
+  bool make_profile(const record& newest,
+                    const std::map<std::size_t, const detail::candidate_build*>& described) {
+    profile_ = std::make_unique<detail::table_profile>(*table_);
+    profile_->device = detail::device_of(newest.gpu);
+    profile_->device.threads_per_sm = newest.threads_per_sm;
+    profile_->device.shared_bytes_per_block = INT_MAX;  // a candidate over the limit has no blocks
+    for (const auto& [index, build] : described) {
+      detail::candidate_profile& candidate = profile_->candidates[index];
+      candidate.resources = {
+          static_cast<int>(build->registers), static_cast<std::size_t>(build->static_bytes),
+          static_cast<std::size_t>(build->local_bytes), static_cast<int>(build->max_threads)};
+      candidate.blocks_per_sm = static_cast<int>(build->blocks_per_sm);
+    }
+    count_ = profile_->candidates.size();
+    std::string why;
+    return detail::complete_profile(*profile_, why) == cudaSuccess;
+  }
+
+  std::unique_ptr<detail::candidate_table> table_;
+  std::unique_ptr<detail::table_profile> profile_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace bake

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "samples.hpp"
+
+// Which kept candidate serves which sizes.
+namespace bake {
+
+constexpr std::int64_t any_size = INT64_MAX;
+
+/// A row of a header. The first that holds a size, and whose candidate fits, serves it.
+struct region {
+  size_sides bounds;
+  std::size_t number;
+
+  bool holds(const size_sides& sides) const {
+    return sides[0] <= bounds[0] && sides[1] <= bounds[1] && sides[2] <= bounds[2];
+  }
+};
+
+/// Nothing if no region's candidate fits.
+inline std::optional<std::size_t> choice_for(const std::vector<region>& regions, const sample& at) {
+  for (const region& each : regions) {
+    if (each.holds(at.sides) && at.fits(each.number)) return each.number;
+  }
+  return {};
+}
+
+/// Cuts the sizes in two again and again, until one choice suits all the samples of each part. The
+/// lower part comes first, so upper bounds alone tell the parts apart.
+class region_finder {
+ public:
+  std::vector<region> regions;
+
+  region_finder(const chart& served, index_list kept) : kept_{std::move(kept)} {
+    std::vector<regrets> all;
+    for (const sample& each : served.samples) {
+      regrets found{&each, {}, each.problem != nullptr ? tuned_weight : each.weight()};
+      float least = HUGE_VALF;
+      for (const std::size_t number : kept_) least = std::fmin(least, each.losses[number]);
+      for (const std::size_t number : kept_) found.over_best.push_back(each.losses[number] - least);
+      if (std::isfinite(least)) all.push_back(std::move(found));
+    }
+    part whole;
+    for (const regrets& each : all) whole.push_back(&each);
+    divide(whole, {any_size, any_size, any_size}, 0);
+  }
+
+ private:
+  static constexpr double tuned_weight = 100;
+
+  struct regrets {
+    const sample* at;
+    std::vector<float> over_best;  ///< for each that is kept; NaN if it does not fit
+    double weight;
+
+    /// The further from a tuned size, the less a small gain is worth a region.
+    bool accepts(std::size_t place) const {
+      return double{over_best[place]} <= (at->problem != nullptr ? 0 : 0.01 * (1 + at->distance));
+    }
+  };
+
+  using part = std::vector<const regrets*>;
+
+  struct cut {
+    std::tuple<double, std::size_t> cost{HUGE_VAL, 0};  ///< then how uneven it is
+    std::size_t side = 0;
+    std::int64_t bound = 0;
+  };
+
+  /// The place in `kept_` that loses least where it fits, and then fits most.
+  std::size_t best_for(const part& samples) const {
+    std::tuple best{HUGE_VAL, 0.0, std::size_t{0}};
+    for (std::size_t place = 0; place < kept_.size(); ++place) {
+      double loss = 0;
+      double weight = 0;
+      for (const regrets* each : samples) {
+        if (std::isnan(each->over_best[place])) continue;
+        loss += each->weight * double{each->over_best[place]};
+        weight += each->weight;
+      }
+      if (weight > 0) best = std::min(best, {loss / weight, -weight, place});
+    }
+    return std::get<2>(best);
+  }
+
+  /// Each candidate is for the samples that the earlier ones do not fit. False if some sample then
+  /// loses too much.
+  bool list_choices(part samples, index_list& numbers) const {
+    bool suits_all = true;
+    while (!samples.empty()) {
+      const std::size_t place = best_for(samples);
+      numbers.push_back(kept_[place]);
+      const auto is_served = [&](const regrets* each) {
+        const bool fits = !std::isnan(each->over_best[place]);
+        suits_all = suits_all && (!fits || each->accepts(place));
+        return fits;
+      };
+      samples.erase(std::remove_if(samples.begin(), samples.end(), is_served), samples.end());
+    }
+    return suits_all;
+  }
+
+  /// For each count of the first samples, the least loss of one candidate on them.
+  template <class Iterator>
+  std::vector<double> running_losses(Iterator first, Iterator end) const {
+    constexpr double unfit_loss = 0.1;
+    std::vector<double> sums(kept_.size());
+    std::vector<double> least{0};
+    for (; first != end; ++first) {
+      for (std::size_t place = 0; place < sums.size(); ++place) {
+        const double loss = (*first)->over_best[place];
+        sums[place] += (*first)->weight * (std::isnan(loss) ? unfit_loss : loss);
+      }
+      least.push_back(*std::min_element(sums.begin(), sums.end()));
+    }
+    return least;
+  }
+
+  /// Between classes of sizes it is where a tuner's would be, and within one at the geometric mean.
+  static std::int64_t bound_between(std::int64_t low, std::int64_t high) {
+    if (detail::size_class(low) == detail::size_class(high)) {
+      const double mean = std::sqrt(static_cast<double>(low) * static_cast<double>(high));
+      return std::clamp(static_cast<std::int64_t>(mean), low, high - 1);
+    }
+    const int last = (detail::size_class(low) + detail::size_class(high) - 1) / 2;
+    return std::max<std::int64_t>(detail::middle_of(last) / 2 * 3 - 1, 1);
+  }
+
+  /// With `halves`, only evenness counts, which bounds the depth.
+  cut best_cut(part samples, bool between_classes, bool halves) const {
+    cut best;
+    for (std::size_t side = 0; side < size_sides{}.size(); ++side) {
+      const auto size_at = [&](std::size_t place) { return samples[place]->at->sides[side]; };
+      std::stable_sort(samples.begin(), samples.end(), [&](const regrets* a, const regrets* b) {
+        return a->at->sides[side] < b->at->sides[side];
+      });
+      const std::vector<double> below = running_losses(samples.begin(), samples.end());
+      const std::vector<double> above = running_losses(samples.rbegin(), samples.rend());
+      for (std::size_t count = 1; count < samples.size(); ++count) {
+        const std::int64_t low = size_at(count - 1);
+        const std::int64_t high = size_at(count);
+        const std::size_t rest = samples.size() - count;
+        const std::tuple cost{halves ? 0 : below[count] + above[rest], std::max(count, rest)};
+        if (low != high && cost < best.cost &&
+            (!between_classes || detail::size_class(low) != detail::size_class(high)))
+          best = {cost, side, bound_between(low, high)};
+      }
+    }
+    return best;
+  }
+
+  /// It takes in the rows just before it that say the same of fewer sizes.
+  void add(const region& next) {
+    while (!regions.empty() && regions.back().number == next.number &&
+           next.holds(regions.back().bounds))
+      regions.pop_back();
+    regions.push_back(next);
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): `best_cut` bounds the depth
+  void divide(const part& samples, const size_sides& bounds, int depth) {
+    constexpr int deepest_free_cut = 16;
+    index_list numbers;
+    cut found;
+    if (!list_choices(samples, numbers)) {
+      found = best_cut(samples, true, depth > deepest_free_cut);
+      if (found.bound == 0) found = best_cut(samples, false, depth > deepest_free_cut);
+    }
+    if (found.bound == 0) {
+      for (const std::size_t number : numbers) add({bounds, number});
+      return;
+    }
+    part lower;
+    part upper;
+    for (const regrets* each : samples)
+      (each->at->sides[found.side] <= found.bound ? lower : upper).push_back(each);
+    size_sides lower_bounds = bounds;
+    lower_bounds[found.side] = found.bound;
+    divide(lower, lower_bounds, depth + 1);
+    divide(upper, bounds, depth + 1);
+  }
+
+  index_list kept_;
+};
+
+}  // namespace bake
