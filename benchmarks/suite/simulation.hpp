@@ -1,7 +1,7 @@
 #pragma once
 
-#include <blockfit/detail/search/full_search.hpp>
 #include <blockfit/detail/search/live_search.hpp>
+#include <blockfit/detail/search/tune_allowance.hpp>
 #include <blockfit/detail/tuning/ranking.hpp>
 #include <deque>
 #include <random>
@@ -49,18 +49,21 @@ class simulation {
 
   /// With `most_timed`, as if the budget ended after that many.
   outcome tune(std::size_t most_timed = SIZE_MAX) {
+    using namespace blockfit::detail;
     constexpr double host_ns = 22'000;  // to hold the stream, and to wait for it
-    blockfit::detail::full_search search{ranked_, lengths_, blockfit::detail::default_margin,
-                                         most_timed};
-    if (most_timed < ranked_.size()) search.hurry();
+    search finder{ranked_, lengths_, search_options::for_tune(default_margin, most_timed)};
+    tune_allowance allowance;
     double wall_ns = 0;
-    const auto time = [&](std::size_t index) {
-      const double ns = timing_of(index);
+    for (auto wanted = finder.ask(); wanted && !allowance.is_spent(); wanted = finder.ask()) {
+      const double ns = timing_of(wanted->index);
       wall_ns += ns + host_ns;
-      return blockfit::detail::trial_time{ns, 0, ns + host_ns};
-    };
-    while (const auto index = search.ask()) search.tell(time(*index));
-    return {search.leader(), wall_ns / recorded_->tune_allowance_ns(), timings_, 0};
+      allowance.note({ns, 0, ns + host_ns}, finder.typical_ns(wanted->index) == 0,
+                     finder.is_racing());
+      finder.start(wanted->index);
+      finder.tell(wanted->index, ns);
+    }
+    finder.end();
+    return {finder.leader(), wall_ns / recorded_->tune_allowance_ns(), timings_, 0};
   }
 
   /// The pick is that after 500 launches. The host waits for the GPU after each `stretch` launches,

@@ -173,6 +173,74 @@ TEST_CASE_FIXTURE(wide_tuning, "tune finds the fastest although the GPU slows du
   }
 }
 
+TEST_CASE_FIXTURE(wide_tuning, "tune finds the fastest whenever the clock changes, either way") {
+  const auto usual_ns = duration_ns;
+  for (const double factor : {1.25, 0.75}) {
+    for (const std::size_t changes_after : {1U, 4U, 30U, 115U}) {
+      launches.clear();
+      duration_ns = [&](const launch_record& each) {
+        return usual_ns(each) * (launches.size() > changes_after ? factor : 1);
+      };
+      CHECK(tuner(wide_kernel).tune(large(), some_stream(), run).candidate().label() == "64:4:5");
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "one disturbed timing does not lose tune its winner") {
+  const auto usual_ns = duration_ns;
+  bool is_disturbed = true;
+  duration_ns = [&](const launch_record& each) {
+    return usual_ns(each) * (each.index == 28 && std::exchange(is_disturbed, false) ? 6 : 1);
+  };
+  CHECK(wide.tune(large(), some_stream(), run).candidate().label() == "64:4:5");
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "tune runs a trial again if the host was slow to enqueue it") {
+  std::size_t runs = 0;
+  const auto late_once = [&](const auto& plan) {
+    if (plan.candidate().index() == 119 && runs++ == 0) {
+      for (int stall = 0; stall < 9; ++stall) run(plan);  // the host's clock follows the GPU's
+    }
+    run(plan);
+  };
+  wide.tune(large(), some_stream(), late_once);
+  CHECK(runs == 2);
+}
+
+TEST_CASE_FIXTURE(tuning, "a size times its neighbours' winners, although they are hopeless") {
+  duration_ns = [](const launch_record& each) {
+    const double items = 1.0 * each.grid.x * each.threads;
+    return items * (each.threads == (items < 3e6 ? 32 : 96) ? 1 : each.threads == 32 ? 5 : 1.2);
+  };
+  launch(learner, elements(1 << 20), 300);
+  REQUIRE(learner.best(elements(1 << 20)).block_size() == 32);
+  launch(learner, elements(1 << 23), 300);
+  launches.clear();
+  launch(learner, large(), 300);
+  CHECK(learner.is_settled(large()));
+  CHECK(std::count_if(launches.begin(), launches.end(),
+                      [](const auto& each) { return each.threads == 32; }) == 1);
+}
+
+TEST_CASE_FIXTURE(wide_tuning, "sizes that learn side by side time each other's leaders") {
+  const auto usual_ns = duration_ns;
+  const auto is_small = [](const launch_record& each) { return each.grid.x * each.threads < 1e7; };
+  duration_ns = [&](launch_record each) {
+    if (is_small(each)) each.index = 119 - each.index;
+    return usual_ns(each);
+  };
+  for (int step = 0; step < 1000; ++step) {
+    launch(wide, large(), 1);
+    launch(wide, elements(1 << 22), 1);
+  }
+  for (const auto& [small, winner] : {std::pair{true, 28U}, {false, 91U}}) {
+    CHECK(std::any_of(launches.begin(), launches.end(),
+                      [&, small = small, winner = winner](const auto& each) {
+                        return is_small(each) == small && each.index == winner;
+                      }));
+  }
+}
+
 TEST_CASE_FIXTURE(tuning, "tune joins a trial that runs on another stream") {
   cudaStream_t other = nullptr;
   REQUIRE(cudaStreamCreate(&other) == cudaSuccess);

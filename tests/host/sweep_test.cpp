@@ -26,6 +26,31 @@ std::size_t run(race contest, Time time_and_size_of) {
   return contest.leader();
 }
 
+/// Each is slower than the one before.
+std::vector<entrant> ever_slower(std::size_t count) {
+  std::vector<entrant> entrants;
+  for (std::size_t index = 0; index < count; ++index)
+    entrants.push_back({index, false, 1e5 * static_cast<double>(1 + index * index)});
+  return entrants;
+}
+
+/// Starts up to 16 timings before it tells any. Returns how many there were.
+std::size_t run_in_batches(search& finder) {
+  std::size_t count = 0;
+  while (!finder.is_over()) {
+    std::vector<std::size_t> batch;
+    for (auto wanted = finder.ask(); wanted && batch.size() < 16; wanted = finder.ask()) {
+      REQUIRE(finder.start(wanted->index));
+      batch.push_back(wanted->index);
+    }
+    REQUIRE_FALSE(batch.empty());
+    for (const std::size_t index : batch)
+      finder.tell(index, 1e5 * static_cast<double>(1 + index * index));
+    count += batch.size();
+  }
+  return count;
+}
+
 }  // namespace
 
 TEST_CASE("best_fit holds its scores on the kernels that were left out of its fit") {
@@ -112,10 +137,50 @@ TEST_CASE("both searches find the best of wide tables, within what they may cost
   CHECK((learnt.geometric_mean() >= 0.98 && learnt.worst() >= 0.8));
 }
 
+TEST_CASE("an invited candidate is timed, in a survey or a race, and whether or not it entered") {
+  for (const std::size_t count : {6U, 300U}) {
+    for (const bool invites : {false, true}) {
+      search finder{ever_slower(count), {400}, {}};
+      CHECK(finder.is_racing() == (count == 6));
+      for (const std::size_t index : {290U, 399U}) {
+        if (invites) finder.invite(index);
+      }
+      run_in_batches(finder);
+      CHECK(finder.leader() == 0);
+      CHECK((finder.typical_ns(290) > 0) == invites);
+      CHECK((finder.typical_ns(399) > 0) == invites);
+    }
+  }
+}
+
+TEST_CASE("a search that tries all times the largest table about once, also in batches") {
+  search finder{ever_slower(4096), {64, 64}, search_options::for_tune(default_margin)};
+  CHECK(run_in_batches(finder) < 4096 + 30);
+  CHECK((finder.leader() == 0 && finder.times().size() == 4096));
+}
+
+TEST_CASE("a search that tries all finds the best, whenever in its survey the GPU slows") {
+  std::vector<entrant> entrants(36);
+  for (std::size_t index = 0; index < 36; ++index) entrants[index].index = (index + 18) % 36;
+  for (int slows_after = 1; slows_after <= 40; ++slows_after) {
+    for (int best = 0; best < 36; ++best) {
+      search finder{entrants, {6, 6}, search_options::for_tune(default_margin)};
+      for (int trials = 0; const auto wanted = finder.ask(); ++trials) {
+        const auto index = static_cast<int>(wanted->index);
+        const int steps = std::abs(index / 6 - best / 6) + std::abs(index % 6 - best % 6);
+        finder.start(wanted->index);
+        finder.tell(wanted->index, 1e5 * (1 + 0.04 * steps) * (trials < slows_after ? 1 : 1.25));
+      }
+      INFO("slows after ", slows_after);
+      REQUIRE(finder.leader() == static_cast<std::size_t>(best));
+    }
+  }
+}
+
 TEST_CASE("the incumbent keeps its place unless another wins by the margin") {
-  for (const venue where : {venue::quiet, venue::live}) {
+  for (const timing_noise noise : {timing_noise::low, timing_noise::high}) {
     const auto winner = [&](double rival_ns) {
-      return run({{{5}, {9}}, default_margin, where},
+      return run({{{5}, {9}}, default_margin, noise},
                  [&](std::size_t index) { return std::pair{index == 5 ? 1e5 : rival_ns, 1.0}; });
     };
     CHECK(winner(99'500) == 5);
@@ -127,12 +192,14 @@ TEST_CASE("sizes that alternate within a problem mislead nothing, however time g
   for (const double exponent : {0.0, 0.5, 1.0}) {
     for (std::size_t fastest = 0; fastest < 6; ++fastest) {
       int launch = 0;
-      CHECK(fastest ==
-            run({{{0}, {1}, {2}, {3, true}, {4, true}, {5, true}}, default_margin, venue::live},
-                [&](std::size_t index) {
-                  const double size = launch++ % 2 == 0 ? 12'500 : 24'000;
-                  return std::pair{(index == fastest ? 5e3 : 7e3) * std::pow(size, exponent), size};
-                }));
+      CHECK(fastest == run({{{0}, {1}, {2}, {3, true}, {4, true}, {5, true}},
+                            default_margin,
+                            timing_noise::high},
+                           [&](std::size_t index) {
+                             const double size = launch++ % 2 == 0 ? 12'500 : 24'000;
+                             return std::pair{
+                                 (index == fastest ? 5e3 : 7e3) * std::pow(size, exponent), size};
+                           }));
     }
   }
 }
@@ -144,7 +211,7 @@ TEST_CASE("beside a busy stream, quiet moments do not make a loser the winner") 
   for (const double quiet_share : {0.05, 0.2, 0.5, 0.8}) {
     for (int round = 0; round < 100; ++round) {
       const std::size_t winner =
-          run({{{0}, {1}, {2}, {3}, {4, true}, {5, true}}, default_margin, venue::live},
+          run({{{0}, {1}, {2}, {3}, {4, true}, {5, true}}, default_margin, timing_noise::high},
               [&](std::size_t index) {
                 const double crowding = uniform(random) < quiet_share ? 1 : 1.5 + uniform(random);
                 return std::pair{(index == 0 ? 1e5 : 1.15e5) * crowding, 1.0};
@@ -161,7 +228,7 @@ TEST_CASE("where half the timings include a wait, the clean ones find the winner
   int missed = 0;
   for (int round = 0; round < 100; ++round) {
     const std::size_t winner =
-        run({{{0}, {1}, {2}, {3}, {4, true}, {5, true}}, default_margin, venue::live},
+        run({{{0}, {1}, {2}, {3}, {4, true}, {5, true}}, default_margin, timing_noise::high},
             [&](std::size_t index) {
               const double own_ns = index == 2 ? 273e3 : index > 3 ? 607e3 : 303e3;
               const double wait_ns = uniform(random) < 0.5 ? 250e3 : 0;

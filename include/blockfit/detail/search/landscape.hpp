@@ -67,10 +67,16 @@ class landscape {
       points_.push_back({model_trust * std::log(std::max(each.model_ns, 1.0))});
   }
 
-  /// It is being timed, so it is not proposed again, and its neighbours have less to tell.
-  void visit(std::size_t place) {
+  /// It is being timed, so it is not proposed again, and its neighbours have less to tell. That
+  /// matters only if more guesses will follow.
+  void visit(std::size_t place, bool will_guess) {
     points_[place].is_visited = true;
-    spread(place, [](point& near, double weight) { near.crowding += weight; });
+    if (will_guess) spread(place, [](point& near, double weight) { near.crowding += weight; });
+  }
+
+  bool is_visited(std::size_t place) const { return points_[place].is_visited; }
+  bool are_neighbours(std::size_t a, std::size_t b) const {
+    return lattice_.between(a, b).steps == 1;
   }
 
   void learn(std::size_t place, double log_ns) {

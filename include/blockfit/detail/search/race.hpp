@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <blockfit/detail/search/race_statistics.hpp>
+#include <blockfit/detail/search/search_options.hpp>
 #include <blockfit/detail/support/stable_hash.hpp>
 #include <cmath>
 #include <cstddef>
@@ -11,10 +12,6 @@
 
 namespace blockfit::detail {
 
-/// Whose launches are timed: `tune`'s, on a quiet stream, or the program's, beside whatever it
-/// runs.
-enum class venue { quiet, live };
-
 /// Finds the fastest of some candidates from timings that come in late, noisy and for differing
 /// problem sizes. It works on logarithms, so a gap of 0.01 is 1%. The first entrant is the
 /// incumbent, and keeps its place unless another wins by a margin.
@@ -22,8 +19,8 @@ class race {
  public:
   static constexpr std::size_t most_timings = race_statistics::most_timings;
 
-  race(const std::vector<entrant>& entrants, double margin, venue where)
-      : margin_{margin}, is_live_{where == venue::live} {
+  race(const std::vector<entrant>& entrants, double margin, timing_noise noise)
+      : margin_{margin}, is_noisy_{noise == timing_noise::high} {
     for (const entrant& entered : entrants) runners_.push_back({entered});
     over_ = runners_.size() <= 1;
     winner_ = entrants.front().index;
@@ -34,6 +31,11 @@ class race {
   /// The first entrant is no choice of the user's, so any lead is enough to replace it.
   void open_up() { is_open_ = true; }
 
+  /// A latecomer, unless it has entered already. No runner loses before its first timing.
+  void admit(const entrant& entered) {
+    if (!over_ && find(entered.index) == nullptr) runners_.push_back({entered});
+  }
+
   /// Makes the present leader the winner.
   void end() {
     winner_ = leader();
@@ -42,16 +44,14 @@ class race {
 
   /// The candidates that want a timing, the neediest first.
   std::vector<entrant> waiting() const {
-    std::vector<const runner*> order;
-    for (const runner& each : runners_) {
-      if (has_room(each)) order.push_back(&each);
+    std::vector<std::pair<double, std::size_t>> order;
+    for (std::size_t slot = 0; slot < runners_.size(); ++slot) {
+      if (has_room(runners_[slot])) order.emplace_back(turn_of(runners_[slot]), slot);
     }
-    std::sort(order.begin(), order.end(), [](const runner* a, const runner* b) {
-      return std::pair{turn_of(*a), a} < std::pair{turn_of(*b), b};
-    });
+    std::sort(order.begin(), order.end());
     std::vector<entrant> entrants;
     entrants.reserve(order.size());
-    for (const runner* each : order) entrants.push_back(each->entered);
+    for (const auto& [turn, slot] : order) entrants.push_back(runners_[slot].entered);
     return entrants;
   }
 
@@ -93,19 +93,6 @@ class race {
         (rounds >= enough_for_a_tie &&
          errors_to_lead * statistics_.uncertainty(rounds) < margin_ / 2))
       end();
-  }
-
-  /// Keeps the incumbent and the fastest others, `count` in all.
-  void thin_to(std::size_t count) {
-    std::vector<std::pair<double, runner*>> others;
-    for (runner& each : runners_) {
-      if (!each.dropped && &each != &runners_.front())
-        others.emplace_back(statistics_.typical(each, each.timings.size()), &each);
-    }
-    std::sort(others.begin(), others.end());
-    for (std::size_t place = count - (runners_.front().dropped ? 0 : 1); place < others.size();
-         ++place)
-      others[place].second->dropped = true;
   }
 
   /// Whether all that were expected to do well have been timed often enough to judge them.
@@ -156,19 +143,17 @@ class race {
   /// The first timing of each runner may have met cold caches, so one alone is little evidence.
   static constexpr std::size_t fewest_trusted_timings = 2;
 
-  /// Rounds after the first are shuffled, so that no pattern in the user's launches falls on one
-  /// runner.
-  static std::pair<std::size_t, std::uint64_t> turn_of(const runner& each) {
+  /// Its next round, and a fraction for its place in that. Rounds after the first are shuffled, so
+  /// that no pattern in the user's launches falls on one runner.
+  static double turn_of(const runner& each) {
     // The hash grows with its last input in its high bits; a prime modulus mixes those in.
     constexpr std::uint64_t mixing_prime = 1021;
     const auto round = static_cast<std::int64_t>(each.started());
-    if (round == 0) return {};
-    return {each.started(), stable_hash{}
-                                    .add(round)
-                                    .add(static_cast<std::int64_t>(each.entered.index))
-                                    .add(round)
-                                    .value() %
-                                mixing_prime};
+    const auto index = static_cast<std::int64_t>(each.entered.index);
+    if (round == 0) return 0;
+    const std::uint64_t place =
+        stable_hash{}.add(round).add(index).add(round).value() % mixing_prime;
+    return static_cast<double>(round) + static_cast<double>(place) / mixing_prime;
   }
 
   runner* find(std::size_t index) {
@@ -201,7 +186,7 @@ class race {
     for (const runner& each : runners_) {
       if (each.dropped) continue;
       if (best == nullptr || best->timings.empty() ||
-          statistics_.lead(each, *best, is_live_) > statistics_.lead(*best, each, is_live_))
+          statistics_.lead(each, *best, is_noisy_) > statistics_.lead(*best, each, is_noisy_))
         best = &each;
     }
     return *best;
@@ -223,7 +208,7 @@ class race {
   /// the scatter hides every gap. The clean ones still show it.
   const runner& by_floors(const runner& leading) const {
     const runner* best = &leading;
-    if (!is_live_ || statistics_.noise() < wide_scatter || !statistics_.has_floor(leading))
+    if (!is_noisy_ || statistics_.noise() < wide_scatter || !statistics_.has_floor(leading))
       return *best;
 
     for (const runner& each : runners_) {
@@ -240,14 +225,15 @@ class race {
     constexpr double clear_at_once = 0.05;
     const runner& incumbent = runners_.front();
     const std::size_t count = common_count(incumbent, challenger);
-    if (count == 0 || (is_live_ && !is_open_ && !may_leave_incumbent(challenger))) return false;
+    if (count == 0 || (is_noisy_ && !is_open_ && !may_leave_incumbent(challenger))) return false;
     if (is_open_) return count > fewest_trusted_timings;
-    const double doubt =
-        statistics_.knows_noise() || is_live_ ? errors_to_lead * statistics_.uncertainty(count) : 0;
+    const double doubt = statistics_.knows_noise() || is_noisy_
+                             ? errors_to_lead * statistics_.uncertainty(count)
+                             : 0;
     // On a quiet stream a narrow lead is more likely right than wrong, and nothing later depends on
     // it.
-    const double needed = is_live_ ? doubt : std::min(doubt, clear_at_once / 4);
-    return statistics_.lead(challenger, incumbent, is_live_) >
+    const double needed = is_noisy_ ? doubt : std::min(doubt, clear_at_once / 4);
+    return statistics_.lead(challenger, incumbent, is_noisy_) >
            std::max(margin_, needed + (count == 1 ? clear_at_once : 0));
   }
 
@@ -258,20 +244,20 @@ class race {
     constexpr double clear_after_two = 0.08;
     const std::size_t count = common_count(each, best);
     const bool is_incumbent = &each == &runners_.front();
-    if (count == 0 || (is_incumbent && is_live_ && !may_leave_incumbent(best))) return false;
-    const double behind = statistics_.lead(best, each, is_live_);
+    if (count == 0 || (is_incumbent && is_noisy_ && !may_leave_incumbent(best))) return false;
+    const double behind = statistics_.lead(best, each, is_noisy_);
     if (count == 1)
       return each.entered.doubtful && behind > clear_after_one + statistics_.uncertainty(1);
     // So wide a gap, where none was expected, may be a wait for another stream.
     constexpr std::size_t enough_for_a_surprise = 6;
-    if (is_live_ && !each.entered.doubtful && behind > clear_after_one &&
+    if (is_noisy_ && !each.entered.doubtful && behind > clear_after_one &&
         count < enough_for_a_surprise)
       return false;
     // A launch's own cost has a few values, some hundreds of nanoseconds apart, and each can last a
     // while.
     constexpr double launch_modes_ns = 500;
     constexpr std::size_t enough_for_all_modes = 10;
-    if (!is_live_ && count < enough_for_all_modes &&
+    if (!is_noisy_ && count < enough_for_all_modes &&
         behind < launch_modes_ns / std::exp(statistics_.typical(best, count)))
       return false;
     // By its best timing too, so that a few disturbed ones cannot drop the true winner.
@@ -284,7 +270,7 @@ class race {
 
   std::vector<runner> runners_;
   double margin_;
-  bool is_live_;
+  bool is_noisy_;
   bool is_open_ = false;
   race_statistics statistics_;
   bool over_ = false;

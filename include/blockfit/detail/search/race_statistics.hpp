@@ -32,6 +32,7 @@ struct runner {
   std::vector<race_timing> timings{};
   std::size_t in_flight = 0;
   bool dropped = false;
+  bool is_stale = false;  ///< its timings are of another clock, so the next replaces them
 
   std::size_t started() const { return timings.size() + in_flight; }
 };
@@ -142,6 +143,7 @@ class race_statistics {
       noise_ = std::max(noise_, jitter_ns / std::exp(typical(best, best.timings.size())));
   }
 
+  double size_exponent() const { return size_exponent_; }
   double noise() const { return noise_; }
   bool knows_noise() const { return knows_noise_; }
 

@@ -13,9 +13,10 @@ constexpr double timing_host_ns = 8'000;
 
 /// What one of `tune`'s trials took.
 struct trial_time {
-  double ns = 0;       ///< between its events
-  double host_ns = 0;  ///< to enqueue it; an unusually long one shows in `ns`
-  double wall_ns = 0;  ///< in all
+  double ns = 0;            ///< between its events
+  double host_ns = 0;       ///< to enqueue it
+  double wall_ns = 0;       ///< in all
+  bool is_delayed = false;  ///< the host was unusually slow, which shows in `ns`
 };
 
 }  // namespace blockfit::detail

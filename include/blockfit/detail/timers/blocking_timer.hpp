@@ -7,6 +7,7 @@
 #include <blockfit/detail/timers/stopwatch.hpp>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 namespace blockfit::detail {
 
@@ -44,12 +45,17 @@ class blocking_timer {
 
   cudaError_t time(const std::function<void()>& run, trial_time& taken) {
     constexpr double longest_hold_ns = 200'000;
+    constexpr double harmless_share = 0.05;
     if (scratch_ != nullptr) {
       if (const cudaError_t status = cuda_timing::fill_scratch(scratch_, scratch_bytes_, stream_))
         return status;
     }
     const cudaError_t status = enclose(run, taken);
     taken.ns = std::max(taken.ns - empty_ns_, 1.0);
+    // Where the host is late twice in a row, that is usual, and a further timing would not help.
+    const double late_ns = taken.host_ns - std::max(hold_ns_, 1.5 * quickest_host_ns_);
+    const bool is_late = late_ns > harmless_share * taken.ns;
+    taken.is_delayed = !std::exchange(was_late_, is_late) && is_late;
     // By the quickest, since a `run` that waits for the stream takes as long as any hold.
     quickest_host_ns_ = std::min(quickest_host_ns_, taken.host_ns);
     hold_ns_ = std::clamp(1.5 * quickest_host_ns_, holding_ns, longest_hold_ns);
@@ -95,6 +101,7 @@ class blocking_timer {
   double empty_ns_ = 0;
   double hold_ns_ = 2 * holding_ns;
   double quickest_host_ns_ = HUGE_VAL;
+  bool was_late_ = false;
 };
 
 }  // namespace blockfit::detail

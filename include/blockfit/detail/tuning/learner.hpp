@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <blockfit/detail/tuning/knowledge.hpp>
 #include <blockfit/learning_options.hpp>
+#include <map>
+#include <vector>
 
 namespace blockfit::detail {
 
@@ -123,6 +125,7 @@ class learner {
     if (timed.round != problem.round) return;
     problem.awaits_timing = false;
     if (timed.trial) {
+      invite_leaders(problem);
       problem.search->tell(*timed.trial, ns, timed.items);
       review(problem);
     } else if (problem.now == phase::waiting) {
@@ -176,6 +179,43 @@ class learner {
     problem.search = std::make_unique<live_search>(
         entrants, lengths_of(*problem.table->kernel->table), problem.untuned, problem.funds,
         problem.ns, has_finalists(known));
+    problem.may_invite.resize(problem.table->bans.size());
+    for (const entrant& each : usable)
+      problem.may_invite[each.index] =
+          is_safe_to_try(*problem.table, each.index, problem.untuned) ? 1 : 0;
+    meet_neighbours(problem);
+    invite_leaders(problem);
+  }
+
+  /// Introduces a problem to the other sizes of its table, tag and kind of work. The first problem
+  /// of each size stands for it, so this takes as long as there are sizes, not problems.
+  void meet_neighbours(problem_state& problem) {
+    if (std::exchange(problem.has_met_neighbours, true)) return;
+    const std::uint64_t group = stable_hash{}
+                                    .add(reinterpret_cast<std::intptr_t>(problem.table))
+                                    .add_text(problem.tag)
+                                    .add(static_cast<std::int64_t>(problem.key.work.kind))
+                                    .value();
+    std::vector<problem_state*>& sizes = entry(sizes_by_group_, group);
+    const bool is_first = std::none_of(sizes.begin(), sizes.end(), [&](const problem_state* each) {
+      return each->key.work == problem.key.work;
+    });
+    for (problem_state* other : sizes) {
+      const int distance = nearest_sizes::distance(other->key.work, problem.key.work);
+      if (distance != 0) problem.neighbours.offer({other, distance});
+      if (is_first) other->neighbours.offer({&problem, distance});
+    }
+    if (is_first) sizes.push_back(&problem);
+  }
+
+  /// An estimate for the sizes between needs each size's winner timed at the others.
+  static void invite_leaders(problem_state& problem) {
+    for (const nearest_sizes::neighbour& each : problem.neighbours) {
+      const std::size_t leader =
+          each.problem != nullptr ? each.problem->answer.load() : untuned_choice;
+      if (leader != untuned_choice && std::exchange(problem.may_invite[leader], 0) != 0)
+        problem.search->invite(leader);
+    }
   }
 
   /// After any change to its search.
@@ -199,6 +239,7 @@ class learner {
   /// A choice that someone fixed by hand stays.
   void settle(problem_state& problem) {
     const record& source = *problem.source;
+    meet_neighbours(problem);
     const bool watches = (recheck_every_ != 0 || always_watches_) && !source.is_fixed();
     problem.enter(watches ? phase::watched : phase::fixed);
     if (!watches) return;
@@ -242,6 +283,7 @@ class learner {
   std::size_t visits_ = 0;
   std::size_t entrants_ = 0;
   std::uint64_t random_ = 1;
+  std::map<std::uint64_t, std::vector<problem_state*>> sizes_by_group_;
 };
 
 }  // namespace blockfit::detail

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <blockfit/detail/dispatch/plans.hpp>
-#include <blockfit/detail/search/full_search.hpp>
+#include <blockfit/detail/search/search.hpp>
+#include <blockfit/detail/search/tune_allowance.hpp>
 #include <blockfit/detail/timers/blocking_timer.hpp>
 #include <blockfit/detail/timers/stack_room.hpp>
 #include <blockfit/detail/tuning/learn.hpp>
@@ -63,12 +64,13 @@ class BLOCKFIT_PER_LIBRARY measurement {
         timer_{loaded.device, loaded.context, stream},
         stack_{loaded.profile.device},
         line_{options.shows_progress, name_of(loaded.kernel)},
-        outer_{std::exchange(innermost(), this)} {}
+        outer_{std::exchange(innermost(), this)},
+        has_passed_(loaded.functions.size()) {}
   measurement(const measurement&) = delete;
   measurement& operator=(const measurement&) = delete;
   ~measurement() {
     innermost() = outer_;
-    note_check(record_kind::passed, passed_);
+    note_passes();
   }
 
   /// Stores the times in the tuner, and nothing but the checks' verdicts if anything fails.
@@ -76,15 +78,15 @@ class BLOCKFIT_PER_LIBRARY measurement {
     std::vector<entrant> entrants;
     if (const cudaError_t status = prepare(why)) return status;
     if (const cudaError_t status = gather(entrants, why)) return status;
-    full_search search{entrants, lengths_of(*loaded_.profile.table), options_.margin,
-                       options_.max_candidates};
-    search.spend(set_up_ns_);
-    if (const cudaError_t status = run_search(search, why)) return status;
+    search finder{entrants, lengths_of(*loaded_.profile.table),
+                  search_options::for_tune(options_.margin, options_.max_candidates)};
+    if (const cudaError_t status = run_search(finder, why)) return status;
     if (reset_) reset_();
     if (const cudaError_t status = cuda_timing::synchronize(stream_)) return status;
-    if (search.timed_count() == 0) return tuner_state::refuse_all_banned(why);
-    stack_.keep(loaded_.profile.candidates[search.leader()].resources.local_bytes);
-    if (!is_cut_short_ || search.timed_count() > 1) conclude(search.leader(), search.times());
+    const std::vector<timed_candidate> times = finder.times();
+    if (times.empty()) return tuner_state::refuse_all_banned(why);
+    stack_.keep(loaded_.profile.candidates[finder.leader()].resources.local_bytes);
+    if (!is_cut_short_ || times.size() > 1) conclude(finder.leader(), times);
     return cudaSuccess;
   }
 
@@ -122,6 +124,15 @@ class BLOCKFIT_PER_LIBRARY measurement {
     });
   }
 
+  /// In the model's order, so that the record does not depend on the timings.
+  void note_passes() {
+    std::vector<std::size_t> indices;
+    for (const entrant& each : posed_.ranked) {
+      if (std::exchange(has_passed_[each.index], 0) != 0) indices.push_back(each.index);
+    }
+    note_check(record_kind::passed, indices);
+  }
+
   cudaError_t prepare(std::string& why) {
     if (options_.max_candidates == 0 || !(options_.margin >= 0) ||
         !(options_.budget.count() >= 0)) {
@@ -133,7 +144,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     const double before_ns = cuda_timing::now_ns();
     if (const cudaError_t status = timer_.calibrate()) return status;
     began_ns_ = cuda_timing::now_ns();
-    set_up_ns_ = began_ns_ - before_ns;
+    allowance_ = tune_allowance{began_ns_ - before_ns};  // a first hold compiles its kernel
     return options_.cold_l2 ? timer_.keep_cold() : cudaSuccess;
   }
 
@@ -151,54 +162,66 @@ class BLOCKFIT_PER_LIBRARY measurement {
                           loaded_.profile.candidates[posed_.ranked.front().index], why);
     with_table([&](knowledge&, tuned_table& table) {
       entrants = table.without_bans(entrants, options_.check ? ban::failed_elsewhere : ban::none);
-      is_whole_table_ = options_.max_candidates >= entrants.size();
-      if (is_whole_table_ && !entrants.empty())
+      if (options_.max_candidates < entrants.size()) {
+        for (entrant& each : entrants) each.is_favourite = true;  // so they go in the model's order
+      } else if (!entrants.empty()) {
         favour(entrants, recaller{table, posed_.key, tuner_.tag, entrants}.recall().favourites);
+      }
       if (posed_.fallback) table.is_needed[*posed_.fallback] = 1;
     });
     step_.candidates = std::min(entrants.size(), options_.max_candidates);
     return entrants.empty() ? tuner_state::refuse_all_banned(why) : cudaSuccess;
   }
 
-  /// A first trial is checked. The last part of a short budget is left for the close candidates.
-  cudaError_t run_search(full_search& search, std::string& why) {
-    constexpr double share_for_first_trials = 0.85;
-    constexpr double slower_than_first = 4;
-    while (const std::optional<std::size_t> index = search.ask()) {
-      const bool is_first = search.is_first_pass();
-      if (is_first && search.timed_count() != 0 && has_used(share_for_first_trials)) {
+  /// The last part of a short budget is left for the close candidates.
+  cudaError_t run_search(search& finder, std::string& why) {
+    constexpr double share_for_first_tries = 0.85;
+    bool has_timing = false;
+    while (const std::optional<proposal> wanted = finder.ask()) {
+      const std::size_t index = wanted->index;
+      const bool is_first = finder.typical_ns(index) == 0;
+      if (is_first && has_timing && has_used(share_for_first_tries)) {
         is_cut_short_ = true;
-        search.end_first_pass();
+        finder.stop_trying();
         continue;
       }
-      if (!is_first && has_used(1)) break;
-      trial_time taken;
-      if (const cudaError_t status = time(*index, taken, why)) return status;
+      if (has_timing && (has_used(1) || allowance_.is_spent())) break;
+      if (const cudaError_t status = try_out(index, is_first, finder.is_racing(), why))
+        return status;
       if (is_starved_ && !is_first) break;
-      if (is_starved_) {
-        with_table(
-            [&](knowledge& known, tuned_table& table) { known.note_starved(table, *index); });
-        search.pass_over();
-        continue;
-      }
-      step_.is_wrong = is_first && !passes_check(*index);
-      step_.timed += is_first ? 1 : 0;
-      step_.candidates = std::max(step_.candidates, step_.timed);
-      if (options_.progress) options_.progress(step_);
-      line_.show(step_, seconds());
-      step_.is_wrong ? search.pass_over() : search.tell(taken);
-      const double projected =
-          seconds() / static_cast<double>(step_.timed) * static_cast<double>(step_.candidates);
-      if (is_first && is_whole_table_ && projected * slower_than_first > options_.budget.count())
-        search.hurry();
+      if (is_starved_)
+        with_table([&](knowledge& known, tuned_table& table) { known.note_starved(table, index); });
+      const bool is_usable = !is_starved_ && !step_.is_wrong;
+      finder.start(index);
+      is_usable ? finder.tell(index, step_.ns) : finder.rule_out(index);
+      has_timing = has_timing || is_usable;
     }
+    is_cut_short_ = is_cut_short_ || finder.has_untried();
+    finder.end();
     return cudaSuccess;
+  }
+
+  /// Leaves the outcome in `step_` and `is_starved_`. A candidate's first trial is checked, and one
+  /// that the host was slow to enqueue is run again.
+  cudaError_t try_out(std::size_t index, bool is_first, bool is_racing, std::string& why) {
+    trial_time taken;
+    if (const cudaError_t status = time(index, taken, why)) return status;
+    if (is_starved_) return cudaSuccess;
+    allowance_.note(taken, is_first, is_racing);
+    step_.is_wrong = is_first && !passes_check(index);
+    step_.timed += is_first ? 1 : 0;
+    step_.candidates = std::max(step_.candidates, step_.timed);
+    if (options_.progress) options_.progress(step_);
+    line_.show(step_, seconds());
+    const bool repeats = taken.is_delayed && !step_.is_wrong && !has_used(1);
+    return repeats ? try_out(index, false, is_racing, why) : cudaSuccess;
   }
 
   bool passes_check(std::size_t index) {
     if (!options_.check) return true;
     const bool has_passed = options_.check(step_.plan);
-    has_passed ? passed_.push_back(index) : note_check(record_kind::failed, {index});
+    has_passed_[index] = has_passed ? 1 : 0;
+    if (!has_passed) note_check(record_kind::failed, {index});
     return has_passed;
   }
 
@@ -236,7 +259,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
   }
 
   void conclude(std::size_t winner, std::vector<timed_candidate> times) {
-    note_check(record_kind::passed, std::exchange(passed_, {}));
+    note_passes();
     const problem_key& key = posed_.key;
     with_table([&](knowledge& known, tuned_table& table) {
       if (key.is_invariant() && !is_cut_short_) {
@@ -272,13 +295,12 @@ class BLOCKFIT_PER_LIBRARY measurement {
   measurement* outer_;
   posed_problem posed_;
   tune_progress step_;
-  std::vector<std::size_t> passed_;
+  tune_allowance allowance_;
+  std::vector<char> has_passed_;
   const candidate_spec* running_ = nullptr;
   bool is_starved_ = false;
-  bool is_whole_table_ = true;
   bool is_cut_short_ = false;
   double began_ns_ = 0;
-  double set_up_ns_ = 0;  ///< a process's first hold compiles its kernel
 };
 
 }  // namespace blockfit::detail

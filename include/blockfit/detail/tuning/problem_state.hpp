@@ -5,6 +5,7 @@
 #include <blockfit/detail/search/live_search.hpp>
 #include <blockfit/detail/search/shift_watch.hpp>
 #include <blockfit/detail/tuning/entrants.hpp>
+#include <blockfit/detail/tuning/nearest_sizes.hpp>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -65,6 +66,9 @@ struct problem_state {
   account funds;
   std::unique_ptr<live_search> search;
   std::vector<timed_candidate> earlier_times;  ///< of the search that this one carries on
+  std::vector<char> may_invite;  ///< by index: it can be tried here, and has not been invited
+  nearest_sizes neighbours;
+  bool has_met_neighbours = false;
   std::optional<shift_watch> watch;
   std::uint32_t round = 0;
   int shifts = 0;
@@ -84,6 +88,7 @@ struct problem_state {
     ++round;
     search.reset();
     earlier_times = {};
+    may_invite = std::vector<char>{};
     watch.reset();
     awaits_timing = false;
     next_visit.store(next == phase::fixed ? never : 0, std::memory_order_release);
