@@ -11,6 +11,6 @@ BLOCKFIT_PER_LIBRARY const autotune_hooks* hooks_if_wanted();
 
 }  // namespace blockfit::detail
 
-#ifdef BLOCKFIT_INCLUDES_BODIES
+#ifdef BLOCKFIT_INCLUDES_CORE_BODIES
 #include <blockfit/detail/autotune.ipp>
 #endif

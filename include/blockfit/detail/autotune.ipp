@@ -26,10 +26,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
  public:
   static cudaError_t launch(const kernel_state& kernel, const work_data& work, cudaStream_t stream,
                             argument_list arguments, std::string& why) {
-    autotuned_kernel* known = kernel.autotuned.load(std::memory_order_acquire);
-    if (known == nullptr) {
-      if (const cudaError_t status = find(kernel, known, why)) return status;
-    }
+    autotuned_kernel* known = nullptr;
+    if (const cudaError_t status = find(kernel, known, why)) return status;
     const cudaError_t status = detail::launch_tuned(known->tuner, work, stream, arguments, why);
     if (status == cudaSuccess && current->saver_ != nullptr)
       known->launches.fetch_add(1, std::memory_order_relaxed);
@@ -49,8 +47,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     return plan_tuned(known->tuner, work, nullptr, false, planned, none, why);
   }
 
-  static cudaError_t explain(const kernel_state& kernel, const work_data& work, report& explained,
-                             std::string& why) {
+  BLOCKFIT_COLD static cudaError_t explain(const kernel_state& kernel, const work_data& work,
+                                           report& explained, std::string& why) {
     autotuned_kernel* known = nullptr;
     if (const cudaError_t status = find(kernel, known, why)) return status;
     return explain_tuner(known->tuner, work, explained, why);
@@ -69,8 +67,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     known->last_noted = loaded;
   }
 
-  static cudaError_t note_verdicts(const kernel_state& kernel, const work_data& work,
-                                   const check_verdicts& verdicts, std::string& why) {
+  BLOCKFIT_COLD static cudaError_t note_verdicts(const kernel_state& kernel, const work_data& work,
+                                                 const check_verdicts& verdicts, std::string& why) {
     autotuned_kernel* known = nullptr;
     if (const cudaError_t status = find(kernel, known, why)) return status;
     return current->saver_ != nullptr ? note_comparison(known->tuner, work, verdicts, why)
@@ -78,7 +76,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
  private:
-  autotuner() : state_{share(new tuner_state{{}, true})} {
+  BLOCKFIT_COLD autotuner() : state_{share(new tuner_state{{}, true})} {
     current = this;
     const std::string learnt = environment::variable("BLOCKFIT_TUNE");
     const std::string used = environment::variable("BLOCKFIT_RESULTS");
@@ -103,7 +101,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
   /// False if a failure has been reported.
-  bool load(const std::string& path, bool must_exist) {
+  BLOCKFIT_COLD bool load(const std::string& path, bool must_exist) {
     load_report read;
     std::string why;
     if (load_tuner({nullptr, state_, {}, 0}, path, read, why) != cudaSuccess) {
@@ -128,7 +126,11 @@ class BLOCKFIT_PER_LIBRARY autotuner {
 
   static cudaError_t find(const kernel_state& kernel, autotuned_kernel*& known, std::string& why) {
     known = kernel.autotuned.load(std::memory_order_acquire);
-    if (known != nullptr) return cudaSuccess;
+    return known != nullptr ? cudaSuccess : meet(kernel, known, why);
+  }
+
+  BLOCKFIT_COLD static cudaError_t meet(const kernel_state& kernel, autotuned_kernel*& known,
+                                        std::string& why) {
     // CUDA starts first, so that it is still there when this saves at exit.
     const snapshot* loaded = nullptr;
     if (const cudaError_t status = any_snapshot(&kernel, loaded, why)) return status;
@@ -157,7 +159,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
   /// A program may have hundreds of such kernels, so only the first few are named.
-  void warn_if_untuned(const tuned_table& table) {
+  BLOCKFIT_COLD void warn_if_untuned(const tuned_table& table) {
     constexpr int most_named = 3;
     const record& own = table.own();
     for (const auto& each : table.times) {
@@ -170,7 +172,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
         untuned_count_ == most_named ? " BLOCKFIT_LOG=1 shows any more such kernels." : "");
   }
 
-  static std::vector<std::string> skipped_names() {
+  BLOCKFIT_COLD static std::vector<std::string> skipped_names() {
     std::vector<std::string> listed;
     for (const char* at = environment::variable("BLOCKFIT_TUNE_SKIP"); *at != '\0';) {
       const char* end = end_of_name(at);
@@ -181,7 +183,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     return listed;
   }
 
-  void print_summary(bool is_saved) {
+  BLOCKFIT_COLD void print_summary(bool is_saved) {
     std::vector<kernel_summary> rows;
     state_->with_knowledge([&](knowledge& known) {
       std::map<const void*, std::size_t> places;

@@ -77,5 +77,16 @@ BLOCKFIT_PER_LIBRARY cudaError_t save_tuner(const keyed_tuner& tuner, const std:
 }  // namespace blockfit::detail
 
 #ifdef BLOCKFIT_INCLUDES_BODIES
+// The bodies' standard headers, for both of nvcc's passes alike: programs may rely on them.
+#include <algorithm>
+#include <array>
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#endif
+
+#ifdef BLOCKFIT_INCLUDES_CORE_BODIES
 #include <blockfit/detail/tune.ipp>
 #endif

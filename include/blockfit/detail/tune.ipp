@@ -42,9 +42,9 @@ BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, st
   return cudaSuccess;
 }
 
-BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
-                                       cudaStream_t stream, argument_list arguments,
-                                       std::string& why) {
+BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
+                                                     const work_data& work, cudaStream_t stream,
+                                                     argument_list arguments, std::string& why) {
   if (is_empty(work.shape)) return launch_nothing(work.shape, arguments, why);
   const snapshot* current = nullptr;
   if (const cudaError_t status = any_snapshot(tuner.kernel, current, why)) return status;
@@ -121,8 +121,8 @@ BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& wo
 
 BLOCKFIT_BODY bool was_starved() { return measurement::was_starved(); }
 
-BLOCKFIT_BODY cudaError_t note_comparison(const keyed_tuner& tuner, const work_data& work,
-                                          const check_verdicts& verdicts, std::string& why) {
+BLOCKFIT_COLD_BODY cudaError_t note_comparison(const keyed_tuner& tuner, const work_data& work,
+                                               const check_verdicts& verdicts, std::string& why) {
   const snapshot* loaded = nullptr;
   posed_problem posed;
   if (const cudaError_t status = current_snapshot(tuner.kernel, loaded, why)) return status;
@@ -158,8 +158,8 @@ BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t s
   return cudaSuccess;
 }
 
-BLOCKFIT_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
-                                        report& explained, std::string& why) {
+BLOCKFIT_COLD_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
+                                             report& explained, std::string& why) {
   const snapshot* loaded = nullptr;
   if (const cudaError_t status = fresh_snapshot(tuner.kernel, loaded, why)) return status;
   const cudaError_t status = explain_tuned(tuner, *loaded, work, explained, why);
@@ -208,8 +208,8 @@ BLOCKFIT_BODY std::string export_tuner(const keyed_tuner& tuner) {
 }
 
 /// Tuners that read the same text one after another share its records.
-BLOCKFIT_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_view text,
-                                       load_report& read, std::string& why) {
+BLOCKFIT_COLD_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_view text,
+                                            load_report& read, std::string& why) {
   struct last_reading {
     std::mutex mutex;
     std::pair<std::size_t, std::size_t> size_and_hash;
@@ -233,16 +233,16 @@ BLOCKFIT_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::string_vie
   return cudaSuccess;
 }
 
-BLOCKFIT_BODY cudaError_t load_tuner(const keyed_tuner& tuner, const std::string& path,
-                                     load_report& read, std::string& why) {
+BLOCKFIT_COLD_BODY cudaError_t load_tuner(const keyed_tuner& tuner, const std::string& path,
+                                          load_report& read, std::string& why) {
   std::string text;
   read = {};
   if (const cudaError_t status = read_tuning_file(path, text, read.found, why)) return status;
   return import_tuner(tuner, text, read, why);
 }
 
-BLOCKFIT_BODY cudaError_t save_tuner(const keyed_tuner& tuner, const std::string& path,
-                                     std::string& why) {
+BLOCKFIT_COLD_BODY cudaError_t save_tuner(const keyed_tuner& tuner, const std::string& path,
+                                          std::string& why) {
   return save_tuning(path, all_records(tuner), why);
 }
 

@@ -4,6 +4,7 @@
 
 #include <blockfit/detail/backend/api.hpp>
 #include <blockfit/detail/backend/driver.hpp>
+#include <blockfit/detail/backend/ptx_kernel.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/extents.hpp>
 #include <vector>
@@ -117,9 +118,6 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
   BLOCKFIT_DRIVER_FUNCTION(set_parameters, cuGraphKernelNodeSetParams, 12000);
   BLOCKFIT_DRIVER_FUNCTION(set_instantiated_parameters, cuGraphExecKernelNodeSetParams, 12000);
   BLOCKFIT_DRIVER_FUNCTION(get_function_attribute, cuFuncGetAttribute, 2020);
-  BLOCKFIT_DRIVER_FUNCTION(load_library, cuLibraryLoadData, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_kernel, cuLibraryGetKernel, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_function, cuKernelGetFunction, 12000);
 
   static extent cluster_of(CUfunction function) {
     const auto side = [&](CUfunction_attribute which) {
@@ -135,7 +133,10 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
   /// The caller's own machine code needs no compiler in the driver. A file of plain C++, or one
   /// that was built below sm_90, has none with a cluster, and gets PTX.
   static cudaError_t load_single_block(const void* compiled, void*& handle) {
-    static std::atomic<CUkernel> from_ptx{nullptr};
+    static ptx_kernel from_ptx{
+        "single_block",
+        ".version 7.8\n.target sm_90\n.address_size 64\n.visible .entry single_block() "
+        ".explicitcluster .reqnctapercluster 1, 1, 1 { ret; }\n"};
     CUfunction function = nullptr;
     if (compiled != nullptr &&
         detail::consumed(cudaGetFuncBySymbol(&function, compiled)) == cudaSuccess &&
@@ -143,19 +144,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
       handle = function;
       return cudaSuccess;
     }
-    CUkernel kernel = from_ptx;
-    if (kernel == nullptr) {
-      const char* code =
-          ".version 7.8\n.target sm_90\n.address_size 64\n.visible .entry single_block() "
-          ".explicitcluster .reqnctapercluster 1, 1, 1 { ret; }\n";
-      CUlibrary library = nullptr;
-      if (const cudaError_t status =
-              load_library(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0))
-        return status;
-      if (const cudaError_t status = get_kernel(&kernel, library, "single_block")) return status;
-      from_ptx = kernel;
-    }
-    const cudaError_t status = get_function(&function, kernel);
+    const cudaError_t status = from_ptx.load(function);
     handle = function;
     return status;
   }

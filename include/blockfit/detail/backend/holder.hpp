@@ -1,13 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <blockfit/detail/backend/ptx_kernel.hpp>
 #include <blockfit/detail/backend/timing.hpp>
 #include <cstdint>
 
 namespace blockfit::detail {
 
 /// A kernel of one thread that keeps a stream busy, so that what follows is queued before it may
-/// start. It is PTX, since a header cannot add a kernel to a C++ file. A host function would do,
+/// start. A host function would do,
 /// but stalls a busy stream for 60 µs, and waits for the user's own.
 class BLOCKFIT_PER_LIBRARY stream_holder {
  public:
@@ -17,8 +18,7 @@ class BLOCKFIT_PER_LIBRARY stream_holder {
     if (is_loaded(context) || cuda_timing::is_under_tool() || cuda_timing::launches_block()) return;
     cuda_timing::relaxed([&] {
       CUfunction function = nullptr;
-      const cudaError_t status =
-          kernel() != nullptr ? get_function(&function, kernel()) : cudaErrorNotSupported;
+      const cudaError_t status = kernel.load(function);
       if (status == cudaSuccess) loaded_in[next_place++ % most_contexts] = context + 1;
       return status;
     });
@@ -35,15 +35,10 @@ class BLOCKFIT_PER_LIBRARY stream_holder {
     cudaLaunchAttribute copy = priority != nullptr ? *priority : cudaLaunchAttribute{};
     const CUlaunchConfig config{
         1, 1, 1, 1, 1, 1, 0, stream, detail::for_driver(&copy), priority != nullptr ? 1U : 0U};
-    cuda_timing::relaxed([&] {
-      return launch(&config, reinterpret_cast<CUfunction>(kernel()), arguments, nullptr);
-    });
+    cuda_timing::relaxed([&] { return launch(&config, kernel.handle(), arguments, nullptr); });
   }
 
  private:
-  BLOCKFIT_DRIVER_FUNCTION(load_library, cuLibraryLoadData, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_kernel, cuLibraryGetKernel, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(get_function, cuKernelGetFunction, 12000);
   BLOCKFIT_DRIVER_FUNCTION(launch, cuLaunchKernelEx, 11060);
 
   static bool is_loaded(std::uint64_t context) {
@@ -53,23 +48,14 @@ class BLOCKFIT_PER_LIBRARY stream_holder {
     return false;
   }
 
-  static CUkernel kernel() {
-    static auto* const only = [] {
-      const char* code =
-          ".version 7.0\n.target sm_50\n.address_size 64\n"
-          ".visible .entry blockfit_hold(.param .u64 cycles) {\n"
-          ".reg .u64 now, end;\n.reg .pred early;\n"
-          "ld.param.u64 end, [cycles];\nmov.u64 now, %clock64;\nadd.u64 end, end, now;\n"
-          "again:\nmov.u64 now, %clock64;\nsetp.lt.u64 early, now, end;\n"
-          "@early bra again;\nret;\n}\n";
-      CUlibrary library = nullptr;
-      CUkernel found = nullptr;
-      if (load_library(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0) == cudaSuccess)
-        get_kernel(&found, library, "blockfit_hold");
-      return found;
-    }();
-    return only;
-  }
+  static inline ptx_kernel kernel{
+      "blockfit_hold",
+      ".version 7.0\n.target sm_50\n.address_size 64\n"
+      ".visible .entry blockfit_hold(.param .u64 cycles) {\n"
+      ".reg .u64 now, end;\n.reg .pred early;\n"
+      "ld.param.u64 end, [cycles];\nmov.u64 now, %clock64;\nadd.u64 end, end, now;\n"
+      "again:\nmov.u64 now, %clock64;\nsetp.lt.u64 early, now, end;\n"
+      "@early bra again;\nret;\n}\n"};
 
   static constexpr unsigned most_contexts = 64;
   static inline std::atomic<std::uint64_t> loaded_in[most_contexts];  ///< each one's id plus one

@@ -7,13 +7,11 @@
 // A dynamic `shared<T>()` checks itself by the number of dynamic bytes that its kernel was given,
 // less its own size in whole words, modulo 28.
 //
-//     1      it was declared, and no other function has run with this grid id and this number. So
-//     it
-//            can tell a second type from what earlier launches left in shared memory.
-//     3      it was declared, and cannot tell. A plan has such a number.
-//     other  it traps. A candidate without dynamic storage gets an even number, and tiles seldom
-//     differ
-//            in size by a multiple of seven words.
+// - 1: it was declared, and no other function has run with this grid id and this number. So it can
+//   tell a second type from what earlier launches left in shared memory.
+// - 3: it was declared, and cannot tell. A plan has such a number.
+// - Any other: it traps. A candidate without dynamic storage gets an even number, and tiles seldom
+//   differ in size by a multiple of seven words.
 namespace blockfit::detail {
 
 /// A graph node keeps its grid id when it is given another function. So in graphs each function

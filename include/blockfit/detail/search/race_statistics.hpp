@@ -158,9 +158,8 @@ class race_statistics {
   static constexpr double assumed_noise = 0.05;
 
   static double quartile(std::vector<double> values, std::size_t which) {
-    const auto place =
-        values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * which / 4);
-    std::nth_element(values.begin(), place, values.end());
+    double* place = &values[(values.size() - 1) * which / 4];
+    std::nth_element(values.data(), place, values.data() + values.size());
     return *place;
   }
 

@@ -38,7 +38,7 @@
 #else
 #define BLOCKFIT_BODY inline
 #define BLOCKFIT_INCLUDES_BODIES
-// Every file pays for the core's bodies, so the device pass, which generates none, skips them.
+// The device pass generates no bodies, so it skips the costly ones: the core's and the tuner's.
 #ifndef __CUDA_ARCH__
 #define BLOCKFIT_INCLUDES_CORE_BODIES
 #endif

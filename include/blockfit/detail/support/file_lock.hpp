@@ -37,7 +37,7 @@ class BLOCKFIT_PER_LIBRARY file_lock {
   }
 
   /// Gives up once one and the same holder has kept it for `patience`.
-  cudaError_t acquire(std::chrono::milliseconds patience, std::string& why) {
+  BLOCKFIT_COLD cudaError_t acquire(std::chrono::milliseconds patience, std::string& why) {
     // On a network file system, a file that its last holder has unlinked goes stale.
     constexpr int most_mishaps = 20;
     for (int mishaps = 0;; close()) {

@@ -103,8 +103,8 @@ inline const char* take_place_of(const std::string& path, const struct stat& old
 
 /// Readers see the old file or the new one, whenever this process dies. Where that cannot be had,
 /// it gives `cudaErrorNotPermitted`. Needs the file's lock, and a path that is no link.
-inline cudaError_t replace_file(const std::string& path, const std::string& text,
-                                std::string& why) {
+BLOCKFIT_COLD inline cudaError_t replace_file(const std::string& path, const std::string& text,
+                                              std::string& why) {
   struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists ? ::access(path.c_str(), W_OK) != 0 : errno != ENOENT)

@@ -41,7 +41,7 @@ class autosave {
   /// Saves for the last time. `exit` may be called from a signal's handler, while this thread holds
   /// the tuner's lock or the allocator's. So the work is the other thread's, and the wait is
   /// bounded.
-  void end() {
+  BLOCKFIT_COLD void end() {
     constexpr double most_seconds_to_collect = 5;
     constexpr double most_seconds_to_save = 60;
     has_context_ = cuda_contexts::existing_id(context_);
@@ -81,7 +81,7 @@ class autosave {
   }
 
   /// Saving takes at most a twentieth of the time. Unsettled problems are saved now and then.
-  void keep_saving() {
+  BLOCKFIT_COLD void keep_saving() {
     constexpr double longest_unsaved_seconds = 30;
     constexpr double least_pause_seconds = 0.1;
     constexpr double pause_per_second_spent = 20;
@@ -103,7 +103,7 @@ class autosave {
     }
   }
 
-  void finish() {
+  BLOCKFIT_COLD void finish() {
     if (has_context_) state_.collect(context_);
     const record_set mine = own_records(true);
     ::sem_post(&progress_);
@@ -111,7 +111,7 @@ class autosave {
     ::sem_post(&progress_);
   }
 
-  record_set own_records(bool with_unfinished) {
+  BLOCKFIT_COLD record_set own_records(bool with_unfinished) {
     return state_.with_knowledge([&](knowledge& known) {
       record_set mine = known.own_records();
       if (with_unfinished) known.add_unfinished(mine);
@@ -119,7 +119,8 @@ class autosave {
     });
   }
 
-  cudaError_t save(const record_set& mine, std::chrono::milliseconds patience, bool is_last) {
+  BLOCKFIT_COLD cudaError_t save(const record_set& mine, std::chrono::milliseconds patience,
+                                 bool is_last) {
     std::string why;
     const cudaError_t status = save_tuning(path_, mine, why, patience);
     if (status != cudaSuccess && (status != cudaErrorTimeout || is_last) &&

@@ -11,34 +11,38 @@
 // only ever extra.
 namespace blockfit::detail {
 
-inline bool can_time(cudaStream_t stream) {
-  bool capturing = false;
-  return cuda_timing::is_capturing(stream, capturing) == cudaSuccess && !capturing;
-}
-
 inline std::uint64_t hash_of_tag(const std::string& tag) {
   return tag.empty() ? 0 : stable_hash{}.add_text(tag).value();
 }
+
+/// What a digest depends on, besides the shape.
+struct digest_source {
+  const snapshot* loaded;
+  std::uint64_t verdicts;
+  bool is_of_class;  ///< the shape stands for its whole class of sizes
+
+  friend bool operator==(const digest_source& a, const digest_source& b) {
+    return a.loaded == b.loaded && a.verdicts == b.verdicts && a.is_of_class == b.is_of_class;
+  }
+};
 
 /// The digest of work that is not plain. It is pure, so each thread keeps its recent answers.
 BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t find_digest(const snapshot& loaded,
                                                                          const work_data& work,
                                                                          std::uint64_t& digest,
                                                                          std::string& why) {
-  static thread_local recent_answers<std::pair<const snapshot*, std::uint64_t>, std::uint64_t>
-      recent;
-  const std::uint64_t verdicts = work.rules.empty() ? 0 : verdicts_of(loaded.profile, work);
-  const bool is_pure = work.rules.empty() || verdicts != 0;
-  // One shape stands for its class, where size cannot change what fits.
+  static thread_local recent_answers<digest_source, std::uint64_t> recent;
   work_shape shape = work.shape;
-  if ((shape.cooperative | shape.clustered) == 0 && !loaded.profile.has_clusters &&
-      fits_within(shape.count, max_grid_shape) && flaw_of(shape) == nullptr) {
+  const digest_source source{&loaded, work.rules.empty() ? 0 : verdicts_of(loaded.profile, work),
+                             fits_alike_in_class(loaded.profile, shape)};
+  const bool is_pure = (work.rules.empty() || source.verdicts != 0) && flaw_of(shape) == nullptr;
+  if (is_pure && source.is_of_class) {
     for (std::int64_t* size : {&shape.count.x, &shape.count.y, &shape.count.z, &shape.row_length})
-      *size = -2 - size_class(*size);
+      *size = middle_of(size_class(*size));
     shape.per_item = {};
   }
   auto& slot = recent.slot_for(&loaded, shape);
-  if (is_pure && slot.answers({&loaded, verdicts}, shape) && flaw_of(work.shape) == nullptr) {
+  if (is_pure && slot.answers(source, shape)) {
     digest = slot.answer;
     return cudaSuccess;
   }
@@ -47,7 +51,7 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t find_digest(const s
   if (const cudaError_t status = answered.ask_all(why)) return status;
   if (const cudaError_t status = classify(answered.input(), posed, why)) return status;
   digest = posed.digest;
-  if (is_pure) slot = {{&loaded, verdicts}, shape, digest};
+  if (is_pure) slot = {source, shape, digest};
   return cudaSuccess;
 }
 
@@ -65,7 +69,8 @@ BLOCKFIT_OUT_OF_LINE cudaError_t launch_and_time(tuner_state& state, const snaps
                                                  const attribute_list& attributes,
                                                  cudaStream_t stream, Launch launch) {
   ticket timed{target.problem, 0, chosen.index, target.items, false, {}};
-  if (chosen.is_empty() || !detail::can_time(stream) || !state.begin_timing(timed)) return launch();
+  if (chosen.is_empty() || !loaded.kernel->cuda->runs_at_once(stream) || !state.begin_timing(timed))
+    return launch();
 
   const double began_ns = cuda_timing::now_ns();
   const cudaLaunchAttribute* priority = nullptr;
@@ -207,8 +212,8 @@ class tuned_decision {
   /// If the tuner needs every candidate's resources, it only loads them.
   cudaError_t consult(const snapshot*& loaded, std::uint64_t digest, bool plain, std::string& why) {
     using outcome = tuner_state::outcome;
-    const bool is_captured =
-        aim_ == purpose::explore && stream_ != nullptr && !detail::can_time(stream_);
+    const bool is_captured = aim_ == purpose::explore && stream_ != nullptr &&
+                             !loaded->kernel->cuda->runs_at_once(stream_);
     const inquiry asked{tuner_,
                         *loaded,
                         digest,

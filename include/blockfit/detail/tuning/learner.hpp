@@ -166,8 +166,8 @@ class learner {
     if (problem.now == phase::waiting) problem.funds.earn(count * funds.share);
   }
 
-  void begin_search(problem_state& problem, const std::vector<entrant>& usable,
-                    const recollection& known) {
+  BLOCKFIT_COLD void begin_search(problem_state& problem, const std::vector<entrant>& usable,
+                                  const recollection& known) {
     const std::size_t first =
         problem.answer != untuned_choice ? problem.answer.load() : problem.untuned;
     const std::vector<entrant> entrants = live_entrants(*problem.table, usable, first, known);
@@ -237,7 +237,7 @@ class learner {
   }
 
   /// A choice that someone fixed by hand stays.
-  void settle(problem_state& problem) {
+  BLOCKFIT_COLD void settle(problem_state& problem) {
     const record& source = *problem.source;
     meet_neighbours(problem);
     const bool watches = (recheck_every_ != 0 || always_watches_) && !source.is_fixed();

@@ -105,7 +105,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     const auto launch = [&] { return detail::launch_planned(trial, stream, arguments, why); };
     measurement* self = innermost();
     if (self == nullptr || self->running_ != trial.summary.spec) return launch();
-    const cudaError_t status = stream != self->stream_ && detail::can_time(stream)
+    const cudaError_t status = stream != self->stream_ && trial.kernel->cuda->runs_at_once(stream)
                                    ? self->timer_.include(stream, launch, why)
                                    : launch();
     self->is_starved_ = self->is_starved_ || detail::is_starvation(status);

@@ -49,12 +49,18 @@ inline problem_size size_of_shape(const work_shape& shape) {
   return {count.x, count.y, count.z, shape.row_length};
 }
 
+/// Whether another size of its class would not change which candidates fit.
+inline bool fits_alike_in_class(const table_profile& profile, const work_shape& shape) {
+  return !profile.has_clusters && (shape.cooperative | shape.clustered) == 0 &&
+         fits_within(shape.count, max_grid_shape);
+}
+
 /// Whether the same candidates fit all work of this class, so that none need be asked.
 inline bool is_plain(const table_profile& profile, const work_data& work) {
   const work_shape& shape = work.shape;
-  return work.rules.empty() && !profile.has_clusters && shape.max_shared_bytes == count_limit &&
-         (shape.fixed_bytes | shape.bytes_per_thread | shape.cooperative | shape.clustered) == 0 &&
-         fits_within(shape.count, max_grid_shape) && flaw_of(shape) == nullptr;
+  return work.rules.empty() && shape.max_shared_bytes == count_limit &&
+         (shape.fixed_bytes | shape.bytes_per_thread) == 0 && fits_alike_in_class(profile, shape) &&
+         flaw_of(shape) == nullptr;
 }
 
 /// A problem as one number, for this process's own tables.

@@ -83,7 +83,7 @@ struct problem_state {
 
   bool is_learning() const { return now == phase::waiting || now == phase::searching; }
 
-  void enter(phase next) {
+  BLOCKFIT_OUT_OF_LINE void enter(phase next) {
     now = next;
     ++round;
     search.reset();
@@ -128,7 +128,7 @@ struct problem_state {
   }
 
   /// What it has measured that no record has yet; nothing if that is nothing.
-  std::optional<record> so_far() const {
+  BLOCKFIT_COLD std::optional<record> so_far() const {
     const std::vector<timed_candidate> times =
         search != nullptr ? search_times() : std::vector<timed_candidate>{};
     if (search != nullptr && ns_of(times, search->leader()) != 0) {

@@ -180,7 +180,8 @@ class tuner_state {
   }
 
   /// Beyond `most_problems` it is put in `passing`, and does not learn.
-  problem_state& problem_for(const inquiry& asked, std::optional<problem_state>& passing) {
+  BLOCKFIT_OUT_OF_LINE problem_state& problem_for(const inquiry& asked,
+                                                  std::optional<problem_state>& passing) {
     const snapshot& loaded = asked.loaded;
     const std::uint64_t tag_hash = asked.tuner.tag_hash;
     if (problem_state* known = find(loaded, asked.digest, tag_hash)) return *known;

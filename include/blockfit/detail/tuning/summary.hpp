@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <blockfit/detail/explain/columns.hpp>
+#include <blockfit/detail/support/compiler.hpp>
 #include <blockfit/detail/support/text.hpp>
 #include <blockfit/detail/tuning/problem_state.hpp>
 #include <string>
@@ -36,7 +37,7 @@ class kernel_summary {
   std::uint64_t launches = 0;
   const char* held_by = nullptr;  ///< why it did not learn
 
-  void add(const problem_state& problem) {
+  BLOCKFIT_COLD void add(const problem_state& problem) {
     const std::uint64_t count = problem.launches;
     if (count == 0) return;
     const std::vector<timed_candidate> times =
@@ -65,9 +66,11 @@ class kernel_summary {
   }
 
   double ns() const { return ns_; }
-  std::string gain() const { return knows_gain_ ? decimal(untuned_ns_ / ns_, 2) + 'x' : "-"; }
+  BLOCKFIT_COLD std::string gain() const {
+    return knows_gain_ ? decimal(untuned_ns_ / ns_, 2) + 'x' : "-";
+  }
 
-  std::string row(double all_ns) const {
+  BLOCKFIT_COLD std::string row(double all_ns) const {
     std::string outcomes;
     for (std::size_t each = 0; each < std::size(counts_); ++each) {
       if (counts_[each] != 0)
@@ -102,7 +105,7 @@ class kernel_summary {
 };
 
 /// By their share of the time. In a long list, those below a hundredth are summed up.
-inline std::string summary_table(const std::vector<kernel_summary>& kernels) {
+BLOCKFIT_COLD inline std::string summary_table(const std::vector<kernel_summary>& kernels) {
   constexpr std::size_t always_listed = 10;
   constexpr double small_share = 0.01;
   kernel_summary all;
