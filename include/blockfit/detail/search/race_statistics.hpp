@@ -28,6 +28,7 @@ struct runner {
   std::vector<race_timing> timings{};
   std::size_t in_flight = 0;
   bool dropped = false;
+  bool is_stale = false;  ///< its timings are of another clock, so the next replaces them
 
   std::size_t started() const { return timings.size() + in_flight; }
 };
@@ -138,6 +139,7 @@ class race_statistics {
       noise_ = std::max(noise_, jitter_ns / std::exp(typical(best, best.timings.size())));
   }
 
+  double size_exponent() const { return size_exponent_; }
   double noise() const { return noise_; }
   bool knows_noise() const { return knows_noise_; }
 
@@ -152,9 +154,8 @@ class race_statistics {
   static constexpr double assumed_noise = 0.05;
 
   static double quartile(std::vector<double> values, std::size_t which) {
-    const auto place =
-        values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) * which / 4);
-    std::nth_element(values.begin(), place, values.end());
+    double* place = &values[(values.size() - 1) * which / 4];
+    std::nth_element(values.data(), place, values.data() + values.size());
     return *place;
   }
 
