@@ -31,7 +31,7 @@ class baked_table {
 
   /// As the library chooses: the first region's that fits, or else the model's among the kept.
   bench::pick choice_for(recorded_case recorded, const blockfit::device_limits& device) const {
-    const size_sides sides = bench::work_of(recorded).sides();
+    const size_sides sides = bench::work_of(recorded, device).sides();
     for (const bake::region& each : member_.charts.at(0).regions) {
       const std::size_t index =
           bench::index_of(recorded, member_.kept[member_.row_of(each.number)].values);
@@ -81,7 +81,7 @@ void score(const bench::recording& cases, const blockfit::device_limits& device,
   for (const recorded_case& recorded : cases) {
     const bake::record_list records = bench::records_of(recorded.kernel, all);
     const baked_table& table = tables.try_emplace(recorded.kernel, records).first->second;
-    const sized_work work = bench::work_of(recorded);
+    const sized_work work = bench::work_of(recorded, device);
     bake::record_list others;
     double volumes[2] = {HUGE_VAL, 0};
     const auto volume_of = [](const sized_work& each) {

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/estimate/estimator.hpp>
 #include <blockfit/detail/records/record_set.hpp>
+#include <blockfit/detail/tuning/problem.hpp>
 
 #include "replay.hpp"
 
@@ -38,9 +39,11 @@ inline std::size_t index_of(const recorded_case& recorded,
   return index;
 }
 
-inline blockfit::detail::sized_work work_of(const recorded_case& recorded) {
-  const blockfit::detail::work_shape& shape = recorded.shape;
-  return {shape.kind, {shape.count.x, shape.count.y, shape.count.z, shape.row_length}};
+inline blockfit::detail::sized_work work_of(const recorded_case& recorded, const blockfit::device_limits& device) {
+  blockfit::detail::posed_problem posed;
+  std::string why;
+  if (classify(replay{recorded, device}.input(), posed, why) != cudaSuccess) throw std::runtime_error{why};
+  return {recorded.shape.kind, posed.key.size, false, 0, posed.key.dynamic_class};
 }
 
 class stored_results {
@@ -49,7 +52,7 @@ class stored_results {
                  const record_list& records)
       : recorded_{recorded}, model_{recorded, device} {
     using namespace blockfit::detail;
-    sized_work asked = work_of(recorded);
+    sized_work asked = work_of(recorded, device);
     const work_class own = work_class::of(asked.kind, asked.size);
     asked.size = own.middle();
     record_list times;
