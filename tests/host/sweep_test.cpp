@@ -29,6 +29,7 @@ std::size_t run(race contest, Time time_and_size_of) {
 /// Each is slower than the one before.
 std::vector<entrant> ever_slower(std::size_t count) {
   std::vector<entrant> entrants;
+  entrants.reserve(count);
   for (std::size_t index = 0; index < count; ++index)
     entrants.push_back({index, false, 1e5 * static_cast<double>(1 + index * index)});
   return entrants;

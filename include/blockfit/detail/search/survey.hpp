@@ -266,7 +266,7 @@ class survey {
     // With no noise, the second timing comes at once, because the first may have met cold caches.
     const std::size_t due = options_.is_noisy() ? std::min(tries, trusted_timings + 1 + tries / gap)
                                                 : std::min(entrants_.size(), 2 + tries / gap);
-    if (runners_.front().started() < std::min(due, race_statistics::most_timings))
+    if (runners_.front().started() < std::min(due, std::size_t{race_statistics::most_timings}))
       return &runners_.front();
     for (std::size_t rank = 0; rank < std::min(most_confirmed, order_.size()); ++rank) {
       if (options_.is_noisy() && ranked(rank).started() < trusted_timings) return &ranked(rank);

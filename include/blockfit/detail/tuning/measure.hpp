@@ -205,16 +205,17 @@ class BLOCKFIT_PER_LIBRARY measurement {
   /// that the host was slow to enqueue is run again.
   cudaError_t try_out(std::size_t index, bool is_first, bool is_racing, std::string& why) {
     trial_time taken;
-    if (const cudaError_t status = time(index, taken, why)) return status;
-    if (is_starved_) return cudaSuccess;
-    allowance_.note(taken, is_first, is_racing);
-    step_.is_wrong = is_first && !passes_check(index);
-    step_.timed += is_first ? 1 : 0;
-    step_.candidates = std::max(step_.candidates, step_.timed);
-    if (options_.progress) options_.progress(step_);
-    line_.show(step_, seconds());
-    const bool repeats = taken.is_delayed && !step_.is_wrong && !has_used(1);
-    return repeats ? try_out(index, false, is_racing, why) : cudaSuccess;
+    do {
+      if (const cudaError_t status = time(index, taken, why)) return status;
+      if (is_starved_) return cudaSuccess;
+      allowance_.note(taken, is_first, is_racing);
+      step_.is_wrong = is_first && !passes_check(index);
+      step_.timed += std::exchange(is_first, false) ? 1 : 0;
+      step_.candidates = std::max(step_.candidates, step_.timed);
+      if (options_.progress) options_.progress(step_);
+      line_.show(step_, seconds());
+    } while (taken.is_delayed && !step_.is_wrong && !has_used(1));
+    return cudaSuccess;
   }
 
   bool passes_check(std::size_t index) {
