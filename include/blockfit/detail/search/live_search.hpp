@@ -69,7 +69,7 @@ class live_search {
   std::optional<ticket> start(std::size_t index) {
     constexpr double kept_of_savings = 0.5;
     funds_->earn(funds_->shared().share + kept_of_savings * std::min(savings_, 2.0));
-    racing_launches_ += search_.is_racing() ? 1 : 0;
+    if (search_.is_racing()) ++racing_launches_;
     std::optional<ticket> trial = affordable(index);
     if (trial && !search_.start(index)) trial.reset();
     if (trial) {

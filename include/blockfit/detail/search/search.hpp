@@ -47,10 +47,8 @@ class search {
   }
 
   std::optional<proposal> ask() const {
-    if (!race_) return survey_->next();
-    const std::vector<entrant> waiting = race_->waiting();
-    if (waiting.empty()) return {};
-    return proposal{waiting.front().index, typical_ns(waiting.front().index)};
+    const std::vector<proposal> all = wanted();
+    return all.empty() ? std::nullopt : std::optional{all.front()};
   }
 
   /// Whether this timing is wanted. If so, `tell`, `cancel` or `rule_out` must follow.
@@ -97,8 +95,6 @@ class search {
     if (race_) race_->end();
   }
 
-  /// Whether the survey still wants a first try of some candidate.
-  bool has_untried() const { return !race_ && survey_->has_untried(); }
   bool is_racing() const { return race_ != nullptr; }
   bool is_over() const { return race_ ? race_->is_over() : survey_->is_over(); }
 

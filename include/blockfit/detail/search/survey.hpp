@@ -29,8 +29,6 @@ class survey {
 
   bool is_over() const { return !proposed_ && in_flight_ == 0; }
 
-  bool has_untried() const { return first_try().has_value(); }
-
   bool has_seen_enough() const {
     return order_.size() >= fewest_tries || order_.size() >= entrants_.size();
   }
@@ -169,7 +167,7 @@ class survey {
   void add_first(std::size_t slot, const race_timing& taken) {
     runner& timed = runners_[slot];
     timed.timings.push_back(taken);
-    if (is_guessing()) land_.learn(place_of(timed.entered.index), level(timed) - clock_shift_);
+    if (is_guessing()) land_.learn(place_of(timed.entered.index), level(timed));
     insert_in_order(slot);
     is_clock_unchecked_ = is_clock_unchecked_ || slot != 0;
   }
@@ -216,7 +214,6 @@ class survey {
         for (race_timing& each : runners_[slot].timings)
           each.log_ns += slot < checked_slots_ ? shift : std::min(shift, 0.0);
       }
-      clock_shift_ += shift;
       rank_all();
     }
     checked_slots_ = runners_.size();
@@ -317,16 +314,16 @@ class survey {
     if (first_untried_ == entrants_.size() || runners_.size() >= options_.most_tries) return {};
     const auto guess = land_.most_promising(order_.empty() ? 0 : place_of(ranked(0).entered.index));
     if (!guess || (!options_.tries_all && order_.size() >= fewest_tries &&
-                   guess->at_best() + clock_shift_ > order_.front().first + worth_a_try))
+                   guess->at_best() > order_.front().first + worth_a_try))
       return {};
-    const double expected_ns = order_.empty() ? 0 : std::exp(guess->log_ns + clock_shift_);
+    const double expected_ns = order_.empty() ? 0 : std::exp(guess->log_ns);
     return proposal{entrants_[guess->place].index, expected_ns, true, true};
   }
 
   // An entrant has a place in `entrants_`, and from its first try a slot in `runners_`.
   std::vector<entrant> entrants_;
   search_options options_;
-  landscape land_;  ///< on the first clock
+  landscape land_;
   std::vector<runner> runners_;
   std::vector<std::pair<double, std::size_t>> order_;  ///< the timed runners' levels and slots
   std::vector<std::size_t> invited_;
@@ -335,7 +332,6 @@ class survey {
   std::size_t first_untried_ = 0;
   std::size_t in_flight_ = 0;
 
-  double clock_shift_ = 0;
   std::size_t checked_slots_ = 1;  ///< those that were timed before the clock's last check
   bool is_clock_unchecked_ = false;
   bool suspects_slowing_ = false;

@@ -177,6 +177,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
   cudaError_t run_search(search& finder, std::string& why) {
     constexpr double share_for_first_tries = 0.85;
     bool has_timing = false;
+    std::size_t tried = 0;
     while (const std::optional<proposal> wanted = finder.ask()) {
       const std::size_t index = wanted->index;
       const bool is_first = finder.typical_ns(index) == 0;
@@ -195,8 +196,9 @@ class BLOCKFIT_PER_LIBRARY measurement {
       finder.start(index);
       is_usable ? finder.tell(index, step_.ns) : finder.rule_out(index);
       has_timing = has_timing || is_usable;
+      if (is_first) ++tried;
     }
-    is_cut_short_ = is_cut_short_ || finder.has_untried();
+    is_cut_short_ = is_cut_short_ || tried < step_.candidates;
     finder.end();
     return cudaSuccess;
   }
@@ -210,7 +212,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
       if (is_starved_) return cudaSuccess;
       allowance_.note(taken, is_first, is_racing);
       step_.is_wrong = is_first && !passes_check(index);
-      step_.timed += std::exchange(is_first, false) ? 1 : 0;
+      if (std::exchange(is_first, false)) ++step_.timed;
       step_.candidates = std::max(step_.candidates, step_.timed);
       if (options_.progress) options_.progress(step_);
       line_.show(step_, seconds());
