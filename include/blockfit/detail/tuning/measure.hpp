@@ -178,6 +178,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
   cudaError_t run_search(search& finder, std::string& why) {
     constexpr double share_for_first_tries = 0.85;
     bool has_timing = false;
+    std::size_t tried = 0;
     while (const std::optional<proposal> wanted = finder.ask()) {
       const std::size_t index = wanted->index;
       const bool is_first = finder.typical_ns(index) == 0;
@@ -196,8 +197,9 @@ class BLOCKFIT_PER_LIBRARY measurement {
       finder.start(index);
       is_usable ? finder.tell(index, step_.ns) : finder.rule_out(index);
       has_timing = has_timing || is_usable;
+      if (is_first) ++tried;
     }
-    is_cut_short_ = is_cut_short_ || finder.has_untried();
+    is_cut_short_ = is_cut_short_ || tried < step_.candidates;
     finder.end();
     return cudaSuccess;
   }
@@ -206,16 +208,17 @@ class BLOCKFIT_PER_LIBRARY measurement {
   /// that the host was slow to enqueue is run again.
   cudaError_t try_out(std::size_t index, bool is_first, bool is_racing, std::string& why) {
     trial_time taken;
-    if (const cudaError_t status = time(index, taken, why)) return status;
-    if (is_starved_) return cudaSuccess;
-    allowance_.note(taken, is_first, is_racing);
-    step_.is_wrong = is_first && !passes_check(index);
-    step_.timed += is_first ? 1 : 0;
-    step_.candidates = std::max(step_.candidates, step_.timed);
-    if (options_.progress) options_.progress(step_);
-    line_.show(step_, seconds());
-    const bool repeats = taken.is_delayed && !step_.is_wrong && !has_used(1);
-    return repeats ? try_out(index, false, is_racing, why) : cudaSuccess;
+    do {
+      if (const cudaError_t status = time(index, taken, why)) return status;
+      if (is_starved_) return cudaSuccess;
+      allowance_.note(taken, is_first, is_racing);
+      step_.is_wrong = is_first && !passes_check(index);
+      if (std::exchange(is_first, false)) ++step_.timed;
+      step_.candidates = std::max(step_.candidates, step_.timed);
+      if (options_.progress) options_.progress(step_);
+      line_.show(step_, seconds());
+    } while (taken.is_delayed && !step_.is_wrong && !has_used(1));
+    return cudaSuccess;
   }
 
   bool passes_check(std::size_t index) {
