@@ -145,10 +145,13 @@ function(blockfit_find_tool caller name remedy)
 endfunction()
 
 # Writes a script for `cmake -DWORDS=<list> -P`, which runs those words and then the `quoted` ones.
-# On a rule's own command line, make and generator expressions would expand parts of them.
+# On a rule's own command line, make and generator expressions would expand parts of them. A
+# third argument is code to run first.
 function(blockfit_write_runner path quoted)
+  set(first "${ARGN}")
   file(CONFIGURE OUTPUT "${path}" @ONLY CONTENT [[
 cmake_minimum_required(VERSION 3.22...3.31)
+@first@
 execute_process(COMMAND ${WORDS}@quoted@ RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "The tool ended with: ${status}")

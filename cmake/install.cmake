@@ -31,6 +31,7 @@ install(FILES
   cmake/blockfit-compiled.cmake
   cmake/blockfit-hana.cmake
   cmake/blockfit-tools.cmake
+  cmake/blockfit-untuned.cmake
   DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

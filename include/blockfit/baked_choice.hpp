@@ -6,7 +6,7 @@
 
 namespace blockfit {
 
-/// One line of a header from blockfit-bake: the candidate that won one problem on one architecture.
+/// One line of a baked header of version 1: the candidate that won one problem on one architecture.
 /// <blockfit/baked.hpp> has the rest.
 struct baked_choice {
   int kept;          ///< its place among the kept candidates

@@ -17,6 +17,7 @@
 #endif
 
 #include <blockfit/detail/autotune.ipp>
+#include <blockfit/detail/baked.ipp>
 #include <blockfit/detail/devices.ipp>
 #include <blockfit/detail/explain/text.ipp>
 #include <blockfit/detail/family.ipp>

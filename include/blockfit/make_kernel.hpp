@@ -30,8 +30,10 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescrib
   if constexpr (std::is_same_v<signature, detail::not_a_candidate>) {
     return kernel_handle<>{};  // after a failed static_assert
   } else if constexpr (builder::type::is_constant) {
-    return detail::constant_of(signature{}, {nullptr, detail::build_once<builder, has_names>,
-                                             detail::labels_of(parts...)});
+    const detail::table_labels labels = detail::labels_of(parts...);
+    return detail::constant_of(
+        signature{},
+        {nullptr, builder::selection::finder(labels, detail::build_once<builder, has_names>), labels});
   } else {
     return detail::handle_of(signature{}, {detail::build_now<has_names>(
                                               detail::builder_for(detail::signature<>{}, parts...),

@@ -1,4 +1,5 @@
 // Each case must fail to compile, and its first error must hold the words after it.
+#include <blockfit/baked.hpp>
 #include <blockfit/blockfit.hpp>
 #include <blockfit/family.hpp>
 #ifdef TUNER_ARGUMENTS
@@ -134,6 +135,16 @@ struct baked_results {
   static constexpr baked_choice choices[] = {{0, 90, "elements", 1, 1, 1}};
 };
 
+struct named_results {
+  static constexpr int version = 2;
+  static constexpr baked_axis axes[] = {{"block", "64"}, {"", "1,2"}, {"", "1,2,4"}};
+  static constexpr baked_member members[] = {{0, "1"}, {1, "2"}};
+  static constexpr long long kept[][4] = {{0, 64, 2, 1}, {1, 64, 2, 2}};
+  static constexpr baked_gpu gpus[] = {{"", 90, 132}};
+  static constexpr baked_name tables[] = {{0, "", "", ""}};
+  static constexpr baked_region regions[] = {{0, 0, "elements", 1, 1, 1, 0, 0}};
+};
+
 void misuse_a_baked_table() {
   [[maybe_unused]] const baked_table<baked_results<1> > baked;
   [[maybe_unused]] const auto usual = [](auto...) { return fill<64>; };
@@ -145,7 +156,13 @@ void misuse_a_baked_table() {
 #elif defined(BAKED_MEMBERS)     // is for another number of members
   make_family(cases<1, 2>, block_sizes<64>, baked, usual);
 #elif defined(BAKED_VERSION)     // is of a newer version
-  make_kernel(block_sizes<64>, baked_table<baked_results<2> >{}, usual);
+  make_kernel(block_sizes<64>, baked_table<baked_results<3> >{}, usual);
+#elif defined(BAKED_AXIS_MOVED)  // an axis without a name seems to have moved
+  make_family(cases<1, 2>, block_sizes<64>, values<1, 2, 4>, values<1, 2>,
+              baked_table<named_results>{}, usual);
+#elif defined(BAKED_MEMBERS_VALUE_GONE)  // keeps a value that is gone from its axis
+  make_family(cases<1, 2>, block_sizes<64>, values<1, 3>, values<1, 2, 4>,
+              baked_table<named_results>{}, usual);
 #elif defined(BAKED_LAST)        // a baked table goes just before describe
   make_kernel(block_sizes<64>, usual, baked);
 #endif

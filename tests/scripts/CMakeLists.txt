@@ -13,12 +13,13 @@ set(environment
   HANA_FLAGS=${hana_words}
   CUOBJDUMP=$<$<BOOL:${BLOCKFIT_CUOBJDUMP}>:${BLOCKFIT_CUOBJDUMP}>
   AUTOTUNED=$<TARGET_FILE:autotuned>
+  COMPILED=$<TARGET_FILE:blockfit_compiled>
   STAND_IN=$<TARGET_FILE:stand_in>
   TWO_FILES=$<TARGET_FILE:two_files>
   MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 
-set(scripts autotune cmake_tools formats guests linking package tree)
+set(scripts autotune baked_declarations cmake_tools formats guests linking package tree)
 if(TARGET blockfit-inspect)
   list(APPEND scripts inspect gates)
   list(APPEND environment INSPECT=$<TARGET_FILE:blockfit-inspect>)
@@ -28,7 +29,7 @@ endif()
 
 if(TARGET blockfit-bake)
   list(APPEND scripts bake bake_headers loop)
-  list(APPEND environment BAKE=$<TARGET_FILE:blockfit-bake> COMPILED=$<TARGET_FILE:blockfit_compiled>)
+  list(APPEND environment BAKE=$<TARGET_FILE:blockfit-bake>)
 else()
   list(APPEND environment BAKE=)
 endif()

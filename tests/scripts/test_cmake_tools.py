@@ -72,6 +72,9 @@ class Tools(InFolder):
 
     def calls(self, lines: str, *settings: str, path: str = "") -> list[list[str]]:
         self.configure(lines, *settings, path=path)
+        return self.build()
+
+    def build(self) -> list[list[str]]:
         (self.source / "calls").write_text("")
         run(program("CMAKE"), "--build", self.source / "build")
         return [json.loads(line) for line in (self.source / "calls").read_text().splitlines()]
@@ -99,6 +102,44 @@ class Tools(InFolder):
         for key, expected in (("a", ["--key=a"]), ("a", []), ("", ["--key="])):
             calls = self.calls(installed(self.tools) + f'blockfit_bake(app app.tuning KEY "{key}")')
             self.assertEqual([call[-1] for call in calls], expected)
+
+    @staticmethod
+    def untuned_in(calls: list[list[str]]) -> list[list[str]]:
+        return [[word for word in call if word.startswith("--allow-untuned")] for call in calls]
+
+    def test_a_project_builds_before_its_first_tuning_and_bakes_again_after_it(self) -> None:
+        tuning, source = self.source / "app.tuning", self.source / "app.cpp"
+        (self.source / "kernels.cuh").write_text("f(blockfit_baked::norm, blockfit_baked::own);\n")
+        (self.source / "own.hpp").write_text("constexpr blockfit::baked_table<own_results> own{};\n")
+        (self.source / "unused.cu").write_text("blockfit_baked::unused\n")
+        gemm, norm = "--allow-untuned=gemm", "--allow-untuned=norm"
+        for generator, maker in (("Unix Makefiles", "make"), ("Ninja", "ninja")):
+            if not shutil.which(maker):
+                continue
+            shutil.rmtree(self.source / "build", ignore_errors=True)
+            tuning.unlink()
+            source.write_text("int main() {}\n")
+            calls = self.calls(installed(self.tools) + "blockfit_bake(app app.tuning)", "-G", generator)
+            self.assertEqual(self.untuned_in(calls), [["--allow-untuned", norm]])
+            self.assertEqual(self.build(), [])
+            tuning.write_text("first")
+            self.assertEqual(self.untuned_in(self.build()), [[norm]])
+            tuning.write_text("second")
+            self.assertEqual(self.untuned_in(self.build()), [[norm]])
+            source.write_text("int main() {}  // blockfit_baked::gemm, blockfit_baked::norm\n")
+            self.assertEqual(self.untuned_in(self.build()), [[gemm, norm]])
+
+    def test_each_of_several_headers_gets_only_its_own_untuned_kernels(self) -> None:
+        (self.source / "one.h").write_text('#include "app_baked.hpp"\nblockfit_baked::one\n')
+        (self.source / "two.h").write_text('#include "new_baked.hpp"\nblockfit_baked::two\n')
+        lines = installed(self.tools) + (
+            "add_custom_command(OUTPUT made.tuning COMMAND ${CMAKE_COMMAND} -E touch made.tuning)\n"
+            "blockfit_bake(app app.tuning ${CMAKE_BINARY_DIR}/made.tuning)\n"
+            "blockfit_bake(app new.tuning KERNEL two PLOT two.svg)\n"
+        )
+        first, second = sorted(self.calls(lines))
+        self.assertEqual(self.untuned_in([first, second]), [["--allow-untuned=one"], ["--allow-untuned"]])
+        self.assertIn("--plot=two.svg", second)
 
     def test_what_cannot_arrive_as_written_is_refused(self) -> None:
         for call, cause in (

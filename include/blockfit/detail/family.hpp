@@ -82,7 +82,7 @@ constexpr switch_values<sizeof...(Given)> values_for(switch_product<Positions, S
 
 struct member_source {
   const kernel_state* state = nullptr;
-  const kernel_state* (*find_state)(const table_labels&) = nullptr;
+  state_finder find_state = nullptr;
 };
 
 /// What a `family` holds. Both of a skipped member's pointers are null.
@@ -186,7 +186,7 @@ BLOCKFIT_PER_LIBRARY constexpr member_source source_of([[maybe_unused]] Describe
   if constexpr (std::is_same_v<typename Builder::type::signature, skipped_point>) {
     return {};
   } else if constexpr (IsConstant) {
-    return {nullptr, build_once<Builder, true>};
+    return {nullptr, Builder::selection::finder(labels, build_once<Builder, true>)};
   } else {
     labels.member = member;
     return {detail::build_now<true>(Builder{typename Builder::describe_type{describe}}, labels)};
@@ -231,7 +231,7 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_family(const Packed& packed, const t
                                                    std::index_sequence<Switch...> positions,
                                                    std::index_sequence<Axis...>) {
   using described = part_type<Last, Packed>;
-  using baked = typename baked_part<part_type<Last - 1, Packed>>::results;
+  using baked = typename baked_part<part_type<Last - 1, Packed>>::pruning;
   if constexpr (!detail::check_parts<baked>(
                     signature<switch_traits<part_type<Switch, Packed>>...>{},
                     signature<axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>{})) {

@@ -56,7 +56,8 @@ BLOCKFIT_BODY cudaError_t read_offline(const device_limits& device, offline_data
   offline.profile.reset(profile);
   offline.device = &profile->device;
   profile->device = device;
-  return read_own_resources(*profile, why);
+  if (const cudaError_t status = read_own_resources(*profile, why)) return status;
+  return take_baked(*offline.kernel, *profile, why);
 }
 
 BLOCKFIT_BODY cudaError_t plan_offline(const offline_data& offline, const work_data& work,

@@ -39,9 +39,6 @@ constexpr char built_source[] = __BASE_FILE__;
 constexpr char built_source[] = "";
 #endif
 
-template <class... Parameters>
-struct signature {};
-
 struct not_a_candidate {};
 
 /// The signature of what `describe` returned.
@@ -140,6 +137,7 @@ template <class Describe, class Selection, std::size_t... Position, class... Axe
 struct BLOCKFIT_PER_LIBRARY
 table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
   using describe_type = Describe;
+  using selection = Selection;
   static constexpr std::size_t point_count = Selection::count;
   using indices = boost::hana::range<std::size_t, 0, point_count>;
 
@@ -236,7 +234,7 @@ template <class Baked = not_baked, class... Axes, class Next, class... Rest>
 BLOCKFIT_PER_LIBRARY constexpr auto builder_for([[maybe_unused]] signature<Axes...> axes,
                                                 [[maybe_unused]] Next next, Rest... rest) {
   if constexpr (sizeof...(Rest) == 1 && baked_part<Next>::is_one) {
-    return detail::builder_for<typename baked_part<Next>::results>(axes, rest...);
+    return detail::builder_for<typename baked_part<Next>::pruning>(axes, rest...);
   } else if constexpr (sizeof...(Rest) > 0) {
     return detail::builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
   } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none ||
@@ -247,14 +245,16 @@ BLOCKFIT_PER_LIBRARY constexpr auto builder_for([[maybe_unused]] signature<Axes.
     return failed_builder{};
   } else if constexpr (!check_table<Baked, 1, Axes...>()) {
     return failed_builder{};
-  } else if constexpr (!detail::takes_point<Next, selection<Baked, 0, Axes...>, Axes...>(
-                           std::index_sequence_for<Axes...>{}, signature<>{})) {
-    static_assert(sizeof(Next) == 0,
-                  "blockfit: describe must take one auto parameter for each axis.");
-    return failed_builder{};
   } else {
-    return table_builder<Next, selection<Baked, 0, Axes...>, std::index_sequence_for<Axes...>,
-                         Axes...>{next};
+    using selection = typename Baked::template selection<Next, no_switches, 0, Axes...>;
+    using positions = std::index_sequence_for<Axes...>;
+    if constexpr (detail::takes_point<Next, selection, Axes...>(positions{}, signature<>{})) {
+      return table_builder<Next, selection, positions, Axes...>{next};
+    } else {
+      static_assert(sizeof(Next) == 0,
+                    "blockfit: describe must take one auto parameter for each axis.");
+      return failed_builder{};
+    }
   }
 }
 

@@ -158,11 +158,14 @@ struct BLOCKFIT_PER_LIBRARY member_builders {
   using describe_at = member_describe<Describe, typename Product::template constants<Member>>;
 
   template <std::size_t Member>
-  using at = table_builder<describe_at<Member>, selection<Baked, Member, Axes...>,
+  using selection = typename Baked::template selection<Describe, Product, Member, Axes...>;
+
+  template <std::size_t Member>
+  using at = table_builder<describe_at<Member>, selection<Member>,
                            std::index_sequence_for<Axes...>, Axes...>;
 
   static constexpr bool check_describe() {
-    constexpr bool invocable = detail::takes_point<Describe, selection<Baked, 0, Axes...>, Axes...>(
+    constexpr bool invocable = detail::takes_point<Describe, selection<0>, Axes...>(
         std::index_sequence_for<Axes...>{}, typename Product::template constants<0>{});
     static_assert(
         invocable,

@@ -29,12 +29,12 @@ struct bound_switch {};
 
 /// Without RTTI too.
 template <class T>
-const char* function_name_with() {
+constexpr const char* function_name_with() {
   return __PRETTY_FUNCTION__;
 }
 
 template <auto Value>
-const char* function_name_at() {
+constexpr const char* function_name_at() {
   return __PRETTY_FUNCTION__;
 }
 

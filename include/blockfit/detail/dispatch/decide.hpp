@@ -158,14 +158,15 @@ BLOCKFIT_OUT_OF_LINE inline cudaError_t load_to_decide(const snapshot*& loaded,
   const policy_data& rule = named != nullptr ? *named : loaded->default_policy;
   const bool has_size = shape.kind != work_kind::custom || shape.has(work_modifier::has_size);
   index_range range = loaded->profile.table->matching(rule.pinned);
-  if (rule.ranks_by == ranking::best_fit && has_size && loaded->profile.baked.size() != 0) {
-    const candidate_profile* baked =
-        nearest_baked(for_any_count({loaded->profile, work}), range, false);
-    if (baked != nullptr) range = {baked->spec->index, baked->spec->index + 1};
-  }
+  const planning_input input = for_any_count({loaded->profile, work});
+  const baked_row* region = nullptr;
+  if (rule.ranks_by == ranking::best_fit && has_size && !yields_to_preference(input))
+    region = next_region(input, sizes_for_baked(input), range, regions_for(input).rows);
+  if (region != nullptr) range = {region->index, region->index + 1};
   if (range.end - range.first == 1 && shape.cooperative == 0) {
     if (const cudaError_t status = load_candidates(loaded, range, why)) return status;
-    if (choice chosen; decide_as(*loaded, work, range.first, chosen)) {
+    if (choice chosen; decide_as(*loaded, work, range.first, chosen) &&
+                       (region == nullptr || keeps_occupancy(loaded->profile, *region, chosen))) {
       if (is_pure && !loaded->logs) remember_choice(*loaded, shape, chosen);
       return cudaSuccess;
     }

@@ -134,6 +134,12 @@ inline cudaError_t load_candidate(snapshot& fresh, candidate_profile& candidate)
   return cudaSuccess;
 }
 
+/// For a profile that has its device.
+inline cudaError_t take_baked(const kernel_state& kernel, table_profile& profile, std::string& why) {
+  const baked_outline* baked = kernel.table->facts().baked;
+  return baked != nullptr ? baked->apply(kernel, profile, why) : cudaSuccess;
+}
+
 /// Loads those of `wanted`, and takes over those of `base`, which may be null.
 inline cudaError_t fill_snapshot(snapshot& fresh, index_range wanted, const snapshot* base,
                                  std::string& why) {
@@ -141,6 +147,7 @@ inline cudaError_t fill_snapshot(snapshot& fresh, index_range wanted, const snap
   table_profile& profile = fresh.profile;
   if (const cudaError_t status = cuda.current_device(fresh.device, profile.device)) return status;
   if (const cudaError_t status = cuda.stream_context(nullptr, fresh.context_handle)) return status;
+  if (const cudaError_t status = take_baked(*fresh.kernel, profile, why)) return status;
   for (candidate_profile& candidate : profile.candidates) {
     const std::size_t index = candidate.spec->index;
     if (!candidate.spec->is_compiled()) continue;

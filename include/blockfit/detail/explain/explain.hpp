@@ -140,7 +140,8 @@ inline void append_verdict(report_row& row, const report_row* winner, const plan
                       : "not the pinned candidate, {}",
            {is_allowed ? "" : label(rule.pinned)});
   } else if (is_baked) {
-    row.reason += has_won ? "the baked choice for the nearest tuned size" : "not the baked choice";
+    row.reason += has_won ? "the baked choice for this size" : "not the baked choice";
+    if (has_won && !is_baked_for_architecture(input)) row.reason += ", from another architecture";
   } else if (is_default(rule) && is_preferred(profile, input.work, winner->candidate.index()) &&
              (has_won || !is_preferred(profile, input.work, index))) {
     row.reason += has_won ? "preferred" : "not the preferred candidate";

@@ -2,67 +2,9 @@
 
 #include <blockfit/detail/planner/fit.hpp>
 #include <blockfit/detail/space/work_checks.hpp>
-#include <blockfit/detail/support/names.hpp>
-#include <cfloat>
-#include <cstring>
 
 // The choice of a baked table. blockfit-bake's plain header must choose alike: docs/baking.md.
 namespace blockfit::detail {
-
-/// After the `work_kind`s.
-constexpr int invariant_rows_kind = work_kind_count;
-
-/// A template argument of `_` stands for any. A pattern that was cut short ends in "...".
-BLOCKFIT_COLD inline bool matches_signature(const char* pattern, const char* signature) {
-  for (char before = '\0'; *pattern != '\0' && std::strncmp(pattern, "...", 3) != 0;
-       before = *pattern++) {
-    if (*pattern == '_' && (before == '<' || before == ' ') &&
-        (pattern[1] == ',' || pattern[1] == '>')) {
-      for (int depth = 0;
-           *signature != '\0' && (depth != 0 || (*signature != ',' && *signature != '>'));
-           ++signature)
-        depth += std::strchr("<(", *signature) != nullptr   ? 1
-                 : std::strchr(">)", *signature) != nullptr ? -1
-                                                            : 0;
-    } else if (*pattern != *signature++) {
-      return false;
-    }
-  }
-  return *pattern != '\0' || *signature == '\0';
-}
-
-/// Keeps the choices of this member and table, and for each kind of work those of the nearest
-/// architecture.
-BLOCKFIT_COLD inline void take_baked_choices(table_profile& profile) {
-  const baked_outline& outline = *profile.table->facts().baked;
-  const char* type_name = profile.table->first().type_name;
-  const std::string signature = signature_of(type_name != nullptr ? type_name : "");
-  const auto distance_of = [&](std::size_t place) {
-    const int lead = outline.choices[place].architecture - profile.device.architecture;
-    return lead > 0 ? 2 * lead + 1 : -2 * lead;
-  };
-  int least[invariant_rows_kind + 1] = {};
-  for (int& each : least) each = 1 << 30;
-  for (std::size_t place = 0; place < outline.choice_count; ++place) {
-    const baked_choice& given = outline.choices[place];
-    baked_point& point = profile.baked[place];
-    if (given.table != nullptr && type_name != nullptr &&
-        !matches_signature(given.table, signature.c_str()))
-      continue;
-    point = {
-        outline.indices[given.kept],
-        0,
-        {static_cast<double>(given.x), static_cast<double>(given.y), static_cast<double>(given.z)}};
-    while (point.kind < invariant_rows_kind &&
-           std::strcmp(given.work, name_of(static_cast<work_kind>(point.kind))) != 0)
-      ++point.kind;
-    if (point.index != SIZE_MAX) least[point.kind] = smaller(least[point.kind], distance_of(place));
-  }
-  for (std::size_t place = 0; place < outline.choice_count; ++place) {
-    if (distance_of(place) != least[profile.baked[place].kind])
-      profile.baked[place].index = SIZE_MAX;
-  }
-}
 
 /// Narrows `least`, which starts at `count_limit`, to what this grid covers on each side.
 inline void note_covered(extent& least, const extent& grid, const extent& tile) {
@@ -84,47 +26,71 @@ inline extent sizes_for_baked(const planning_input& input) {
   return least;
 }
 
-/// The nearest size's choice that `allowed` holds, and with `must_fit` that fits; the smaller size
-/// on a tie. `input` is `for_any_count`'s.
-BLOCKFIT_OUT_OF_LINE inline const candidate_profile* nearest_baked(const planning_input& input,
-                                                                   index_range allowed,
-                                                                   bool must_fit) {
-  constexpr double beyond_rounding = 0.999999999;
-  const extent size = sizes_for_baked(input);
-  const double sizes[] = {static_cast<double>(size.x), static_cast<double>(size.y),
-                          static_cast<double>(size.z)};
-  const int kind =
-      input.ignores_count ? invariant_rows_kind : static_cast<int>(input.work.shape.kind);
-  const candidate_profile* nearest = nullptr;
-  double least = DBL_MAX;
-  for (const baked_point& point : input.profile.baked) {
-    if (point.kind != kind || !allowed.holds(point.index)) continue;
-    double ratio = 1;
-    for (int side = 0; side < 3; ++side) {
-      const double asked = larger(sizes[side], 1.0);
-      ratio *= larger(asked, point.sizes[side]) / smaller(asked, point.sizes[side]);
-    }
-    const candidate_profile& candidate = input.profile.candidates[point.index];
-    if (ratio >= beyond_rounding * least ||
-        (must_fit && assess(input, candidate).blocked_by != obstacle::none))
-      continue;
-    nearest = &candidate;
-    least = ratio;
-  }
-  return nearest;
+inline const baked_regions& regions_for(const planning_input& input) {
+  const work_shape& shape = input.work.shape;
+  return input.profile
+      .baked[shape.has(is_batch_invariant) ? invariant_rows_kind : static_cast<int>(shape.kind)];
 }
 
-/// The nearest nearly always fits, so at first only that one is assessed.
-inline bool choose_baked(const planning_input& input, index_range allowed, choice& chosen) {
-  const candidate_profile* nearest = nearest_baked(input, allowed, false);
-  if (nearest == nullptr || fit_only(input, *nearest, chosen)) return nearest != nullptr;
-  nearest = nearest_baked(input, allowed, true);
-  return nearest != nullptr && fit_only(input, *nearest, chosen);
+/// Whether the baked regions for this work were tuned on the device's own architecture. Another's
+/// are weaker evidence.
+inline bool is_baked_for_architecture(const planning_input& input) {
+  return regions_for(input).is_own_architecture;
+}
+
+/// The first region from `first` on that holds the size, and whose candidate is allowed; or null.
+BLOCKFIT_OUT_OF_LINE inline const baked_row* next_region(const planning_input& input,
+                                                         const extent& size, index_range allowed,
+                                                         const baked_row* first) {
+  const baked_regions& regions = regions_for(input);
+  auto x = static_cast<double>(size.x);
+  if (regions.other_sm_count != 0) x = x * regions.other_sm_count / input.profile.device.sm_count;
+  for (const baked_row* row = first; row != regions.rows + regions.count; ++row) {
+    if (x <= row->x && static_cast<double>(size.y) <= row->y &&
+        static_cast<double>(size.z) <= row->z && allowed.holds(row->index))
+      return row;
+  }
+  return nullptr;
+}
+
+inline bool keeps_occupancy(const table_profile& profile, const baked_row& row,
+                            const choice& chosen) {
+  return row.least_occupancy == 0 ||
+         occupancy_of(profile.device, profile.candidates[row.index].threads,
+                      chosen.blocks_per_sm) >= row.least_occupancy;
+}
+
+/// Whether a preference of the work's outranks the regions, if it fits.
+inline bool yields_to_preference(const planning_input& input) {
+  return !input.work.preferred.empty() && !is_baked_for_architecture(input);
+}
+
+/// The first region's candidate that is allowed and fits. `input` is `for_any_count`'s.
+BLOCKFIT_OUT_OF_LINE inline bool choose_baked(const planning_input& input, index_range allowed,
+                                              choice& chosen) {
+  const table_profile& profile = input.profile;
+  choice found;
+  if (yields_to_preference(input)) {
+    const index_range preferred = profile.table->matching(input.work.preferred);
+    for (std::size_t index = preferred.first; index < preferred.end; ++index) {
+      if (allowed.holds(index) && fit_only(input, profile.candidates[index], found)) return false;
+    }
+  }
+  const extent size = sizes_for_baked(input);
+  for (const baked_row* row = regions_for(input).rows;
+       (row = next_region(input, size, allowed, row)) != nullptr; ++row) {
+    if (!fit_only(input, profile.candidates[row->index], found) ||
+        !keeps_occupancy(profile, *row, found))
+      continue;
+    chosen = found;
+    return true;
+  }
+  return false;
 }
 
 /// Whether the baked table decides the work under the default policy.
 inline bool has_baked_choice(const planning_input& input, choice& chosen) {
-  return input.profile.baked.size() != 0 &&
+  return regions_for(input).count != 0 &&
          choose_baked(for_any_count(input), input.profile.table->all(), chosen);
 }
 

@@ -163,7 +163,7 @@ inline cudaError_t choose(const planning_input& input, const policy_data& rule, 
   const work_size size = size_of(input);
   const planning_input ranked = for_any_count(input);
   const index_range allowed = profile.table->matching(rule.pinned);
-  bool any = profile.baked.size() != 0 && rule.ranks_by == ranking::best_fit &&
+  bool any = regions_for(input).count != 0 && rule.ranks_by == ranking::best_fit &&
              choose_baked(ranked, allowed, chosen);
   if (!any && !work.preferred.empty() && rule.ranks_by == ranking::best_fit) {
     const index_range preferred = profile.table->matching(work.preferred);

@@ -49,7 +49,6 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
     find_fixed_shared_bytes(profile, first);
   compare_twins(profile);
   profile.list_runnable();
-  if (profile.baked.size() != 0) take_baked_choices(profile);
   derive_costs(profile);
   return cudaSuccess;
 }

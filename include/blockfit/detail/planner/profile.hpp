@@ -4,6 +4,7 @@
 #include <blockfit/detail/planner/cost_constants.hpp>
 #include <blockfit/detail/space/candidate_spec.hpp>
 #include <blockfit/detail/space/table.hpp>
+#include <blockfit/detail/space/work_shape.hpp>
 #include <blockfit/detail/support/fixed_array.hpp>
 #include <blockfit/device_limits.hpp>
 #include <blockfit/resources.hpp>
@@ -87,12 +88,30 @@ struct candidate_profile {
   }
 };
 
-/// A baked table's choice that is for this table and device.
-struct baked_point {
-  std::size_t index = SIZE_MAX;  ///< of its candidate; SIZE_MAX in a choice that is for another
-  int kind = 0;                  ///< see baked.hpp
-  double sizes[3] = {};
+/// A region of a baked table: a candidate, and the greatest sizes that it serves.
+struct baked_row {
+  double x;
+  double y;
+  double z;
+  std::size_t index;
+  double least_occupancy;  ///< below which it is passed over
 };
+
+/// A baked table's regions for one kind of work, from the GPU that is nearest to the device.
+struct baked_regions {
+  baked_regions() = default;
+  baked_regions(const baked_regions&) = delete;
+  baked_regions& operator=(const baked_regions&) = delete;
+  ~baked_regions() { delete[] rows; }
+
+  baked_row* rows = nullptr;
+  std::size_t count = 0;
+  int other_sm_count = 0;  ///< that GPU's, where x must be scaled to it; otherwise 0
+  bool is_own_architecture = false;
+};
+
+/// After the `work_kind`s.
+constexpr int invariant_rows_kind = work_kind_count;
 
 /// A kernel's table on one device: all that planning reads. Fill in the device, and each
 /// candidate's resources and blocks per SM, then call `complete_profile`.
@@ -100,7 +119,6 @@ struct table_profile {
   BLOCKFIT_COLD explicit table_profile(const candidate_table& source)
       : table{&source},
         candidates(source.candidates().size()),
-        baked(source.facts().baked != nullptr ? source.facts().baked->choice_count : 0),
         runnable_(source.candidates().size()) {
     for (const candidate_spec& spec : source.candidates()) {
       candidate_profile& candidate = candidates[spec.index];
@@ -138,7 +156,7 @@ struct table_profile {
   bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
   bool asks_driver = false;   ///< some candidate has `ask_driver`
   fixed_array<candidate_profile> candidates;
-  fixed_array<baked_point> baked;
+  baked_regions baked[invariant_rows_kind + 1];
 
  private:
   fixed_array<const candidate_profile*> runnable_;

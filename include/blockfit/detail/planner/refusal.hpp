@@ -137,8 +137,14 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
   if (pinned.first == pinned.end) return refuse_absent(*profile.table, wanted, "pinned", why);
   std::string reasons;
   int allowed = 0;
+  int pruned = 0;
+  const candidate_spec* first_pruned = nullptr;
   for (std::size_t index = pinned.first; index < pinned.end; ++index) {
     const candidate_profile& candidate = profile.candidates[index];
+    if (candidate.spec->state == candidate_state::pruned) {
+      if (pruned++ == 0) first_pruned = candidate.spec;
+      continue;
+    }
     if ((!candidate.spec->is_compiled() && wanted.empty()) || ++allowed > most_listed) continue;
     append(reasons, "\n  {}: ", {label(*candidate.spec)});
     append_obstacle(reasons, profile.device, candidate, work.shape, assess(input, candidate));
@@ -146,12 +152,14 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
   if (allowed > most_listed) {
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
   }
-  if (profile.baked.size() != 0) {
+  if (pruned != 0) {
     append(reasons,
-           "\nThe baked table has pruned the other candidates. Bake again with --keep {}, or build "
-           "with -DBLOCKFIT_IGNORE_BAKED.",
-           {wanted.empty() ? "for one that fits"
-                           : label(*profile.candidates[pinned.first].spec).c_str()});
+           pruned == 1 ? "\nThe baked table has pruned {} candidate, which may fit. Bake again with "
+                         "--keep {}"
+                       : "\nThe baked table has pruned {} candidates, and one may fit. Bake again "
+                         "with --keep for it, as in --keep {}",
+           {pruned, label(*first_pruned)});
+    reasons += ", or build with -DBLOCKFIT_IGNORE_BAKED.";
   }
   return detail::fail(why, cudaErrorInvalidConfiguration, "{} {} on {}:{}",
                       {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",

@@ -123,11 +123,17 @@ BLOCKFIT_COLD inline std::string short_arguments(const char* text) {
 }
 
 /// Puts `_` in place of each argument of `pattern`, at any depth, that differs in `other`. Returns
-/// whether they were compatible: wherever they differed, one of them had `_` already.
+/// whether they were compatible: wherever they differed, one of them had `_` already. A pattern
+/// that was cut short ends in "...", and only its start is compared.
 BLOCKFIT_COLD inline bool merge_signatures(std::string& pattern, const char* other) {
   std::string merged;
   bool is_compatible = true;
+  const bool is_cut = !pattern.empty() && pattern.back() == '.';
   for (const char* own = pattern.c_str(); *own != '\0' || *other != '\0';) {
+    if (is_cut && *own == '.') {
+      merged += own;
+      break;
+    }
     const std::size_t length = std::strcspn(own, "<>,");
     if (std::strncmp(own, other, length + 1) == 0) {
       const std::size_t taken = own[length] != '\0' ? length + 1 : length;
@@ -145,7 +151,7 @@ BLOCKFIT_COLD inline bool merge_signatures(std::string& pattern, const char* oth
     own = end_of_argument(own);
     other = end_of_argument(other);
     if (*own != *other || *own == '\0') {  // not even their shapes agree
-      is_compatible = is_compatible && *own == *other;
+      is_compatible = is_compatible && (*own == *other || (is_cut && *own == '\0'));
       merged += own;
       break;
     }

@@ -1,10 +1,12 @@
 #pragma once
 
-#include <blockfit/baked_choice.hpp>
+#include <driver_types.h>
+
 #include <blockfit/detail/space/candidate_spec.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 // How a declaration fills a table that it cannot see inside.
 namespace blockfit::detail {
@@ -27,12 +29,13 @@ struct axis_points {
   std::size_t count;
 };
 
-/// A baked table's choices, as one member of a family sees them.
+struct kernel_state;
+struct table_profile;
+
+/// All that the core knows of a baked table, so that only programs with one compile the rest.
 struct baked_outline {
-  const baked_choice* choices;
-  std::size_t choice_count;
-  const std::size_t*
-      indices;  ///< of each kept candidate in this table; SIZE_MAX for another member's
+  /// Checks the header's names, and gives the profile the regions for its device.
+  cudaError_t (*apply)(const kernel_state& kernel, table_profile& profile, std::string& why);
 };
 
 /// What is the same for all of a table's candidates.

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <blockfit/detail/declare/baked_copy.hpp>
+#include <blockfit/detail/declare/options.hpp>
+#include <blockfit/detail/declare/selection.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+// The points that a baked header keeps of one member's table.
+namespace blockfit::detail {
+
+/// Never defined, so that the linker says this sentence.
+BLOCKFIT_PER_LIBRARY const kernel_state*
+an_axis_was_renamed_or_moved_since_baking_so_tune_with_BLOCKFIT_IGNORE_BAKED_and_bake_again(  // NOLINT
+    const table_labels&);
+
+struct row_span {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+/// Where the kept rows of each of the header's members lie.
+template <class Results>
+struct BLOCKFIT_PER_LIBRARY kept_spans {
+  static constexpr std::size_t row_count = std::extent_v<decltype(Results::kept)>;
+
+  static constexpr std::size_t count_places() {
+    long long last = 0;
+    for (const auto& row : Results::kept) last = row[0] > last ? row[0] : last;
+    return static_cast<std::size_t>(last) + 1;
+  }
+
+  static constexpr std::size_t place_count = count_places();
+
+  static constexpr auto list_spans() {
+    constant_array<row_span, place_count> spans{};
+    for (std::size_t row = 0; row < row_count; ++row) {
+      row_span& span = spans.items[Results::kept[row][0]];
+      span = {span.end == 0 ? row : span.first, row + 1};
+    }
+    return spans;
+  }
+
+  static constexpr constant_array<row_span, place_count> all = list_spans();
+
+  static constexpr row_span of(int place) {
+    return static_cast<std::size_t>(place) < place_count ? all.items[place] : row_span{};
+  }
+};
+
+/// `Axes` is a `baked_axes`.
+template <class Results, class Product, std::size_t Member, class Axes>
+struct BLOCKFIT_PER_LIBRARY kept_points {
+  static constexpr member_match match = match_member<Results, Product>(Member);
+  static constexpr row_span span = kept_spans<Results>::of(match.place);
+
+  struct listing {
+    std::size_t indices[span.end - span.first + 1] = {};
+    std::size_t count = 0;
+    bool has_every_value = true;
+  };
+
+  static constexpr listing list_points() {
+    listing points;
+    for (std::size_t row = span.first; row < span.end; ++row) {
+      std::size_t& index = points.indices[row - span.first] = SIZE_MAX;
+      if (Results::kept[row][0] != match.place) continue;
+      index = Axes::index_of_row(row);
+      ++points.count;
+      if (index == SIZE_MAX) points.has_every_value = false;
+    }
+    return points;
+  }
+
+  static constexpr listing listed = list_points();
+  static constexpr std::size_t count = listed.count;
+  static constexpr baked_source source{{apply_baked},
+                                       &baked_copy<Results, Product, Axes>::header,
+                                       match.place,
+                                       match.unverified_cases,
+                                       span.first,
+                                       {listed.indices, span.end - span.first}};
+
+  static constexpr std::size_t index_at(std::size_t place) {
+    std::size_t row = 0;
+    while (listed.indices[row] == SIZE_MAX || place-- != 0) ++row;
+    return listed.indices[row];
+  }
+
+  static constexpr const baked_outline* outline() { return &source; }
+
+  /// A misnamed axis fails the link of a kernel that is initialised as a constant. Any other kernel
+  /// is refused on its first use.
+  static constexpr state_finder finder([[maybe_unused]] const table_labels& labels,
+                                       state_finder usual) {
+    if constexpr (Results::version != 1) {
+      if (__builtin_is_constant_evaluated()) {
+        if (Axes::has_misnamed(labels))
+          return an_axis_was_renamed_or_moved_since_baking_so_tune_with_BLOCKFIT_IGNORE_BAKED_and_bake_again;
+      }
+    }
+    return usual;
+  }
+};
+
+/// Whether `describe` skips every kept point from this place on.
+template <class Describe, class Kept, std::size_t Place, class... Axes, std::size_t... Position,
+          class... Leading>
+constexpr bool skips_kept([[maybe_unused]] std::index_sequence<Position...> positions,
+                          [[maybe_unused]] signature<Leading...> cases) {
+  if constexpr (Place == Kept::count) {
+    return true;
+  } else if constexpr (std::is_invocable_r_v<skipped_point, Describe&, Leading...,
+                                             typename Axes::template constant<position_on<Axes...>(
+                                                 Kept::index_at(Place), Position)>...>) {
+    return detail::skips_kept<Describe, Kept, Place + 1, Axes...>(positions, cases);
+  } else {
+    return false;
+  }
+}
+
+/// Apart from any table, so that a family's members do not each repeat the sentence.
+template <bool HasEveryValue>
+constexpr bool report_values() {
+  static_assert(HasEveryValue,
+                "blockfit: the baked header keeps a value that is gone from its axis; tune "
+                "with -DBLOCKFIT_IGNORE_BAKED, and bake again.");
+  return HasEveryValue;
+}
+
+/// What `not_baked` is for a declaration without a header.
+template <class Results>
+struct BLOCKFIT_PER_LIBRARY baked_from {
+  /// Says in one sentence why the header does not suit the declaration.
+  template <std::size_t Members, class... Axes>
+  static constexpr bool check() {
+    if constexpr (Results::version != 1 && Results::version != 2) {
+      static_assert(sizeof(Results) == 0,
+                    "blockfit: the baked header is of a newer version; upgrade blockfit, or bake "
+                    "again with this one.");
+      return false;
+    } else if constexpr (std::extent_v<decltype(Results::kept), 1> != 1 + sizeof...(Axes)) {
+      static_assert(sizeof(Results) == 0,
+                    "blockfit: the baked header has another number of axes; tune with "
+                    "-DBLOCKFIT_IGNORE_BAKED, and bake again.");
+      return false;
+    } else if constexpr (Results::version == 1) {
+      static_assert(static_cast<std::size_t>(Results::members) == Members,
+                    "blockfit: the baked header is for another number of members; tune with "
+                    "-DBLOCKFIT_IGNORE_BAKED, and bake again.");
+      return static_cast<std::size_t>(Results::members) == Members;
+    } else {
+      static_assert(!baked_axes<Results, Axes...>::order.moves_unnamed,
+                    "blockfit: an axis without a name seems to have moved since the header was "
+                    "baked; move it back, or tune with -DBLOCKFIT_IGNORE_BAKED and bake again.");
+      return !baked_axes<Results, Axes...>::order.moves_unnamed;
+    }
+  }
+
+  /// A member keeps all its points if the header lacks it, or `describe` skips all that it keeps.
+  template <class Describe, class Product, std::size_t Member, class... Axes>
+  static constexpr auto select() {
+    using kept = kept_points<Results, Product, Member, baked_axes<Results, Axes...>>;
+    if constexpr (report_values<kept::listed.has_every_value>()) {
+      constexpr bool is_empty = detail::skips_kept<Describe, kept, 0, Axes...>(
+          std::index_sequence_for<Axes...>{}, typename Product::template constants<Member>{});
+      return std::conditional_t<is_empty, every_point<Axes...>, kept>{};
+    } else {
+      return every_point<Axes...>{};
+    }
+  }
+
+  template <class Describe, class Product, std::size_t Member, class... Axes>
+  using selection = decltype(select<Describe, Product, Member, Axes...>());
+};
+
+}  // namespace blockfit::detail
