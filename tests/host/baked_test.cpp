@@ -372,6 +372,8 @@ TEST_CASE("each compiler's spelling of a type matches the stored one") {
   CHECK(equal("const float* const*", "const float *const *]"));
   CHECK(equal("std::array<int, 4>", "std::array<signed int, 4UL>]"));
   CHECK(equal("a<b<-2>>", "{anonymous}::a<<unnamed>::b<-2> >]"));
+  CHECK(equal("n::a", "n::_GLOBAL__N__9a7c9aba_4_q_cu_main::a]"));
+  CHECK(detail::short_arguments("n::_GLOBAL__N__9a7c9aba_4_q_cu_main::a") == "n::a");
   CHECK(equal("float [4]", "float[4]]"));
 
   const auto resembles = [&](const char* stored, const char* own) {

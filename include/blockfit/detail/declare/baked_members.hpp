@@ -6,7 +6,6 @@
 #include <blockfit/detail/support/compiler.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 // Which of a baked header's members each declared one is. Each name is read in a constant of its
@@ -82,7 +81,7 @@ struct member_match {
 
 template <class Results, class Product,
           class Switches = std::make_index_sequence<Product::switch_count>,
-          class Rows = std::make_index_sequence<std::extent_v<decltype(Results::members)>>>
+          class Rows = std::make_index_sequence<sizeof(Results::members) / sizeof(baked_member)>>
 struct baked_members;
 
 template <class Results, class Product, std::size_t... Switch, std::size_t... Row>

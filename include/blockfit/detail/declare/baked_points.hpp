@@ -24,11 +24,13 @@ struct row_span {
 /// Where the kept rows of each of the header's members lie.
 template <class Results>
 struct BLOCKFIT_PER_LIBRARY kept_spans {
-  static constexpr std::size_t row_count = std::extent_v<decltype(Results::kept)>;
+  static constexpr std::size_t row_count = sizeof(Results::kept) / sizeof(Results::kept[0]);
 
   static constexpr std::size_t count_places() {
     long long last = 0;
-    for (const auto& row : Results::kept) last = row[0] > last ? row[0] : last;
+    for (std::size_t row = 0; row < row_count; ++row) {
+      if (Results::kept[row][0] > last) last = Results::kept[row][0];
+    }
     return static_cast<std::size_t>(last) + 1;
   }
 

@@ -81,6 +81,11 @@ struct name_reader {
   /// 0 for a word that only some compilers print.
   constexpr std::uint64_t read_word() {
     if (*at == '_' && skip_text(at, "__cxx11::")) return 0;
+    if (*at == '_' && skip_text(at, "_GLOBAL__N_")) {
+      while (is_in_word(*at)) ++at;
+      skip_text(at, "::");
+      return 0;
+    }
     if (*at == 's' && skip_text(at, "signed ") && *at == 'c') return 1;
     const char* first = at;
     std::uint64_t hash = 0;

@@ -44,6 +44,12 @@ BLOCKFIT_COLD inline std::string common_spelling(const char* text, const char* e
   while (end > text && end[-1] == ' ') --end;
   while (text < end) {
     const char* before = text;
+    // nvcc gives an unnamed namespace a name for the host compiler, with a hash of the file's path.
+    if (std::strncmp(text, "_GLOBAL__N_", 11) == 0) {
+      text += std::strcspn(text, ":");
+      text += std::strspn(text, ":");
+      continue;
+    }
     for (const auto& spelling : spellings) {
       const std::size_t length = std::strlen(spelling[0]);
       if (*text != *spelling[0] || std::strncmp(text, spelling[0], length) != 0) continue;
