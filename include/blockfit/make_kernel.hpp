@@ -33,7 +33,8 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescrib
     const detail::table_labels labels = detail::labels_of(parts...);
     return detail::constant_of(
         signature{},
-        {nullptr, builder::selection::finder(labels, detail::build_once<builder, has_names>), labels});
+        {nullptr, builder::selection::finder(labels, detail::build_once<builder, has_names>),
+         labels});
   } else {
     return detail::handle_of(signature{}, {detail::build_now<has_names>(
                                               detail::builder_for(detail::signature<>{}, parts...),

@@ -151,19 +151,19 @@ void misuse_a_baked_table() {
 
 #if defined(BAKED_AXES)  // the baked header has another number of axes
   make_kernel(block_sizes<64>, values<1>, baked, usual);
-#elif defined(BAKED_VALUE_GONE)  // keeps a value that is gone from its axis
+#elif defined(BAKED_VALUE_GONE)          // keeps a value that is gone from its axis
   make_kernel(block_sizes<32, 128>, baked, usual);
-#elif defined(BAKED_MEMBERS)     // is for another number of members
+#elif defined(BAKED_MEMBERS)             // is for another number of members
   make_family(cases<1, 2>, block_sizes<64>, baked, usual);
-#elif defined(BAKED_VERSION)     // is of a newer version
+#elif defined(BAKED_VERSION)             // is of a newer version
   make_kernel(block_sizes<64>, baked_table<baked_results<3> >{}, usual);
-#elif defined(BAKED_AXIS_MOVED)  // an axis without a name seems to have moved
+#elif defined(BAKED_AXIS_MOVED)          // an axis without a name seems to have moved
   make_family(cases<1, 2>, block_sizes<64>, values<1, 2, 4>, values<1, 2>,
               baked_table<named_results>{}, usual);
 #elif defined(BAKED_MEMBERS_VALUE_GONE)  // keeps a value that is gone from its axis
   make_family(cases<1, 2>, block_sizes<64>, values<1, 3>, values<1, 2, 4>,
               baked_table<named_results>{}, usual);
-#elif defined(BAKED_LAST)        // a baked table goes just before describe
+#elif defined(BAKED_LAST)                // a baked table goes just before describe
   make_kernel(block_sizes<64>, usual, baked);
 #endif
 }

@@ -1,6 +1,7 @@
 // Tables that a baked header has pruned.
 #include <blockfit/baked.hpp>
 #include <blockfit/detail/dispatch/kernel_state.hpp>
+#include <blockfit/detail/space/short_names.hpp>
 #include <tuple>
 
 #include "../support/expect.hpp"
@@ -16,12 +17,11 @@ struct scale_results {
   static constexpr int members = 1;
   static constexpr long long kept[][3] = {{0, 512, 2}, {0, 64, 4}, {0, 96, 2}, {0, 1024, 4}};
   static constexpr baked_choice choices[] = {
-      {2, 80, "elements", 1000, 1, 1},      {1, 90, "elements", 1000, 1, 1},
-      {2, 90, "elements", 1 << 20, 1, 1},
-      {2, 90, "elements", 4000, 81, 1}, {0, 90, "elements", 4000, 1, 1},
-      {1, 90, "rows", 8, 100, 1},           {0, 90, "rows", 80'000, 100, 1},
-      {2, 90, "invariant_rows", 1, 100, 1}, {1, 100, "custom", 64, 4096, 1},
-      {0, 100, "custom", 4096, 64, 1}};
+      {2, 80, "elements", 1000, 1, 1},    {1, 90, "elements", 1000, 1, 1},
+      {2, 90, "elements", 1 << 20, 1, 1}, {2, 90, "elements", 4000, 81, 1},
+      {0, 90, "elements", 4000, 1, 1},    {1, 90, "rows", 8, 100, 1},
+      {0, 90, "rows", 80'000, 100, 1},    {2, 90, "invariant_rows", 1, 100, 1},
+      {1, 100, "custom", 64, 4096, 1},    {0, 100, "custom", 4096, 64, 1}};
 };
 
 scale_kernel baked_kernel() {
@@ -71,7 +71,8 @@ struct plain_results {
   static constexpr long long kept[][2] = {{0, 64}, {0, 128}, {0, 256}};
   static constexpr baked_gpu gpus[] = {{"", 90, 132}};
   static constexpr baked_name tables[] = {{0, "", "", ""}};
-  static constexpr baked_region regions[] = {{0, 0, "elements", any_size, any_size, any_size, 0, 0}};
+  static constexpr baked_region regions[] = {
+      {0, 0, "elements", any_size, any_size, any_size, 0, 0}};
 };
 
 constexpr auto sizes = block_sizes<64, 128, 256>;
@@ -97,8 +98,9 @@ struct region_results : plain_results {
 
 struct twin_results : plain_results {
   static constexpr baked_gpu gpus[] = {{"another", 90, 132}, {"NVIDIA H200", 90, 132}};
-  static constexpr baked_region regions[] = {{0, 0, "elements", any_size, any_size, any_size, 0, 0},
-                                             {0, 1, "elements", any_size, any_size, any_size, 1, 0}};
+  static constexpr baked_region regions[] = {
+      {0, 0, "elements", any_size, any_size, any_size, 0, 0},
+      {0, 1, "elements", any_size, any_size, any_size, 1, 0}};
 };
 
 struct axes_results : plain_results {
@@ -132,11 +134,12 @@ struct long_results : plain_results {
 /// The block sizes that each member has: "64 128; 256; ".
 template <class Results, class... Switches>
 std::string kept_by(Switches... switches) {
-  const auto members = fake_family(make_family(switches..., sizes, baked_table<Results>{},
-                                               [](auto... parts) {
-    constexpr int block = std::tuple_element_t<sizeof...(Switches), std::tuple<decltype(parts)...>>{};
-    return scale<block>;
-  }));
+  const auto members =
+      fake_family(make_family(switches..., sizes, baked_table<Results>{}, [](auto... parts) {
+        constexpr int block =
+            std::tuple_element_t<sizeof...(Switches), std::tuple<decltype(parts)...>>{};
+        return scale<block>;
+      }));
   std::string text;
   members.for_each([&](const auto&... parts) {
     const auto plans = std::get<sizeof...(Switches)>(std::tie(parts...)).plans(large());
@@ -157,12 +160,13 @@ struct table_results : plain_results {
       {0, "typed[tie]", "", "(anonymous namespace)::typed<std::pair<_, int>, _>(float*, int)"},
       {0, "typed[tie]", "", "(anonymous namespace)::typed<std::pair<int, _>, _>(float*, int)"},
       {0, "typed[long]", "", ""}};
-  static constexpr baked_region regions[] = {{0, 0, "elements", any_size, any_size, any_size, 0, 0},
-                                             {1, 0, "elements", any_size, any_size, any_size, 1, 0},
-                                             {2, 0, "elements", any_size, any_size, any_size, 0, 0},
-                                             {3, 0, "elements", any_size, any_size, any_size, 0, 0},
-                                             {4, 0, "elements", any_size, any_size, any_size, 1, 0},
-                                             {5, 0, "elements", any_size, any_size, any_size, 1, 0}};
+  static constexpr baked_region regions[] = {
+      {0, 0, "elements", any_size, any_size, any_size, 0, 0},
+      {1, 0, "elements", any_size, any_size, any_size, 1, 0},
+      {2, 0, "elements", any_size, any_size, any_size, 0, 0},
+      {3, 0, "elements", any_size, any_size, any_size, 0, 0},
+      {4, 0, "elements", any_size, any_size, any_size, 1, 0},
+      {5, 0, "elements", any_size, any_size, any_size, 1, 0}};
 };
 
 /// 0 if the model chooses.
@@ -177,8 +181,8 @@ int baked_size_for(const char* name = "") {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(fake_gpus,
-                  "version 1 serves the sizes up to the geometric midpoints of those that it names") {
+TEST_CASE_FIXTURE(
+    fake_gpus, "version 1 serves the sizes up to the geometric midpoints of those that it names") {
   const scale_kernel kernel = baked_kernel();
   const auto choice = [&](const work& problem) { return kernel.plan(problem).block_size(); };
   CHECK(choice(elements(1)) == 64);
@@ -347,7 +351,8 @@ TEST_CASE_FIXTURE(fake_gpus, "axes follow their names, or are refused") {
 
 TEST_CASE_FIXTURE(fake_gpus, "members follow their cases") {
   CHECK(kept_by<member_results>(types<long, tile<8>>, cases<1, 2>) == "64 ; 128 ; all; 64 256 ; ");
-  CHECK(kept_by<member_results>(types<tile<16>, tile<8>, long>, cases<2>) == "all; 64 256 ; 128 ; ");
+  CHECK(kept_by<member_results>(types<tile<16>, tile<8>, long>, cases<2>) ==
+        "all; 64 256 ; 128 ; ");
   CHECK(kept_by<member_results>(cases<4, 2, 1>, types<long>) == "all; 128 ; 64 ; ");
   CHECK(kept_by<member_results>(types<unsigned long, long long>, cases<1>) == "all; all; ");
   CHECK(kept_by<member_results>(types<long>) == "all; ");

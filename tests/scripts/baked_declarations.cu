@@ -31,16 +31,15 @@ struct common_results {
 };
 
 struct spelled_results : common_results {
-  static constexpr baked_member members[] = {
-      {0, "long, gelu"},
-      {1, "unsigned long, gelu"},
-      {2, "__half, gelu"},
-      {3, "const float*, gelu"},
-      {4, "hidden, gelu"},
-      {5, "shapes::tile<8>, gelu"},
-      {6, "shapes::tile<8, int>, gelu"},
-      {7, "std::array<short, 4>, gelu"},
-      {8, "shapes::options~0000, gelu"}};
+  static constexpr baked_member members[] = {{0, "long, gelu"},
+                                             {1, "unsigned long, gelu"},
+                                             {2, "__half, gelu"},
+                                             {3, "const float*, gelu"},
+                                             {4, "hidden, gelu"},
+                                             {5, "shapes::tile<8>, gelu"},
+                                             {6, "shapes::tile<8, int>, gelu"},
+                                             {7, "std::array<short, 4>, gelu"},
+                                             {8, "shapes::options~0000, gelu"}};
   static constexpr long long kept[][2] = {{0, 64}, {1, 128}, {2, 64},  {3, 128}, {4, 64},
                                           {5, 64}, {6, 128}, {7, 128}, {8, 64}};
 };
@@ -51,8 +50,8 @@ __global__ void typed() {}
 // The switches and their cases are in another order, and tile<16> is new.
 static const auto spelled = make_family(
     cases<shapes::activation::gelu>,
-    types<std::array<std::int16_t, 4>, shapes::tile<8, int>, shapes::tile<8>, shapes::tile<16>, hidden,
-          const float*, half, std::uint64_t, std::int64_t,
+    types<std::array<std::int16_t, 4>, shapes::tile<8, int>, shapes::tile<8>, shapes::tile<16>,
+          hidden, const float*, half, std::uint64_t, std::int64_t,
           shapes::options<shapes::activation::relu, true, 1>>,
     block_sizes<64, 128>, baked_table<spelled_results>{},
     [](auto, auto type, auto block) { return typed<typename decltype(type)::type, block>; });
@@ -67,7 +66,13 @@ constexpr auto swapped() {
                      baked_table<axes_results>{}, [](auto...) { return typed<void, 64>; });
 }
 
-// The names of the lambdas' tables, as a build with the whole table gave them.
+// The second build gets the names that the first, with the whole table, gave two of the loops.
+#ifndef LOOP_RESULTS
+#define LOOP_RESULTS not_tuned
+#define FIRST_LOOP ""
+#define SECOND_LOOP ""
+#endif
+
 struct loop_results : common_results {
   static constexpr baked_axis axes[] = {{"block", "64,128"}, {"", "0,1"}};
   static constexpr long long kept[][3] = {{0, 64, 1}, {0, 128, 1}};
@@ -89,7 +94,8 @@ void loop(Body) {
       make_kernel(block_sizes<64, 128>, values<0, 1>, baked_table<LOOP_RESULTS>{},
                   [](auto block, auto unrolled) { return each<block, unrolled == 1, Body>; });
   const bool is_baked = kernel.explain(elements(9)).policy == "the baked table";
-  std::printf("%s=%d\n", kernel.name().c_str(), is_baked ? kernel.plan(elements(9)).block_size() : 0);
+  std::printf("%s=%d\n", kernel.name().c_str(),
+              is_baked ? kernel.plan(elements(9)).block_size() : 0);
 }
 
 void step() {
@@ -106,13 +112,16 @@ void show(const Kernel& kernel) try {
   std::puts(refusal.what());
 }
 
-int main() {
+int main() try {
   step();
   spelled.for_each([](auto, auto, const auto& member) { show(member); });
   show(swapped());
+} catch (const error& refusal) {
+  std::puts(refusal.what());
+  return 1;
 }
 
-// The linker drops this unless it is asked for.
+// The program links only if the linker drops this.
 extern "C" void use_misnamed_constant() {
   static const auto kernel = swapped();
   kernel.prepare();

@@ -45,7 +45,8 @@ BLOCKFIT_COLD_BODY cudaError_t apply_baked(const kernel_state& kernel, table_pro
   const converted_choices converted{source};
   const baked_map& map = source.header->choices.count != 0 ? converted.map() : source.header->map;
   const int table = find_baked_table(kernel, map.tables, source.place);
-  if (table != no_baked_table) take_baked_regions(profile, source, map, table);
+  for (int kind = 0; table != no_baked_table && kind <= invariant_rows_kind; ++kind)
+    take_baked_regions(profile, source, map, table, kind);
   return cudaSuccess;
 }
 

@@ -66,7 +66,7 @@ struct BLOCKFIT_PER_LIBRARY kept_points {
 
   static constexpr listing list_points() {
     listing points;
-    for (std::size_t row = span.first; row < span.end; ++row) {
+    for (std::size_t row = span.first; row != span.end; ++row) {
       std::size_t& index = points.indices[row - span.first] = SIZE_MAX;
       if (Results::kept[row][0] != match.place) continue;
       index = Axes::index_of_row(row);
@@ -78,12 +78,9 @@ struct BLOCKFIT_PER_LIBRARY kept_points {
 
   static constexpr listing listed = list_points();
   static constexpr std::size_t count = listed.count;
-  static constexpr baked_source source{{apply_baked},
-                                       &baked_copy<Results, Product, Axes>::header,
-                                       match.place,
-                                       match.unverified_cases,
-                                       span.first,
-                                       {listed.indices, span.end - span.first}};
+  static constexpr baked_source source{{apply_baked}, &baked_copy<Results, Product, Axes>::header,
+                                       match.place,   match.unverified_cases,
+                                       span.first,    {listed.indices, span.end - span.first}};
 
   static constexpr std::size_t index_at(std::size_t place) {
     std::size_t row = 0;

@@ -145,6 +145,15 @@ constexpr bool has_kept_words(const char* stored, const char* declared) {
   }
 }
 
+/// Either may have more scopes, or end a list of arguments that the other continues.
+constexpr bool may_agree(const name_token& one, const name_token& other) {
+  if ((one.word == 0 && one.mark == '>') || (other.word == 0 && other.mark == '>')) return true;
+  const std::uint64_t shared = one.scopes & other.scopes;
+  const auto ends_argument = [](char mark) { return mark == '>' || mark == ','; };
+  return one.word == other.word && (shared == one.scopes || shared == other.scopes) &&
+         (one.mark == other.mark || (ends_argument(one.mark) && ends_argument(other.mark)));
+}
+
 /// Whether the two may be one case. A compiler may leave out default arguments and inline
 /// namespaces, and the front end leaves out neither.
 constexpr bool resembles(const case_name& stored, const case_name& declared) {
@@ -157,14 +166,7 @@ constexpr bool resembles(const case_name& stored, const case_name& declared) {
   while (true) {
     const name_token one = left.next();
     const name_token other = right.next();
-    const std::uint64_t shared = one.scopes & other.scopes;
-    const bool has_no_more =
-        (one.word == 0 && one.mark == '>') || (other.word == 0 && other.mark == '>');
-    const bool has_same_name =
-        one.word == other.word && (shared == one.scopes || shared == other.scopes);
-    const bool has_same_mark = one.mark == other.mark || (one.mark == '>' && other.mark == ',') ||
-                               (one.mark == ',' && other.mark == '>');
-    if (!has_no_more && !(has_same_name && has_same_mark)) return false;
+    if (!may_agree(one, other)) return false;
     if (one.mark == '\0' || other.mark == '\0') return one.mark == other.mark;
     while (left.depth != right.depth) {
       if ((left.depth > right.depth ? left : right).next().mark == '\0') return false;

@@ -161,8 +161,8 @@ struct BLOCKFIT_PER_LIBRARY member_builders {
   using selection = typename Baked::template selection<Describe, Product, Member, Axes...>;
 
   template <std::size_t Member>
-  using at = table_builder<describe_at<Member>, selection<Member>,
-                           std::index_sequence_for<Axes...>, Axes...>;
+  using at = table_builder<describe_at<Member>, selection<Member>, std::index_sequence_for<Axes...>,
+                           Axes...>;
 
   static constexpr bool check_describe() {
     constexpr bool invocable = detail::takes_point<Describe, selection<0>, Axes...>(

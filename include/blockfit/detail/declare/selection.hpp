@@ -4,7 +4,8 @@
 #include <blockfit/detail/space/table_source.hpp>
 #include <cstddef>
 
-// Which points of a table are instantiated: all of them, unless <blockfit/baked.hpp> says otherwise.
+// Which points of a table are instantiated: all of them, unless <blockfit/baked.hpp> says
+// otherwise.
 namespace blockfit::detail {
 
 template <class... Parameters>

@@ -135,7 +135,8 @@ inline cudaError_t load_candidate(snapshot& fresh, candidate_profile& candidate)
 }
 
 /// For a profile that has its device.
-inline cudaError_t take_baked(const kernel_state& kernel, table_profile& profile, std::string& why) {
+inline cudaError_t take_baked(const kernel_state& kernel, table_profile& profile,
+                              std::string& why) {
   const baked_outline* baked = kernel.table->facts().baked;
   return baked != nullptr ? baked->apply(kernel, profile, why) : cudaSuccess;
 }

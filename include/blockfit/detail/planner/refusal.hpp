@@ -154,10 +154,11 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
   }
   if (pruned != 0) {
     append(reasons,
-           pruned == 1 ? "\nThe baked table has pruned {} candidate, which may fit. Bake again with "
-                         "--keep {}"
-                       : "\nThe baked table has pruned {} candidates, and one may fit. Bake again "
-                         "with --keep for it, as in --keep {}",
+           pruned == 1
+               ? "\nThe baked table has pruned {} candidate, which may fit. Bake again with "
+                 "--keep {}"
+               : "\nThe baked table has pruned {} candidates, and one may fit. Bake again "
+                 "with --keep for it, as in --keep {}",
            {pruned, label(*first_pruned)});
     reasons += ", or build with -DBLOCKFIT_IGNORE_BAKED.";
   }
