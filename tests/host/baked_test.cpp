@@ -159,14 +159,17 @@ struct table_results : plain_results {
       {0, "typed[short, 1]", "", "(anonymous namespace)::typed<short, _>(double*)"},
       {0, "typed[tie]", "", "(anonymous namespace)::typed<std::pair<_, int>, _>(float*, int)"},
       {0, "typed[tie]", "", "(anonymous namespace)::typed<std::pair<int, _>, _>(float*, int)"},
-      {0, "typed[long]", "", ""}};
+      {0, "typed[long]", "", ""},
+      {0, "typed[cut]", "",
+       "(anonymous namespace)::typed<std::tuple<_, int, std::pa...0123456789abcdef"}};
   static constexpr baked_region regions[] = {
       {0, 0, "elements", any_size, any_size, any_size, 0, 0},
       {1, 0, "elements", any_size, any_size, any_size, 1, 0},
       {2, 0, "elements", any_size, any_size, any_size, 0, 0},
       {3, 0, "elements", any_size, any_size, any_size, 0, 0},
       {4, 0, "elements", any_size, any_size, any_size, 1, 0},
-      {5, 0, "elements", any_size, any_size, any_size, 1, 0}};
+      {5, 0, "elements", any_size, any_size, any_size, 1, 0},
+      {6, 0, "elements", any_size, any_size, any_size, 0, 0}};
 };
 
 /// 0 if the model chooses.
@@ -405,5 +408,7 @@ TEST_CASE_FIXTURE(fake_gpus, "a member's tables go by given name, whole name, th
   CHECK(baked_size_for<short>() == 64);
   CHECK(baked_size_for<std::pair<int, char>>() == 128);
   CHECK(baked_size_for<std::pair<int, int>>() == 0);
+  CHECK(baked_size_for<std::tuple<char, int, std::pair<int, int>>>() == 64);
+  CHECK(baked_size_for<std::tuple<char, char, std::pair<int, int>>>() == 0);
   CHECK(baked_size_for<int>() == 0);
 }
