@@ -28,6 +28,7 @@ class baked_table {
   }
 
   std::size_t kept_count() const { return member_.kept.size(); }
+  std::size_t region_count() const { return member_.charts.at(0).regions.size(); }
 
   /// As the library chooses: the first region's that fits, or else the model's among the kept.
   bench::pick choice_for(recorded_case recorded, const blockfit::device_limits& device) const {
@@ -105,12 +106,16 @@ void score(const bench::recording& cases, const blockfit::device_limits& device,
         recorded, device, others, baked_table{others});
   }
   for (const auto& [title, each] : groups) each.print(title.c_str());
-  std::vector<std::size_t> counts;
-  counts.reserve(tables.size());
-  for (const auto& each : tables) counts.push_back(each.second.kept_count());
-  std::sort(counts.begin(), counts.end());
-  std::printf("  of %zu tables, the median keeps %zu candidates, and the largest %zu\n",
-              counts.size(), counts.at(counts.size() / 2), counts.back());
+  std::printf("  %zu tables, the median and the most:", tables.size());
+  for (const auto& [name, count_of] : {std::pair{"candidates", &baked_table::kept_count},
+                                       {"regions", &baked_table::region_count}}) {
+    std::vector<std::size_t> counts;
+    counts.reserve(tables.size());
+    for (const auto& each : tables) counts.push_back((each.second.*count_of)());
+    std::sort(counts.begin(), counts.end());
+    std::printf("   %s %zu, %zu", name, counts.at(counts.size() / 2), counts.back());
+  }
+  std::puts("");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/detail/estimate/estimator.hpp>
+#include <blockfit/detail/estimate/near_sizes.hpp>
 #include <blockfit/detail/records/record_set.hpp>
 #include <blockfit/detail/tuning/problem.hpp>
 
@@ -39,10 +39,12 @@ inline std::size_t index_of(const recorded_case& recorded,
   return index;
 }
 
-inline blockfit::detail::sized_work work_of(const recorded_case& recorded, const blockfit::device_limits& device) {
+inline blockfit::detail::sized_work work_of(const recorded_case& recorded,
+                                            const blockfit::device_limits& device) {
   blockfit::detail::posed_problem posed;
   std::string why;
-  if (classify(replay{recorded, device}.input(), posed, why) != cudaSuccess) throw std::runtime_error{why};
+  if (classify(replay{recorded, device}.input(), posed, why) != cudaSuccess)
+    throw std::runtime_error{why};
   return {recorded.shape.kind, posed.key.size, false, 0, posed.key.dynamic_class};
 }
 
@@ -77,12 +79,13 @@ class stored_results {
   /// The winner of its class of sizes if that fits, or else the least expected time that does.
   pick frozen_choice() const {
     if (winner_ && recorded_.candidates[*winner_].fits()) return winner_;
-    pick best;
+    std::vector<blockfit::detail::timed_candidate> usable;
     for (std::size_t index = 0; index < expected.ns.size(); ++index) {
-      if (recorded_.candidates[index].fits() && (!best || expected.ns[index] < expected.ns[*best]))
-        best = index;
+      if (recorded_.candidates[index].fits()) usable.push_back({index, expected.ns[index]});
     }
-    return best;
+    const blockfit::detail::table_profile& profile = model_.profile();
+    return blockfit::detail::near_sizes{profile, expected, usable}.choice_at(
+        profile, work_of(recorded_, profile.device).size);
   }
 
  private:

@@ -340,7 +340,7 @@ TEST_CASE_FIXTURE(tuning, "a size that was not tuned follows the times at the si
   frozen.freeze();
   const auto choice = [&](const work& problem) { return frozen.best(problem).block_size(); };
   CHECK(choice(elements(10)) == 64);
-  CHECK(choice(elements(1 << 17)) == 64);
+  CHECK(choice(elements(1 << 15)) == 64);
   CHECK(choice(elements(1 << 19)) == 512);
   CHECK(choice(elements(1L << 33)) == 96);
   CHECK(choice(elements(1 << 24).max_shared_bytes(1024)) == 96);
@@ -369,6 +369,22 @@ TEST_CASE_FIXTURE(tuning, "a large tile that won a large size does not serve a s
   for (const auto& [n, items] : {std::pair{1 << 13, 1}, {1 << 23, 16}, {1 << 30, 16}}) {
     CHECK(frozen.best(elements(n)).value(0) == items);
     CHECK(frozen.best(sized(n)).value(0) == items);
+  }
+}
+
+TEST_CASE_FIXTURE(tuning, "within a class, a frozen tuner sees how each size fills the tiles") {
+  const auto kernel = fake_kernel(block_sizes<96, 128>, [](auto block) { return scale<block>; });
+  duration_ns = [](const launch_record& each) { return each.threads == 96 ? 1e5 : 1.01e5; };
+  const scale_tuner tuned = tuner(kernel);
+  tuned.tune(rows(1 << 16, 384), some_stream(), run);
+  const scale_tuner frozen = given(tuned.export_results(), kernel);
+  frozen.freeze();
+  for (int round = 0; round < 2; ++round) {
+    for (const int length : {96, 128}) {
+      launch(frozen, rows(1 << 16, length), 1);
+      CHECK(launches.back().threads == length);
+      CHECK(frozen.explain(rows(1 << 16, length)).chosen()->candidate.block_size() == length);
+    }
   }
 }
 

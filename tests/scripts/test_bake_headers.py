@@ -42,6 +42,7 @@ LIBRARY_USER = r"""
 #include <blockfit/offline.hpp>
 #include <cstdio>
 #include "version-1.baked.hpp"
+#include "version-2.baked.hpp"
 #include "baked.hpp"
 #include "hostile.hpp"
 #include "pick.h"
@@ -58,6 +59,7 @@ const auto gemm = make_kernel(sizes, tiles, blockfit_baked::gemm, describe);
 const auto sums = make_family(types<float, int>, sizes, tiles, blockfit_baked::sum, typed);
 const auto old_scale = make_kernel(sizes, tiles, blockfit_baked::scale, describe);
 const auto old_norms = make_family(types<float, int>, sizes, tiles, blockfit_baked::norm, typed);
+const auto stored = make_family(types<int, float>, sizes, tiles.named("tile"), blockfit_baked::clear, typed);
 template <class T>
 const auto old_typed = make_kernel(sizes, tiles, blockfit_baked::sample,
                                    [](auto block, auto tile) { return sample<block, tile, T>; });
@@ -74,6 +76,8 @@ int main() {
   show(old_norms.select(type<int>), elements(5));
   show(old_typed<float>, elements(5));
   show(old_typed<int>, elements(5));
+  show(stored.select(type<float>), elements(5));
+  show(stored.select(type<float>), elements(1 << 24));
   std::printf("%zu\n", offline(old_norms.select(type<float>), "h100-sxm").plans(elements(5)).size());
 
   std::vector<long long> counts;
@@ -82,6 +86,7 @@ int main() {
   long compared = 0;
   for (const known_gpu& gpu : known_gpus()) {
     const int arch = gpu.limits.architecture;
+    const int sms = gpu.limits.sm_count;
     if (arch < 80 || arch > 90) continue;
     const auto compare = [&](const offline_kernel& kernel, const work& problem, auto picked, auto x, auto y) {
       const auto plan = kernel.plan(problem);
@@ -92,12 +97,12 @@ int main() {
     const auto kernel = offline(gemm, gpu.limits);
     const auto member = offline(sums.select(type<int>), gpu.limits);
     for (const long long x : counts) for (const long long y : counts) {
-      compare(kernel, elements(x, y), gemm_pick_elements(arch, x, y), x, y);
-      compare(kernel, elements(x, 3, y), gemm_pick_elements(arch, x, 3, y), x, y);
-      compare(kernel, rows(x, y), gemm_pick_rows(arch, x, y), x, y);
-      compare(kernel, rows(x, y).batch_invariant(), gemm_pick_invariant_rows(arch, x, y), x, y);
-      compare(kernel, grid_stride(x).batches(y), gemm_pick_grid_stride(arch, x, y), x, y);
-      compare(member, elements(x, y), sum_int_pick(arch, x, y), x, y);
+      compare(kernel, elements(x, y), gemm_pick_elements(arch, x, y, 1, sms), x, y);
+      compare(kernel, elements(x, 3, y), gemm_pick_elements(arch, x, 3, y, sms), x, y);
+      compare(kernel, rows(x, y), gemm_pick_rows(arch, x, y, 1, sms), x, y);
+      compare(kernel, rows(x, y).batch_invariant(), gemm_pick_invariant_rows(arch, x, y, 1, sms), x, y);
+      compare(kernel, grid_stride(x).batches(y), gemm_pick_grid_stride(arch, x, y, 1, sms), x, y);
+      compare(member, elements(x, y), sum_int_pick(arch, x, y, 1, sms), x, y);
     }
   }
   std::printf("%s\n", compared > 50000 ? "compared" : "too few");
@@ -125,8 +130,8 @@ def scattered_lines() -> list[str]:
     """Sizes that are powers of two, and these architectures, put many problems on a tie."""
     draw = random.Random(4)
     lines = []
-    for architecture in (75, 85, 87, 92):
-        gpu = f"GPU, sm_{architecture}, 9 SMs"
+    for architecture, sms in ((75, 9), (85, 90), (85, 60), (87, 100), (90, 132), (90, 78)):
+        gpu = f"GPU, sm_{architecture}, {sms} SMs"
         for _ in range(8):
             x, y = (draw.choice([2 ** draw.randrange(16), draw.randrange(1, 9999)]) for _ in range(2))
             ns = [f"{draw.choice([32, 64, 256])}:{draw.choice([1, 2])}@9" for _ in range(7)]
@@ -204,20 +209,23 @@ class Headers(Baking):
         user = self.write(
             "tables.cpp",
             '#include "tables.hpp"\n#include <cstdio>\n'
-            "int main() { for (auto& each : blockfit_baked::gemm_results::choices)\n"
-            '  std::printf("%s|", each.table); }',
+            "int main() { for (auto& each : blockfit_baked::gemm_results::tables)\n"
+            '  std::printf("%s|", each.signature); }',
         )
         run(
             program("CXX"),
             "-std=c++17",
             "-trigraphs",
             *STRICT,
+            "-DBLOCKFIT_COMPILED",
             f"-I{ROOT}/include",
+            "-isystem",
+            program("CUDA_INCLUDE"),
             user,
             "-o",
             self.folder / "tables",
         )
-        self.assertEqual(run(self.folder / "tables").stdout.split("|")[:-1], sorted([*HOSTILE[:4], "é7"]))
+        self.assertEqual(sorted(run(self.folder / "tables").stdout.split("|")[:-1]), sorted([*HOSTILE[:4], "é7"]))
 
     def test_the_library_reads_old_and_new_tables_and_picks_as_the_plain_header_does(self) -> None:
         self.write("hostile.hpp", self.bake(hostile_lines()).header)
@@ -235,5 +243,5 @@ class Headers(Baking):
         )
         self.assertEqual(
             run(self.folder / "library").stdout.splitlines()[:20],
-            ["96:1 of 3", "256:2 of 1", "32:1 of 2", "64:2 of 2", "8", "compared"],
+            ["96:1 of 3", "256:2 of 1", "32:1 of 2", "64:2 of 2", "64:1 of 2", "256:2 of 2", "8", "compared"],
         )

@@ -60,6 +60,29 @@ class Loop(OnStandIn):
         self.assertNotIn(b"fillILi128", app.read_bytes())
 
 
+class GenericLaunchers(OnStandIn):
+    def build(self) -> Path:
+        flags = ["-arch=sm_90", "--extended-lambda", "-DBLOCKFIT_COMPILED", f"-I{self.folder}"]
+        libraries = ["-cudart=none", program("COMPILED"), program("STAND_IN")]
+        nvcc(*flags, PROGRAMS / "generic_launchers.cu", *libraries, "-o", self.folder / "app")
+        return self.folder / "app"
+
+    def test_each_lambda_and_traits_type_runs_its_own_winner_once_baked(self) -> None:
+        file, header = self.folder / "app.tuning", self.folder / "baked.hpp"
+        run(program("BAKE"), file, "--allow-untuned=each", "--allow-untuned=attend", "-o", header)
+        app = self.build()
+        fastest = ["each<1024,", "each<64,", "each<1024,", "64, 1024, 128>", "256, 64, 32>"]
+        winners = [
+            self.launches(f"BLOCKFIT_TUNE={file}", app, str(which), "400", fast=fast)[-1]
+            for which, fast in enumerate(fastest)
+        ]
+        self.assertEqual([threads for *_, threads in winners], [1024, 64, 1024, 1024, 64])
+        summary = run(program("BAKE"), file, "-o", header).stdout
+        self.assertLess(max(map(len, summary.splitlines())), 200)
+        app = self.build()
+        self.assertEqual([self.launches(app, str(which), "1")[0] for which in range(5)], winners)
+
+
 class Repair(OnStandIn):
     def test_a_check_of_the_same_work_clears_a_failure_once_an_instruction_has_changed(self) -> None:
         flags = ["-arch=sm_90", "--extended-lambda", "-DBLOCKFIT_COMPILED", str(PROGRAMS / "repaired.cu")]

@@ -32,8 +32,7 @@ ARROWS: dict[str, set[str]] = {
 VALUES = {
     "support": "error extent",
     "hardware": "cliffs device_limits resources",
-    "space": "baked_choice candidate_view",
-    "declare": "baked",
+    "space": "baked_choice baked_rows candidate_view",
     "planner": "cost_terms plan_summary",
     "explain": "report",
     "records": "load_report",

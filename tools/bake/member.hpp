@@ -103,7 +103,7 @@ class member_baker {
     for (const record* each : served.source->times) {
       if (work_of(*each) == served.work) records.push_back(each);
     }
-    if ((losses_ += (records.size() + sampler::most_cells) * numbers_.size()) > most_losses) {
+    if ((losses_ += (records.size() + sampler::most_sizes) * numbers_.size()) > most_losses) {
       throw refusal{
           "{} has too many problems and candidates to bake at once. Choose some with --table or "
           "--gpu.",

@@ -40,7 +40,7 @@ class plot {
 
   /// One side's range, in powers of two.
   struct scale {
-    double low = HUGE_VAL;
+    double low = 0;
     double high = 0;
     double share(double power) const { return (power - low) / (high - low); }
   };
@@ -77,21 +77,18 @@ class plot {
   }
 
   void draw(const baked_member& member, const baked_chart& served) {
-    scale scales[3];
-    for (const sample& each : served.samples) {
-      for (std::size_t side = 0; side < 3; ++side) {
-        scales[side].low = std::min(scales[side].low, power_of(each.sides[side]) - 0.5);
-        scales[side].high = std::max(scales[side].high, power_of(each.sides[side]) + 0.5);
-      }
-    }
-    const auto varies = [&](std::size_t side) { return scales[side].high - scales[side].low > 1; };
+    const size_range range{served.samples};
+    const auto scale_of = [&](std::size_t side) {
+      return scale{range.low[side] - 0.5, range.high[side] + 0.5};
+    };
+    const auto varies = [&](std::size_t side) { return range.high[side] > range.low[side]; };
     const std::size_t first = varies(0) || !varies(1) ? 0 : 1;
     const bool is_flat = first == 1 || !varies(1);
     const std::int64_t depth = served.samples[served.tuned_count / 2].sides[2];
     const bool is_rows = contains(served.work, "rows");
     const char* names[] = {is_rows ? "rows" : "x", is_rows ? "row length" : "y"};
-    across_ = scales[first];
-    up_ = scales[1];
+    across_ = scale_of(first);
+    up_ = scale_of(1);
 
     write(left, top_ += 14, shown(member.tables[served.table].newest->table.name),
           R"(font-weight="bold" font-size="14")");

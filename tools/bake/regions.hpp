@@ -39,6 +39,7 @@ class region_finder {
     std::vector<regrets> all;
     for (const sample& each : served.samples) {
       regrets found{&each, {}, each.problem != nullptr ? tuned_weight : each.weight()};
+      all_weight_ += each.weight();
       float least = HUGE_VALF;
       for (const std::size_t number : kept_) least = std::fmin(least, each.losses[number]);
       for (const std::size_t number : kept_) found.over_best.push_back(each.losses[number] - least);
@@ -56,11 +57,6 @@ class region_finder {
     const sample* at;
     std::vector<float> over_best;  ///< for each that is kept; NaN if it does not fit
     double weight;
-
-    /// The further from a tuned size, the less a small gain is worth a region.
-    bool accepts(std::size_t place) const {
-      return double{over_best[place]} <= (at->problem != nullptr ? 0 : 0.01 * (1 + at->distance));
-    }
   };
 
   using part = std::vector<const regrets*>;
@@ -87,21 +83,28 @@ class region_finder {
     return std::get<2>(best);
   }
 
-  /// Each candidate is for the samples that the earlier ones do not fit. False if some sample then
-  /// loses too much.
+  /// Each candidate is for the samples that the earlier ones do not fit. False if a tuned problem
+  /// then loses anything, or the others lose enough to be worth another region.
   bool list_choices(part samples, index_list& numbers) const {
+    constexpr double most_loss = 0.1;
+    constexpr double most_mean_loss = 0.002;
     bool suits_all = true;
+    double lost = 0;
     while (!samples.empty()) {
       const std::size_t place = best_for(samples);
       numbers.push_back(kept_[place]);
       const auto is_served = [&](const regrets* each) {
-        const bool fits = !std::isnan(each->over_best[place]);
-        suits_all = suits_all && (!fits || each->accepts(place));
-        return fits;
+        const double loss = each->over_best[place];
+        if (std::isnan(loss)) return false;
+        lost += each->at->weight() * loss;
+        suits_all = suits_all && loss <= (each->at->problem != nullptr
+                                              ? 0
+                                              : most_loss * std::sqrt(1 + each->at->distance));
+        return true;
       };
       samples.erase(std::remove_if(samples.begin(), samples.end(), is_served), samples.end());
     }
-    return suits_all;
+    return suits_all && lost <= most_mean_loss * all_weight_;
   }
 
   /// For each count of the first samples, the least loss of one candidate on them.
@@ -120,18 +123,16 @@ class region_finder {
     return least;
   }
 
-  /// Between classes of sizes it is where a tuner's would be, and within one at the geometric mean.
+  /// The roundest number from `low` up to `high`, since a size just over a round one takes another
+  /// tile.
   static std::int64_t bound_between(std::int64_t low, std::int64_t high) {
-    if (detail::size_class(low) == detail::size_class(high)) {
-      const double mean = std::sqrt(static_cast<double>(low) * static_cast<double>(high));
-      return std::clamp(static_cast<std::int64_t>(mean), low, high - 1);
-    }
-    const int last = (detail::size_class(low) + detail::size_class(high) - 1) / 2;
-    return std::max<std::int64_t>(detail::middle_of(last) / 2 * 3 - 1, 1);
+    std::int64_t bound = high - 1;
+    while ((bound & (bound - 1)) >= low) bound &= bound - 1;
+    return bound;
   }
 
   /// With `halves`, only evenness counts, which bounds the depth.
-  cut best_cut(part samples, bool between_classes, bool halves) const {
+  cut best_cut(part samples, bool halves) const {
     cut best;
     for (std::size_t side = 0; side < size_sides{}.size(); ++side) {
       const auto size_at = [&](std::size_t place) { return samples[place]->at->sides[side]; };
@@ -145,9 +146,7 @@ class region_finder {
         const std::int64_t high = size_at(count);
         const std::size_t rest = samples.size() - count;
         const std::tuple cost{halves ? 0 : below[count] + above[rest], std::max(count, rest)};
-        if (low != high && cost < best.cost &&
-            (!between_classes || detail::size_class(low) != detail::size_class(high)))
-          best = {cost, side, bound_between(low, high)};
+        if (low != high && cost < best.cost) best = {cost, side, bound_between(low, high)};
       }
     }
     return best;
@@ -165,11 +164,8 @@ class region_finder {
   void divide(const part& samples, const size_sides& bounds, int depth) {
     constexpr int deepest_free_cut = 16;
     index_list numbers;
-    cut found;
-    if (!list_choices(samples, numbers)) {
-      found = best_cut(samples, true, depth > deepest_free_cut);
-      if (found.bound == 0) found = best_cut(samples, false, depth > deepest_free_cut);
-    }
+    const cut found =
+        list_choices(samples, numbers) ? cut{} : best_cut(samples, depth > deepest_free_cut);
     if (found.bound == 0) {
       for (const std::size_t number : numbers) add({bounds, number});
       return;
@@ -185,6 +181,7 @@ class region_finder {
   }
 
   index_list kept_;
+  double all_weight_ = 0;
 };
 
 }  // namespace bake

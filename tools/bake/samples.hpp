@@ -18,7 +18,7 @@ using candidate_numbers = std::map<point, std::size_t>;
 
 struct sample {
   size_sides sides;
-  double distance = 0;  ///< from the nearest tuned size, in powers of two
+  double distance = 0;  ///< how unlikely it is, in powers of two beyond the tuned range
   /// By candidate's number: the logarithm of its time over the fastest's; NaN if it does not fit.
   std::vector<float> losses;
 
@@ -68,10 +68,42 @@ inline std::vector<record_list> problems_in(const record_list& records) {
   return lists;
 }
 
+/// The least and the greatest of each side, and last of their product, as powers of two.
+struct size_range {
+  using powers = std::array<double, 4>;
+
+  powers low{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  powers high{};
+
+  explicit size_range(const std::vector<sample>& samples) {
+    for (const sample& each : samples) {
+      const powers at = powers_of(each.sides);
+      for (std::size_t side = 0; side < at.size(); ++side) {
+        low[side] = std::min(low[side], at[side]);
+        high[side] = std::max(high[side], at[side]);
+      }
+    }
+  }
+
+  static powers powers_of(const size_sides& sides) {
+    const auto power = [&](std::size_t side) {
+      return std::log2(static_cast<double>(sides[side]));
+    };
+    return {power(0), power(1), power(2), power(0) + power(1) + power(2)};
+  }
+
+  double distance_to(const size_sides& sides) const {
+    powers out = powers_of(sides);
+    for (std::size_t side = 0; side < out.size(); ++side)
+      out[side] = std::max({low[side] - out[side], out[side] - high[side], 0.0});
+    return std::max(out[0] + out[1] + out[2], out[3]);
+  }
+};
+
 /// Fills a chart.
 class sampler {
  public:
-  static constexpr std::size_t most_cells = 4096;
+  static constexpr std::size_t most_sizes = 4096;
 
   /// `records` are the source's of the chart's kind of work.
   sampler(chart& filled, record_list records, std::size_t number_count)
@@ -82,13 +114,6 @@ class sampler {
   }
 
  private:
-  using cell = std::array<int, 3>;  ///< the size class of each side
-
-  static cell cell_of(const size_sides& sides) {
-    return {detail::size_class(sides[0]), detail::size_class(sides[1]),
-            detail::size_class(sides[2])};
-  }
-
   /// The logarithms of the expected times.
   std::vector<float> expected_at(const detail::sized_work& work) const {
     const std::vector<double> ns = chart_.source->estimates->at(work, records_).ns;
@@ -143,68 +168,59 @@ class sampler {
     chart_.samples.push_back(std::move(tuned));
   }
 
-  /// On one side: each `step`th class to eight times beyond the tuned ones, and a few far below,
-  /// where a large tile loses most. A side that is always 1 is not in use.
-  std::set<int> classes_on(std::size_t side, int step) const {
-    constexpr int beyond = 3;
-    int low = INT_MAX;
-    int high = 0;
-    for (const sample& each : chart_.samples) {
-      low = std::min(low, cell_of(each.sides)[side]);
-      high = std::max(high, cell_of(each.sides)[side]);
-    }
-    std::set<int> classes;
-    for (int at = low - beyond; at <= high + beyond && high != 0; at += step)
-      classes.insert(std::clamp(at, 0, 61));
-    for (const int below : {5, 7, 10, 14}) classes.insert(std::max(low - below, 0));
-    return classes;
+  /// On one side: `steps` in each power of two to eight times beyond the tuned sizes, and a few far
+  /// below, where a large tile loses most. A side that is always 1 is not in use.
+  static std::set<std::int64_t> sizes_on(double low, double high, double steps) {
+    constexpr double beyond = 3;
+    std::set<std::int64_t> sizes;
+    // Not powers of two, which flatter large tiles.
+    const auto add = [&](double power) {
+      sizes.insert(std::llround(std::exp2(std::clamp(power + 0.1, 0.0, 61.0))));
+    };
+    for (int step = 0; high != 0 && step <= steps * (high - low + 2 * beyond); ++step)
+      add(std::floor(low) - beyond + step / steps);
+    for (const int below : {5, 7, 10, 14}) add(std::floor(low) - below);
+    return sizes;
   }
 
-  std::vector<cell> untuned_cells() const {
-    std::set<int> xs;
-    std::set<int> ys;
-    std::set<int> zs;
-    for (int step = 1; step == 1 || xs.size() * ys.size() * zs.size() > most_cells; ++step) {
-      xs = classes_on(0, step);
-      ys = classes_on(1, step);
-      zs = classes_on(2, step);
+  static std::vector<size_sides> untuned_sizes(const size_range& range) {
+    constexpr double finest_steps = 3;
+    std::set<std::int64_t> on[3];
+    for (int round = 1; round == 1 || on[0].size() * on[1].size() * on[2].size() > most_sizes;
+         ++round) {
+      for (std::size_t side = 0; side < 3; ++side)
+        on[side] = sizes_on(range.low[side], range.high[side], 2 * finest_steps / (1 + round));
     }
-    std::set<cell> tuned;
-    int least_volume = INT_MAX;
-    int most_volume = 0;
-    for (const sample& each : chart_.samples) {
-      const auto [x, y, z] = *tuned.insert(cell_of(each.sides)).first;
-      least_volume = std::min(least_volume, x + y + z - 14);
-      most_volume = std::max(most_volume, std::min(x + y + z + 5, 61));
-    }
-    std::vector<cell> cells;
-    for (const int x : xs) {
-      for (const int y : ys) {
-        for (const int z : zs) {
-          if (x + y + z >= least_volume && x + y + z <= most_volume && tuned.count({x, y, z}) == 0)
-            cells.push_back({x, y, z});
+    std::vector<size_sides> sizes;
+    for (const std::int64_t x : on[0]) {
+      for (const std::int64_t y : on[1]) {
+        for (const std::int64_t z : on[2]) {
+          const double volume = size_range::powers_of({x, y, z})[3];
+          if (volume >= range.low[3] - 15 && volume <= std::min(range.high[3] + 5, 61.0))
+            sizes.push_back({x, y, z});
         }
       }
     }
-    return cells;
+    return sizes;
   }
 
   /// Which candidates a rule lets through there is unknown. So a size is sampled with those that
-  /// fitted the nearest tuned problem, and again with those of the nearest that had others.
+  /// fitted the nearest tuned problem, and as less likely with each other such set nearby.
   void add_untuned() {
-    for (const cell& at : untuned_cells()) {
-      const size_sides sides{detail::middle_of(at[0]), detail::middle_of(at[1]),
-                             detail::middle_of(at[2])};
-      const std::size_t first = nearest_to(sides, [](const sample&) { return true; });
-      const std::size_t second = nearest_to(sides, [&](const sample& each) {
-        return shows_fit(*each.problem) &&
-               each.problem->fits != chart_.samples[first].problem->fits;
-      });
-      const sample untuned{
-          sides, detail::distance_between(sides, chart_.samples[first].sides),
-          expected_at(detail::sized_work::of(*chart_.samples[first].problem).with_sides(sides))};
-      for (const std::size_t like : {first, second}) {
-        if (like != SIZE_MAX) add_fitting_as(chart_.samples[like], untuned);
+    constexpr std::size_t most_fit_sets = 4;
+    const size_range range{chart_.samples};
+    for (const size_sides& sides : untuned_sizes(range)) {
+      std::size_t like = nearest_to(sides, [](const sample&) { return true; });
+      const sample& nearest = chart_.samples[like];
+      sample untuned{sides, range.distance_to(sides),
+                     expected_at(detail::sized_work::of(*nearest.problem).with_sides(sides))};
+      std::set<std::uint64_t> fit_sets;
+      for (; like != SIZE_MAX && fit_sets.size() < most_fit_sets; untuned.distance += 1) {
+        fit_sets.insert(chart_.samples[like].problem->fits);
+        add_fitting_as(chart_.samples[like], untuned);
+        like = nearest_to(sides, [&](const sample& each) {
+          return shows_fit(*each.problem) && fit_sets.count(each.problem->fits) == 0;
+        });
       }
     }
   }

@@ -12,6 +12,7 @@ struct known_choice {
   // For tuners: the work's problem, and the answer that this choice follows.
   std::uint64_t digest = 0;
   std::uint32_t answer = 0;
+  std::uint32_t refinement = 0;  ///< which estimate has suited that answer to this size, or 0
   struct problem_state* problem = nullptr;  ///< only if it is the autotuner's, which never ends
 };
 

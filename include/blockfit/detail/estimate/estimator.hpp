@@ -19,6 +19,8 @@ struct estimate_source {
 };
 
 struct expectation {
+  sized_work work;
+  double model_power = 1;  ///< how closely the times follow the model's, from one size to the next
   std::vector<double> ns;  ///< for each candidate; infinite where it does not fit plain work
   std::vector<estimate_source> sources;  ///< the weightiest first; none if no record tells anything
 };
@@ -28,6 +30,9 @@ struct expectation {
 /// constants.
 class estimator {
  public:
+  /// What every timing includes, and the model leaves out.
+  static constexpr double launch_ns = 1400;
+
   /// `profile` is null where no candidate's resources are known. It and the records outlive this.
   estimator(const table_profile* profile, std::size_t count, candidate_finder find, std::string gpu)
       : profile_{profile},
@@ -39,9 +44,12 @@ class estimator {
   /// `records` are timed, and of its kind of work. Another GPU's count only if this one has none.
   expectation at(const sized_work& asked, const std::vector<const record*>& records) {
     const std::vector<double> model = modelled_times(profile_, count_, asked);
-    std::vector<double> errors(count_);
+    // The model has a vote of its own, in which it is wholly right.
+    std::vector<double> errors = model;
+    const double mean = mean_of(model);
+    for (double& each : errors) each = model_weight * (1 - model_trust) * (each - mean);
     std::vector<double> weights(count_, model_weight);
-    expectation expected;
+    expectation expected{asked, 1, {}, {}};
     double all_weight = model_weight;
     double level = 0;
     for (const auto& [gap, tuned] : nearest(asked, records)) {
@@ -62,12 +70,14 @@ class estimator {
     std::sort(expected.sources.begin(), expected.sources.end(),
               [](const auto& a, const auto& b) { return a.share > b.share; });
 
+    expected.model_power = model_trust + (1 - model_trust) * model_weight / all_weight;
     expected.ns = model;
     for (std::size_t index = 0; index < count_; ++index)
       expected.ns[index] = model_trust * model[index] + errors[index] / weights[index];
     const double shift =
         (level + model_weight * least_of(model)) / all_weight - least_of(expected.ns);
-    for (double& each : expected.ns) each = std::isnan(each) ? HUGE_VAL : std::exp(each + shift);
+    for (double& each : expected.ns)
+      each = std::isnan(each) ? HUGE_VAL : launch_ns + std::exp(each + shift);
     return expected;
   }
 
@@ -107,6 +117,17 @@ class estimator {
     double least = HUGE_VAL;
     for (const double each : values) least = std::fmin(least, each);
     return least;
+  }
+
+  /// Of those that are numbers; NaN if none is.
+  static double mean_of(const std::vector<double>& values) {
+    double count = 0;
+    double sum = 0;
+    for (const double each : values) {
+      count += std::isnan(each) ? 0 : 1;
+      sum += std::isnan(each) ? 0 : each;
+    }
+    return count > 0 ? sum / count : NAN;
   }
 
   /// The standard deviation of their differences.
@@ -209,11 +230,15 @@ class estimator {
   /// A choice that was fixed by hand counts as the fastest.
   std::vector<double> measured_times(const observation& seen) const {
     constexpr double fixed_lead = 0.95;
+    constexpr double least_own_share = 0.4;
+    const auto own_part = [](double ns) {
+      return std::log(std::max(ns - launch_ns, least_own_share * ns));
+    };
     std::vector<double> times(count_, NAN);
-    for (const timed_candidate& each : seen.times) times[each.index] = std::log(each.ns);
+    for (const timed_candidate& each : seen.times) times[each.index] = own_part(each.ns);
     if (!seen.leading->is_fixed()) return times;
     const double ns = seen.times.empty() ? 1 : fixed_lead * least_ns(seen.times);
-    for (const std::size_t index : seen.winners) times[index] = std::log(ns);
+    for (const std::size_t index : seen.winners) times[index] = own_part(ns);
     return times;
   }
 
@@ -222,17 +247,13 @@ class estimator {
   void find_errors(tuned_size& tuned) const {
     constexpr double least_untimed_loss = 0.2;
     std::vector<double> times = measured_times(tuned.seen);
-    const auto mean_error = [&] {
-      double count = 0;
-      double sum = 0;
-      for (std::size_t index = 0; index < count_; ++index) {
-        const double error = times[index] - model_trust * tuned.model[index];
-        count += std::isnan(error) ? 0 : 1;
-        sum += std::isnan(error) ? 0 : error;
-      }
-      return count > 0 ? sum / count : NAN;
+    const auto errors = [&] {
+      std::vector<double> all = times;
+      for (std::size_t index = 0; index < count_; ++index)
+        all[index] -= model_trust * tuned.model[index];
+      return all;
     };
-    const double usual = mean_error();
+    const double usual = mean_of(errors());
     if (std::isnan(usual)) return;
     const double least = least_of(times);
     const record& leading = *tuned.seen.leading;
@@ -243,9 +264,9 @@ class estimator {
         times[index] =
             std::max(model_trust * tuned.model[index] + usual, least + least_untimed_loss);
     }
-    const double mean = mean_error();
-    for (std::size_t index = 0; index < count_; ++index)
-      tuned.errors.push_back(times[index] - model_trust * tuned.model[index] - mean);
+    tuned.errors = errors();
+    const double mean = mean_of(tuned.errors);
+    for (double& each : tuned.errors) each -= mean;
     tuned.level = tuned.seen.times.empty() ? 0 : least - least_of(tuned.model);
   }
 

@@ -46,6 +46,8 @@ struct sized_work {
     return other;
   }
 
+  bool is_modelled() const { return kind != work_kind::custom || tiled_sides != 0; }
+
   /// Plain work. A custom grid's callable is gone, so `elements` over its tiled sides stand in.
   work_shape shape() const {
     work_shape plain;
@@ -61,26 +63,26 @@ struct sized_work {
   }
 };
 
-/// For each candidate, the logarithm of the model's time; NaN where it does not fit. With no
-/// `profile`, or a custom grid that is not made of tiles, the model knows nothing, and all are
-/// equal.
+/// The model's time; NaN if the candidate does not fit. The input is plain.
+inline double modelled_ns(const planning_input& input, const candidate_profile& candidate) {
+  constexpr double least_ns = 300;
+  const fit found = assess(input, candidate);
+  const bool fits =
+      found.has_request && found.resident.blocks != 0 && found.blocked_by != obstacle::grid_limit;
+  return fits ? least_ns + model_ns(input, candidate, size_of(input), found) : NAN;
+}
+
+/// The logarithm of that for each candidate. With no `profile`, or a custom grid that is not made
+/// of tiles, the model knows nothing, and all are equal.
 inline std::vector<double> modelled_times(const table_profile* profile, std::size_t count,
                                           const sized_work& asked) {
-  constexpr double launch_ns = 1500;  // which the model leaves out, as it is the same for all
   work_data work;
   work.shape = asked.shape();
-  if (profile == nullptr || (asked.kind == work_kind::custom && asked.tiled_sides == 0) ||
-      flaw_of(work.shape) != nullptr)
-    return std::vector<double>(count, std::log(launch_ns));
-  std::vector<double> times(count, NAN);
-  const planning_input input = for_any_count({*profile, work});
-  const work_size size = size_of(input);
-  for (const candidate_profile* candidate : profile->runnable()) {
-    const fit found = assess(input, *candidate);
-    if (found.has_request && found.resident.blocks != 0 && found.blocked_by != obstacle::grid_limit)
-      times[candidate->spec->index] =
-          std::log(launch_ns + model_ns(input, *candidate, size, found));
-  }
+  const bool is_known = profile != nullptr && asked.is_modelled() && flaw_of(work.shape) == nullptr;
+  std::vector<double> times(count, is_known ? NAN : 0);
+  if (!is_known) return times;
+  for (const candidate_profile* each : profile->runnable())
+    times[each->spec->index] = std::log(modelled_ns(for_any_count({*profile, work}), *each));
   return times;
 }
 

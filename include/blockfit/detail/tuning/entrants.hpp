@@ -30,7 +30,6 @@ inline void favour(std::vector<entrant>& ranked, const std::vector<std::size_t>&
     const auto found =
         std::find_if(place, ranked.end(), [&](const entrant& each) { return each.index == index; });
     if (found == ranked.end()) continue;
-    found->doubtful = false;
     found->is_favourite = true;
     std::rotate(place, found, found + 1);
     ++place;
@@ -79,6 +78,10 @@ inline void keep_finalists(std::vector<entrant>& entrants, const recollection& e
   }
 }
 
+inline bool is_among(const std::vector<std::size_t>& indices, std::size_t index) {
+  return std::find(indices.begin(), indices.end(), index) != indices.end();
+}
+
 /// Puts the estimate in place of the model. Where it rests on finished searches of this build at
 /// sizes nearby, only its best few are worth a timing, besides the `favourites`.
 inline void follow_estimate(std::vector<entrant>& usable, const expectation& expected,
@@ -106,7 +109,7 @@ inline void follow_estimate(std::vector<entrant>& usable, const expectation& exp
   std::size_t place = 0;
   const auto is_left_out = [&](const entrant& each) {
     return (++place > most_shortlisted || each.model_ns > hopeless_ratio * least) && place > 2 &&
-           std::find(favourites.begin(), favourites.end(), each.index) == favourites.end();
+           !is_among(favourites, each.index);
   };
   usable.erase(std::remove_if(usable.begin(), usable.end(), is_left_out), usable.end());
 }
@@ -122,12 +125,13 @@ inline std::vector<entrant> live_entrants(tuned_table& table, std::vector<entran
   usable.erase(std::remove_if(usable.begin(), usable.end(), is_unsafe), usable.end());
   std::vector<std::size_t> favourites = favourites_in(known);
   favourites.insert(favourites.begin(), {first, untuned});
+  if (table.last_winner && known.expected.sources.empty()) favourites.push_back(*table.last_winner);
+  for (entrant& each : usable) each.doubtful = each.doubtful && !is_among(favourites, each.index);
   follow_estimate(usable, known.expected, favourites, table);
   const auto leader = std::find_if(usable.begin(), usable.end(),
                                    [&](const entrant& each) { return each.index == first; });
   leader->doubtful = false;
   std::rotate(usable.begin(), leader, leader + 1);
-  if (table.last_winner) favourites.push_back(*table.last_winner);
   if (known.basis == evidence::unfinished && known.times.size() > 1) {
     const lattice places{usable, lengths_of(*table.kernel->table)};
     for (std::size_t place = 1; place < usable.size(); ++place) {

@@ -137,6 +137,8 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
     });
   }
   policy_data rule = loaded.default_policy;
+  given.answer = static_cast<std::uint32_t>(given.index_for(loaded.profile, work.shape));
+  if (given.refined != nullptr) move_to_size(told.known.expected, loaded.profile, posed.key.size);
   if (given.answer != untuned_choice)
     rule.pinned = pin_of(*loaded.profile.candidates[given.answer].spec);
   explained = explain(answered.input(), rule);

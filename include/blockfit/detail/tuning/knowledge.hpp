@@ -64,6 +64,7 @@ class knowledge {
     if (!index && !table.times.empty()) return false;
     problem.basis = index ? evidence::settled : evidence::none;
     problem.answer = agree(problem, index.value_or(untuned_choice));
+    problem.refined = nullptr;
     problem.enter(phase::fixed);
     return true;
   }
@@ -97,6 +98,10 @@ class knowledge {
     const bool can_agree =
         agreed == untuned_choice ? usable.size() == posed.ranked.size() : is_usable(agreed);
     problem.answer = can_agree ? agreed : static_cast<std::uint32_t>(answer);
+
+    const bool refines =
+        is_frozen && is_taken && known.basis >= evidence::other_sizes && posed.has_size;
+    problem.refined = refines ? refine(problem, known.expected, usable) : nullptr;
 
     constexpr double least_launch_ns = 3000;
     const double guess_ns =
@@ -216,19 +221,33 @@ class knowledge {
   }
 
  private:
+  /// Null where it would change nothing. A launch may still be reading an earlier one, so all stay.
+  const refinement* refine(const problem_state& problem, const expectation& expected,
+                           const std::vector<entrant>& usable) {
+    constexpr std::size_t most_refinements = 65'536;
+    if (problem.key.is_invariant() || !expected.work.is_modelled() ||
+        refinements_.size() >= most_refinements)
+      return nullptr;
+    std::vector<timed_candidate> times;
+    for (const entrant& each : usable) {
+      if (std::isfinite(expected.ns[each.index]) &&
+          is_safe_to_try(*problem.table, each.index, problem.untuned))
+        times.push_back({each.index, expected.ns[each.index]});
+    }
+    near_sizes estimate{problem.table->profile(), expected, std::move(times)};
+    return estimate.has_rivals() ? &refinements_.emplace_back(refinement{std::move(estimate)})
+                                 : nullptr;
+  }
+
   /// The model's choice for the middle of the class, so that it does not depend on which size came
   /// first.
   static std::size_t best_in_class(const tuned_table& table, const problem_key& key,
                                    const std::vector<entrant>& usable) {
-    const std::vector<double> times =
-        modelled_times(&table.profile(), table.bans.size(),
-                       {key.work.kind, key.work.middle(), key.is_invariant(), key.tiled_sides});
+    const sized_work middle{key.work.kind, key.work.middle(), key.is_invariant(), key.tiled_sides};
+    const std::vector<double> times = modelled_times(&table.profile(), table.bans.size(), middle);
     std::size_t best = usable.front().index;
     for (const entrant& each : usable) {
-      if (times[each.index] < times[best] ||
-          (times[each.index] == times[best] && key.work.kind != work_kind::custom &&
-           each.index < best))
-        best = each.index;
+      if (times[each.index] < times[best]) best = each.index;
     }
     return best;
   }
@@ -283,6 +302,7 @@ class knowledge {
     return static_cast<std::uint32_t>(proposed);
   }
 
+  std::list<refinement> refinements_;
   record_set own_;
   std::shared_ptr<const tuning_text>
       given_;  ///< other tuners may share it; null until it is given any

@@ -168,6 +168,7 @@ class tuned_decision {
       if (count >= next_visit) return false;
     }
     given.answer = problem->answer.load(std::memory_order_relaxed);
+    given.refined = problem->refined.load(std::memory_order_acquire);
     given.problem = problem;
     return true;
   }
@@ -176,7 +177,7 @@ class tuned_decision {
     const bool knows_problem = known.problem != nullptr && state_.is_for_program;
     if (!is_answered(knows_problem ? known.problem
                                    : state_.find(loaded, known.digest, tuner_.tag_hash)) ||
-        known.answer != given.answer)
+        known.answer != given.answer || known.refinement != given.refinement_id())
       return false;
     chosen = known.chosen;
     return true;
@@ -233,7 +234,8 @@ class tuned_decision {
   /// Plans the work with the answer. If that was given without resources and does not fit, it loads
   /// them all.
   cudaError_t follow(const snapshot*& loaded, bool afresh, std::string& why) {
-    const std::size_t index = given.answer;
+    if (given.refined != nullptr && !loaded->is_whole) return load_whole(loaded, why);
+    const std::size_t index = given.index_for(loaded->profile, work_.shape);
     if (index == untuned_choice) return decide_untuned(loaded, work_, afresh, chosen, why);
     const snapshot* asked_on = loaded;
     if (const cudaError_t status = load_candidates(loaded, {index, index + 1}, why)) return status;
@@ -255,10 +257,12 @@ class tuned_decision {
   }
 
   void remember(const snapshot& loaded, std::uint64_t digest) const {
-    const known_choice known{chosen, digest, given.answer,
+    const known_choice known{chosen, digest, given.answer, given.refinement_id(),
                              state_.is_for_program ? given.problem : nullptr};
     const known_choice* first = loaded.by_tuner.find(work_.shape);
-    if (work_.shape.cooperative != 0 || (first != nullptr && first->answer == known.answer)) return;
+    if (work_.shape.cooperative != 0 || (first != nullptr && first->answer == known.answer &&
+                                         first->refinement == known.refinement))
+      return;
     // There are few places, so a leader that may still change takes none.
     if (!loaded.profile.asks_driver && (given.answer == untuned_choice || !given.is_learning))
       loaded.by_tuner.add(work_.shape, known);

@@ -30,6 +30,7 @@ struct problem_key {
 struct posed_problem {
   problem_key key;
   std::vector<entrant> ranked;  ///< the candidates that fit, the untuned choice first
+  bool has_size = false;        ///< that is known without asking its candidates for their grids
   bool follows_preference = false;
   bool follows_baked = false;          ///< a choice that was baked for this architecture
   std::vector<std::size_t> fallbacks;  ///< that a smaller table needs, to run and to know such work
@@ -129,7 +130,8 @@ inline cudaError_t pose(const planning_input& given, posed_problem& posed, std::
   if (const cudaError_t status = rank_by_model(input, posed.ranked, why)) return status;
   posed.key.items = static_cast<double>(size_of(input).items);
   choice baked;
-  posed.follows_baked = has_baked_choice(input, baked);
+  posed.has_size = input.work.shape.kind != work_kind::custom || input.work.shape.has(has_size);
+  posed.follows_baked = has_baked_choice(input, baked) && is_baked_for_architecture(input);
   posed.follows_preference = is_preferred(input.profile, input.work, posed.ranked.front().index);
   return cudaSuccess;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <blockfit/detail/estimate/near_sizes.hpp>
 #include <blockfit/detail/search/live_search.hpp>
 #include <blockfit/detail/search/shift_watch.hpp>
 #include <blockfit/detail/tuning/entrants.hpp>
@@ -23,6 +24,18 @@ enum class phase {
   fixed,
 };
 
+/// What a frozen tuner chooses by within a class of sizes that was not tuned.
+struct refinement {
+  near_sizes estimate;
+  std::uint32_t id =
+      next_id();  ///< threads remember choices by it, and for longer than a tuner lives
+
+  BLOCKFIT_PER_LIBRARY static std::uint32_t next_id() {
+    static std::atomic<std::uint32_t> last{0};
+    return ++last;
+  }
+};
+
 /// A timing of one launch, for `problem_state::take`.
 struct ticket {
   struct problem_state* problem = nullptr;
@@ -42,6 +55,7 @@ struct problem_state {
       : table{&owner}, tag{std::move(key_text)}, funds{shared} {}
 
   std::atomic<std::uint32_t> answer{untuned_choice};
+  std::atomic<const refinement*> refined{nullptr};  ///< if not null, it outranks `answer`
   std::atomic<std::uint64_t> launches{0};
   std::atomic<std::uint64_t> next_visit{0};
   std::atomic<std::uint64_t> last_launch{0};  ///< its order above 16 bits, and its answer; or 0

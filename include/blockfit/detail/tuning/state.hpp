@@ -29,9 +29,17 @@ struct inquiry {
 struct advice {
   std::uint32_t answer = untuned_choice;
   problem_state* problem = nullptr;  ///< null beyond the most that a tuner keeps
+  const refinement* refined = nullptr;
   bool wants_timing = false;
   bool is_learning = false;
   bool is_trial = false;
+
+  std::uint32_t refinement_id() const { return refined != nullptr ? refined->id : 0; }
+
+  /// The candidate for this very size, or `untuned_choice`. With `refined`, the profile is whole.
+  std::size_t index_for(const table_profile& profile, const work_shape& shape) const {
+    return refined != nullptr ? refined->estimate.choice_at(profile, size_of_shape(shape)) : answer;
+  }
 };
 
 /// What the copies of one tuner share, and the members of its family. It has the one lock, and no
@@ -96,6 +104,7 @@ class tuner_state {
 
     if (counts && problem.is_learning()) ++learning_launches_;
     given.answer = searches ? learner_.ask(problem, given.wants_timing) : problem.answer.load();
+    given.refined = problem.refined;
     given.problem = passing ? nullptr : &problem;
     given.is_learning =
         problem.is_learning() && (learner_.funds.share > 0 || learner_.funds.is_waived);
