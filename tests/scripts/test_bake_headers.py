@@ -217,7 +217,6 @@ class Headers(Baking):
             "-std=c++17",
             "-trigraphs",
             *STRICT,
-            "-DBLOCKFIT_COMPILED",
             f"-I{ROOT}/include",
             "-isystem",
             program("CUDA_INCLUDE"),

@@ -127,7 +127,7 @@ class estimator {
       count += std::isnan(each) ? 0 : 1;
       sum += std::isnan(each) ? 0 : each;
     }
-    return count > 0 ? sum / count : NAN;
+    return count > 0 ? sum / count : double{NAN};
   }
 
   /// The standard deviation of their differences.

@@ -11,7 +11,7 @@ namespace blockfit::detail {
 
 /// The choice, the winners of the sizes that an estimate rests on, and the fastest few.
 inline std::vector<std::size_t> favourites_in(const recollection& known) {
-  constexpr std::size_t most_favoured = 4;
+  constexpr std::size_t most_favoured = 2;
   std::vector<std::size_t> favourites{known.index};
   if (known.basis == evidence::none) return {};
   for (const estimate_source& each : known.expected.sources) {
@@ -85,9 +85,9 @@ inline bool is_among(const std::vector<std::size_t>& indices, std::size_t index)
 /// Puts the estimate in place of the model. Where it rests on finished searches of this build at
 /// sizes nearby, only its best few are worth a timing, besides the `favourites`.
 inline void follow_estimate(std::vector<entrant>& usable, const expectation& expected,
-                            const std::vector<std::size_t>& favourites, tuned_table& table) {
+                            const std::vector<std::size_t>& favourites, const record& own) {
   constexpr double least_trusted_share = 0.6;
-  constexpr std::size_t most_shortlisted = 8;
+  constexpr std::size_t most_shortlisted = 5;
   constexpr double hopeless_ratio = 1.25;
   constexpr double doubtful_ratio = 1.1;
   const auto unknown = [&](const entrant& each) { return std::isinf(expected.ns[each.index]); };
@@ -102,7 +102,7 @@ inline void follow_estimate(std::vector<entrant>& usable, const expectation& exp
   double trusted_share = 0;
   for (const estimate_source& each : expected.sources) {
     const record& facts = *each.seen->leading;
-    if (facts.is_settled() && facts.code == table.code() && facts.gpu == table.own().gpu)
+    if (facts.is_settled() && facts.code == own.code && facts.gpu == own.gpu)
       trusted_share += each.share;
   }
   if (trusted_share < least_trusted_share) return;
@@ -127,7 +127,8 @@ inline std::vector<entrant> live_entrants(tuned_table& table, std::vector<entran
   favourites.insert(favourites.begin(), {first, untuned});
   if (table.last_winner && known.expected.sources.empty()) favourites.push_back(*table.last_winner);
   for (entrant& each : usable) each.doubtful = each.doubtful && !is_among(favourites, each.index);
-  follow_estimate(usable, known.expected, favourites, table);
+  if (!known.expected.sources.empty()) table.code();
+  follow_estimate(usable, known.expected, favourites, table.own());
   const auto leader = std::find_if(usable.begin(), usable.end(),
                                    [&](const entrant& each) { return each.index == first; });
   leader->doubtful = false;

@@ -43,26 +43,22 @@ inline std::vector<std::size_t> fallbacks_for(const fitting_candidates& fitting,
   return indices;
 }
 
-/// The size of a custom grid that was given none: the least that any grid covers on each side.
-/// `deciding` gets the candidates without which a smaller table would see another.
-inline problem_size covered_by(const fitting_candidates& fitting,
+/// A custom grid that was given no size has the least that any grid covers on each side. A smaller
+/// table would see another size without these.
+inline void add_least_covering(const fitting_candidates& fitting,
                                std::vector<std::size_t>& deciding) {
-  problem_size size{};
-  std::size_t side = 0;
   for (const auto part : {&extent::x, &extent::y, &extent::z}) {
     const auto covered = [&](const fitting_candidate& each) {
       return saturating_product(each.grid.*part, each.spec->tile.*part);
     };
     const fitting_candidate& least = least_by(
         fitting, [&](const auto& each) { return std::pair{covered(each), each.spec->tile.*part}; });
-    size[side++] = covered(least);
     const auto covers_more = [&](const auto& each) {
       return size_class(covered(each)) != size_class(covered(least));
     };
     if (std::any_of(fitting.begin(), fitting.end(), covers_more))
       deciding.push_back(least.spec->index);
   }
-  return size;
 }
 
 /// The sides that explain the blocks of every custom grid, as x and y do for a matrix product with

@@ -85,14 +85,16 @@ inline unsigned rules_of(const planning_input& input) {
   return shape.has(is_batch_invariant) ? rules | invariant_rule : rules;
 }
 
-/// Fills in all that needs no model. Fails as `choose` does when nothing fits.
+/// Fills in what tells problems apart, and allocates nothing. Fails as `choose` does when nothing
+/// fits.
 inline cudaError_t classify(const planning_input& given, posed_problem& posed, std::string& why) {
   const planning_input input = for_any_count(given);
   const work_shape& shape = input.work.shape;
   problem_key& key = posed.key;
   stable_hash fits;
   stable_hash members;
-  fitting_candidates fitting;
+  extent covered{count_limit, count_limit, count_limit};
+  bool is_first = true;
 
   fits.add(extent{shape.cooperative, shape.clustered, shape.carveout_percent}).add(shape.cluster);
   const cudaError_t status =
@@ -100,22 +102,19 @@ inline cudaError_t classify(const planning_input& given, posed_problem& posed, s
         const candidate_spec& spec = *candidate.spec;
         fits.add(static_cast<std::int64_t>(spec.index) << 16 | found.resident.blocks_per_sm);
         members.add(static_cast<std::int64_t>(spec.index));
-        if (fitting.empty()) key.dynamic_class = size_class(found.request.dynamic_bytes);
-        fitting.push_back(
-            {&spec, found.grid, candidate.static_bytes() + found.request.dynamic_bytes});
+        if (std::exchange(is_first, false))
+          key.dynamic_class = size_class(found.request.dynamic_bytes);
+        if (shape.kind == work_kind::custom) note_covered(covered, found.grid, spec.tile);
       });
   if (status != cudaSuccess) return status;
   if (shape.kind == work_kind::custom) fits.add_text(shape.has(has_size) ? "size" : "sides");
   key.fits_without_preference = fits.value();
   if (shape.preference != 0) fits.add(static_cast<std::int64_t>(shape.preference));
   key.fits = fits.value();
-  key.size = size_of_shape(shape);
+  posed.has_size = shape.kind != work_kind::custom || shape.has(has_size);
+  key.size =
+      posed.has_size ? size_of_shape(shape) : problem_size{covered.x, covered.y, covered.z, 0};
   key.rules = rules_of(input);
-  posed.fallbacks = fallbacks_for(fitting, key.rules);
-  if (shape.kind == work_kind::custom) {
-    if (!shape.has(has_size)) key.size = covered_by(fitting, posed.fallbacks);
-    key.tiled_sides = tiled_sides_of(fitting, key.size);
-  }
   key.work = work_class::of(shape.kind, key.size);
   const bool plain = is_plain(input.profile, input.work);
   posed.digest = digest_of(shape, key.size, plain ? 0 : fits.add(key.dynamic_class).value());
@@ -124,13 +123,28 @@ inline cudaError_t classify(const planning_input& given, posed_problem& posed, s
   return cudaSuccess;
 }
 
+inline void probe_callables(const planning_input& input, posed_problem& posed) {
+  fitting_candidates fitting;
+  std::string ignored;
+  for_each_fit(input, ignored, [&](const candidate_profile& candidate, const fit& found) {
+    fitting.push_back(
+        {candidate.spec, found.grid, candidate.static_bytes() + found.request.dynamic_bytes});
+  });
+  if (fitting.empty()) return;
+  posed.fallbacks = fallbacks_for(fitting, posed.key.rules);
+  if (!posed.has_size) add_least_covering(fitting, posed.fallbacks);
+  if (posed.key.work.kind == work_kind::custom)
+    posed.key.tiled_sides = tiled_sides_of(fitting, posed.key.size);
+}
+
 inline cudaError_t pose(const planning_input& given, posed_problem& posed, std::string& why) {
   const planning_input input = for_any_count(given);
   if (const cudaError_t status = classify(input, posed, why)) return status;
   if (const cudaError_t status = rank_by_model(input, posed.ranked, why)) return status;
   posed.key.items = static_cast<double>(size_of(input).items);
+  if ((posed.key.rules & rules_of_fit) != 0 || posed.key.work.kind == work_kind::custom)
+    probe_callables(input, posed);
   choice baked;
-  posed.has_size = input.work.shape.kind != work_kind::custom || input.work.shape.has(has_size);
   posed.follows_baked = has_baked_choice(input, baked) && is_baked_for_architecture(input);
   posed.follows_preference = is_preferred(input.profile, input.work, posed.ranked.front().index);
   return cudaSuccess;
