@@ -1,6 +1,7 @@
 // Learning from real launches, measuring at once, keeping the results, and tuning for a graph.
 // usage: tuning RESULTS_FILE
 #include <blockfit/tune.hpp>
+#include <blockfit/warm_up.hpp>
 #include <iostream>
 
 #include "add_one.cuh"
@@ -44,7 +45,7 @@ void tune_then_capture() {
     for (const std::size_t part : {n, n / 100})
       tuner.launch(blockfit::elements(part), stream, data.data(), part);
   };
-  tuner.warm_up(stream, step);
+  blockfit::warm_up(stream, step);
   example::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   step();
   example::check(cudaStreamEndCapture(stream, &graph));

@@ -34,8 +34,14 @@ at::Tensor rms_norm(const at::Tensor& input, const at::Tensor& weight, float eps
   return out;
 }
 
+/// The step runs on this thread, which keeps the GIL, and its exceptions pass through.
+bool warm_up(const pybind11::function& step) {
+  return warm_up_norms(c10::cuda::getCurrentCUDAStream(), [&] { step(); });
+}
+
 }  // namespace
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   module.def("rms_norm", rms_norm, "RMS norm over the last dimension; forward only");
+  module.def("warm_up", warm_up, "Calls step() until its norms are tuned; false if they are not");
 }

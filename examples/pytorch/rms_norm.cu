@@ -2,7 +2,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <blockfit/autotune.hpp>
 #include <blockfit/family.hpp>
+#include <blockfit/warm_up.hpp>
 #include <cub/block/block_reduce.cuh>
 
 #include "rms_norm.cuh"
@@ -112,4 +114,8 @@ void launch_rms_norm(const rms_norm_call& call, cudaStream_t stream) {
                   call.rows, call.length, call.epsilon);
   });
   // [end]
+}
+
+bool warm_up_norms(cudaStream_t stream, const std::function<void()>& step) {
+  return blockfit::warm_up(stream, step);
 }

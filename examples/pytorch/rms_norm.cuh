@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <functional>
 
 /// The arrays are contiguous.
 struct rms_norm_call {
@@ -17,3 +18,6 @@ struct rms_norm_call {
 };
 
 void launch_rms_norm(const rms_norm_call& call, cudaStream_t stream);
+
+/// Under BLOCKFIT_TUNE, runs the step until its norms are tuned, and otherwise once.
+bool warm_up_norms(cudaStream_t stream, const std::function<void()>& step);

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import torch
 import triton
@@ -136,15 +137,20 @@ def compare(norms: dict[str, Norm]) -> None:
             print(f"{dtype!s:<16}{f'{rows} x {length}':>16}{medians}")
 
 
-def main() -> None:
+def build_extension() -> ModuleType:
     include = sys.argv[1] if len(sys.argv) > 1 else str(HERE.parent.parent / "include")
-    extension = load(
+    extension: ModuleType = load(
         name="blockfit_rms_norm",
         sources=[str(HERE / "binding.cpp"), str(HERE / "rms_norm.cu")],
         extra_include_paths=[include],
         extra_cflags=["-O2"],
         extra_cuda_cflags=["-O2", "-U__CUDA_NO_HALF_CONVERSIONS__", "-U__CUDA_NO_BFLOAT16_CONVERSIONS__"],
     )
+    return extension
+
+
+def main() -> None:
+    extension = build_extension()
     check(extension.rms_norm)
     compare({"blockfit": extension.rms_norm, "PyTorch": torch_norm, "Triton": triton_norm})
 

@@ -28,5 +28,6 @@
 #include <blockfit/detail/support/abi.ipp>
 #include <blockfit/detail/support/text.ipp>
 #include <blockfit/detail/tune.ipp>
+#include <blockfit/detail/warm_up.ipp>
 
 #include <blockfit/detail/support/restore_macros.inc>

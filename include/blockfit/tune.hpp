@@ -9,6 +9,7 @@
 #include <blockfit/load_report.hpp>
 #include <blockfit/tune_options.hpp>
 #include <blockfit/tuned_plan.hpp>
+#include <blockfit/warm_up.hpp>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -116,18 +117,22 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     return tune(problem, stream, run, std::function<void()>{}, options);
   }
 
-  /// For programs that will only replay graphs. It calls `step()`, which enqueues one round of the
-  /// program's launches through this tuner, and waits for `stream`, until all that a round launches
-  /// has settled; `exploring_share` does not limit these trials. It returns false if `budget` ends
-  /// first.
+  /// As `blockfit::warm_up`, which also covers the other tuners that the step uses. This one counts
+  /// as used even if the first step launches nothing through it.
   BLOCKFIT_RAISES bool warm_up(stream_view stream, const std::function<void()>& step,
-                               std::chrono::duration<double> budget = std::chrono::seconds{
-                                   60}) const {
-    bool has_settled = false;
-    detail::or_raise(state(), [&](std::string& why) {
-      return detail::warm_up_tuner(data_, stream.get(), step, budget, has_settled, why);
-    });
-    return has_settled;
+                               const warm_up_options& options) const {
+    return detail::warm_up_or_raise(&data_, stream.get(), step, options);
+  }
+  BLOCKFIT_RAISES bool warm_up(
+      stream_view stream, const std::function<void()>& step,
+      std::chrono::duration<double> budget = warm_up_options::default_budget,
+      const std::function<bool(bool)>& vote = {}) const {
+    return warm_up(stream, step, warm_up_options{budget, {}, vote});
+  }
+  BLOCKFIT_RAISES bool warm_up(
+      stream_view stream, const std::function<void()>& step, const std::function<bool(bool)>& vote,
+      std::chrono::duration<double> budget = warm_up_options::default_budget) const {
+    return warm_up(stream, step, budget, vote);
   }
 
   /// Whether launches of this work have stopped trying candidates.

@@ -5,37 +5,10 @@
 #include <cmath>
 
 #include "../support/expect.hpp"
-#include "../support/fake_tuning.hpp"
+#include "../support/wide_tuning.hpp"
 
 using namespace blockfit;
 using namespace test;
-
-namespace {
-
-/// 120 candidates that the model cannot tell apart but by block size. Time grows with the steps
-/// from 64:4:5, which is the table's 29th.
-struct wide_tuning : tuning {
-  wide_tuning() {
-    duration_ns = [](const launch_record& each) {
-      const auto index = static_cast<int>(each.index);
-      const auto steps = index / 30 + std::abs(index / 6 % 5 - 4) + std::abs(index % 6 - 4);
-      return 1e5 * (1 + 0.1 * steps);
-    };
-  }
-
-  std::size_t candidates_launched() const {
-    std::set<std::size_t> indices;
-    for (const launch_record& each : launches) indices.insert(each.index);
-    return indices.size();
-  }
-
-  scale_kernel wide_kernel =
-      fake_kernel(block_sizes<64, 128, 256, 512>, values<0, 1, 2, 3, 4>, values<1, 2, 3, 4, 5, 6>,
-                  [](auto block, auto a, auto b) { return scale<block, 8 * a + b>; });
-  scale_tuner wide = tuner(wide_kernel);
-};
-
-}  // namespace
 
 TEST_CASE_FIXTURE(wide_tuning, "tune times the whole table, and clear losers only once") {
   CHECK(wide.tune(large(), some_stream(), run).candidate().label() == "64:4:5");

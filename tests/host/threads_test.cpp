@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "../support/fake_gpu.hpp"
+#include "../support/thread_ranks.hpp"
 
 using namespace blockfit;
 using namespace test;
@@ -67,4 +68,22 @@ TEST_CASE("threads and devices share a tuner") {
     }
   });
   CHECK(gpus.launches.size() == thread_count * 300);
+}
+
+TEST_CASE("ranks warm up at once, with helper threads and one tuner in common") {
+  const fake_gpus gpus;
+  const auto common = tuner(usual_kernel());
+  thread_ranks ranks{3};
+  std::atomic<int> settled{0};
+  ranks.run([&](int rank) {
+    const auto own = tuner(usual_kernel());
+    const auto step = [&] {
+      std::thread helper{[&] { common.launch(elements(1000 << rank), some_stream(), nullptr, 0); }};
+      own.launch(elements(1 << 20), some_stream(), nullptr, 0);
+      helper.join();
+    };
+    settled += warm_up(some_stream(), step, ranks.sharing());
+  });
+  CHECK(settled == 3);
+  CHECK(ranks.stranded == 0);
 }

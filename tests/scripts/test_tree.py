@@ -30,7 +30,7 @@ ARROWS: dict[str, set[str]] = {
 
 # The public values that a layer computes with count as part of it.
 VALUES = {
-    "support": "error extent",
+    "support": "error extent version",
     "hardware": "cliffs device_limits resources",
     "space": "baked_choice baked_rows candidate_view",
     "planner": "cost_terms plan_summary",

@@ -34,7 +34,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     return status;
   }
 
-  /// Programs count on a plan and a launch agreeing, so the kernel stops trying candidates.
+  /// Programs count on a plan and a launch agreeing, so the kernel holds one candidate for each
+  /// problem until the process ends.
   static cudaError_t plan(const kernel_state& kernel, const work_data& work, stored_plan& planned,
                           std::string& why) {
     autotuned_kernel* known = nullptr;
@@ -43,8 +44,14 @@ class BLOCKFIT_PER_LIBRARY autotuner {
       current->state_->with_knowledge([&](knowledge& all) { all.note_plan(*known->table); });
       known->was_planned = true;
     }
-    plan_teaching none;
-    return plan_tuned(known->tuner, work, nullptr, false, planned, none, why);
+    plan_teaching teaching;
+    const cudaError_t status =
+        plan_tuned(known->tuner, work, nullptr, false, planned, teaching, why);
+    if (status == cudaSuccess && current->saver_ != nullptr && teaching.target.problem != nullptr) {
+      planned.launch_trial = launch_held;
+      planned.target = teaching.target;
+    }
+    return status;
   }
 
   BLOCKFIT_COLD static cudaError_t explain(const kernel_state& kernel, const work_data& work,
@@ -76,6 +83,20 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
  private:
+  /// A plan's launches count for its problem, and time the candidate that it holds.
+  static cudaError_t launch_held(const stored_plan& plan, cudaStream_t stream,
+                                 argument_list arguments, std::string& why) {
+    problem_state& problem = *plan.target.problem;
+    plan.kernel->autotuned.load()->launches.fetch_add(1, std::memory_order_relaxed);
+    warming::note_launch(current->state_, &problem);
+    if (++problem.launches < problem.next_visit)
+      return detail::launch_planned(plan, stream, arguments, why);
+    current->state_->collect();
+    stored_plan plain = plan;
+    plain.launch_trial = nullptr;
+    return detail::launch_teaching(plain, {current->state_, plan.target}, stream, arguments, why);
+  }
+
   BLOCKFIT_COLD autotuner() : state_{share(new tuner_state{{}, true})} {
     current = this;
     const std::string learnt = environment::variable("BLOCKFIT_TUNE");
@@ -192,10 +213,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
         kernel_summary& row = rows.emplace_back();
         row.name = kernel.table->own().table.name;
         row.launches = kernel.launches;
-        row.held_by =
-            kernel.held_by == nullptr && known.is_planned(*kernel.table)
-                ? "plan() was called, and launches must agree with it; use a tuner's plans"
-                : kernel.held_by;
+        row.held_by = kernel.held_by;
+        row.is_planned = known.is_planned(*kernel.table);
       }
       for (const problem_state& each : known.problems)
         rows[entry(places, each.table->kernel)].add(each);

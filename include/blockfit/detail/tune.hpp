@@ -54,11 +54,6 @@ BLOCKFIT_RAISES void run_trial(Run run) {
 #endif
 }
 
-BLOCKFIT_PER_LIBRARY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t stream,
-                                               const std::function<void()>& step,
-                                               std::chrono::duration<double> budget,
-                                               bool& has_settled, std::string& why);
-
 BLOCKFIT_PER_LIBRARY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
                                                report& explained, std::string& why);
 

@@ -136,28 +136,6 @@ BLOCKFIT_COLD_BODY cudaError_t note_comparison(const keyed_tuner& tuner, const w
   return cudaSuccess;
 }
 
-BLOCKFIT_BODY cudaError_t warm_up_tuner(const keyed_tuner& tuner, cudaStream_t stream,
-                                        const std::function<void()>& step,
-                                        std::chrono::duration<double> budget, bool& has_settled,
-                                        std::string& why) {
-  tuner_state& state = *tuner.state;
-  const snapshot* loaded = nullptr;
-  if (const cudaError_t status = any_snapshot(tuner.kernel, loaded, why)) return status;
-  if (const cudaError_t status = detail::check_can_wait(stream, "warm_up", why)) return status;
-  stream_holder::load(loaded->context);
-  const double began_ns = cuda_timing::now_ns();
-  const auto end_hurry = [](tuner_state* hurried) { hurried->hurry(-1); };
-  state.hurry(1);
-  const std::unique_ptr<tuner_state, decltype(end_hurry)> hurrying{&state, end_hurry};
-  while (!has_settled && cuda_timing::now_ns() - began_ns < budget.count() * 1e9) {
-    const std::uint64_t before = state.learning_launches();
-    step();
-    if (const cudaError_t status = cuda_timing::synchronize(stream)) return status;
-    has_settled = state.learning_launches() == before;
-  }
-  return cudaSuccess;
-}
-
 BLOCKFIT_COLD_BODY cudaError_t explain_tuner(const keyed_tuner& tuner, const work_data& work,
                                              report& explained, std::string& why) {
   const snapshot* loaded = nullptr;

@@ -8,7 +8,14 @@
 namespace blockfit::detail {
 
 struct kernel_state;
+struct problem_state;
 struct snapshot;
+
+/// Where the timing of a launch would go.
+struct timing_target {
+  problem_state* problem = nullptr;  ///< null unless one is wanted
+  double items = 0;
+};
 
 /// A choice kept for later, with what launching it needs. The pointers are null in an empty plan.
 struct stored_plan {
@@ -20,9 +27,10 @@ struct stored_plan {
   summary_data summary;
   attribute_list attributes;
   bool is_trial = false;  ///< a learning tuner's, which may be slow
-  /// In a trial of `tune`, what launches it.
+  /// What launches it in a trial of `tune`, or under BLOCKFIT_TUNE.
   cudaError_t (*launch_trial)(const stored_plan&, cudaStream_t, argument_list,
                               std::string&) = nullptr;
+  timing_target target{};  ///< under BLOCKFIT_TUNE
 };
 
 }  // namespace blockfit::detail

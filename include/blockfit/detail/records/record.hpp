@@ -129,6 +129,8 @@ struct record {
   search_stage stage = search_stage::settled;
   int timed_count = 0;
   int searched_count = 0;
+  /// Only where each run times one candidate: for each, the runs that may still confirm its time.
+  std::vector<int> rechecks;
 
   std::string unknown_fields;  ///< as they were written
   std::string damaged_line;    ///< if a failure was read from one, which is then written as it was

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <blockfit/detail/records/values.hpp>
 #include <blockfit/detail/space/name_match.hpp>
 #include <string>
@@ -34,6 +35,8 @@ inline std::string write_record(const record& facts) {
   add(facts.searched_count != 0, "timed",
       format("{}/{}", {facts.timed_count, facts.searched_count}));
   if (is_timed) add(!facts.candidates.empty(), "ns", candidates_text(facts));
+  for (const int& left : facts.rechecks)
+    append(line, &left == facts.rechecks.data() ? " rechecks={}" : ",{}", {left});
   add(facts.rules.has_value(), "rules", rules_text(facts.rules.value_or(0)));
   line += facts.unknown_fields;
   for (const std::string& axis : table.axes)
@@ -127,6 +130,12 @@ class record_reader {
     if (taken.is("rules")) return read_rules(value, facts.rules.emplace());
     if (taken.is("tiled")) return read_name(value, side_names, facts.tiled_sides);
     if (taken.is("values")) return read_values(value, facts.values);
+    if (taken.is("rechecks")) {
+      const auto counts = split(value, ',');
+      return std::all_of(counts.begin(), counts.end(), [&](std::string_view count) {
+        return read_number(count, facts.rechecks.emplace_back());
+      });
+    }
     if (taken.is("sm_threads")) return read_number(value, facts.threads_per_sm);
     if (taken.is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
     if (taken.is("member"))

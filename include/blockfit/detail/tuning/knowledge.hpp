@@ -17,6 +17,7 @@ class knowledge {
   std::list<tuned_table> tables;
   std::list<problem_state> problems;
   bool is_frozen = false;
+  bool is_for_program = false;
   std::uint64_t record_count = 0;  ///< that this process has made
 
   /// GPUs of one model share a table, and so what is learnt.
@@ -32,13 +33,14 @@ class knowledge {
   /// The kernel uses records, but learns nothing.
   void hold(const kernel_state* kernel) { held_.push_back(kernel); }
 
-  /// Ends the learning of all the copies of one table. Each problem keeps the candidate that any of
-  /// them last launched, or else the first that any of them chooses.
+  /// From now on, all the copies of one table hold one candidate for each problem: the one that any
+  /// of them last launched, or else the first that any of them chooses.
   void note_plan(const tuned_table& planned) {
     if (is_planned(planned)) return;
     planned_.push_back(planned.declaration);
-    reopen([&](const problem_state& each) {
+    reopen([&](problem_state& each) {
       if (each.table->declaration != planned.declaration) return false;
+      if (each.by_runs != nullptr) each.by_runs->is_planned = true;
       if (const std::uint64_t last = each.last_launch; last != 0) {
         std::uint64_t& agreed = entry(agreed_, common_key(each));
         agreed = std::max(agreed, last);
@@ -52,8 +54,7 @@ class knowledge {
   }
 
   bool may_learn(const tuned_table& table) const {
-    return !is_frozen && !is_planned(table) &&
-           std::find(held_.begin(), held_.end(), table.kernel) == held_.end();
+    return !is_frozen && std::find(held_.begin(), held_.end(), table.kernel) == held_.end();
   }
 
   /// Sets the answer for plain work, if that needs no candidate's resources.
@@ -69,9 +70,11 @@ class knowledge {
     return true;
   }
 
-  /// Sets the answer, and returns what it rests on. `usable` is not empty.
+  /// Sets the answer, and returns what it rests on. `usable` is not empty. Sets `run` if the answer
+  /// is to be held and timed.
   recollection resolve(problem_state& problem, const posed_problem& posed,
-                       const std::vector<entrant>& usable, bool learns) {
+                       const std::vector<entrant>& usable, bool learns,
+                       std::unique_ptr<held_run>& run) {
     tuned_table& table = *problem.table;
     if (!problem.is_posed) problem.key = posed.key;
     problem.is_posed = true;
@@ -85,6 +88,7 @@ class knowledge {
     const bool is_taken = known.basis <= evidence::same_size ||
                           (known.basis != evidence::none && !keeps_first_choice &&
                            is_safe_to_try(table, known.index, problem.untuned));
+    if (known.source != problem.source.get()) problem.ranks_choice.reset();
     problem.basis = is_taken ? known.basis : evidence::none;
     problem.source = is_taken ? table.shared(known.source) : nullptr;
     const auto is_usable = [&](std::size_t index) {
@@ -94,6 +98,13 @@ class knowledge {
     std::size_t answer = is_taken ? known.index : untuned_choice;
     if (!is_taken && usable.size() != posed.ranked.size())  // the default policy knows of no bans
       answer = keeps_first_choice ? problem.untuned : best_in_class(table, problem.key, usable);
+    if (problem.ranks_choice && is_usable(*problem.ranks_choice)) answer = *problem.ranks_choice;
+    if (learns && usable.size() > 1 && is_searched_by_runs(problem, known)) {
+      run = std::make_unique<held_run>(table, usable,
+                                       answer != untuned_choice ? answer : problem.untuned, known);
+      run->is_planned = is_planned(table);
+      answer = run->proposal().value_or(answer);
+    }
     const std::uint32_t agreed = agree(problem, answer);
     const bool can_agree =
         agreed == untuned_choice ? usable.size() == posed.ranked.size() : is_usable(agreed);
@@ -167,15 +178,18 @@ class knowledge {
     for (tuned_table& each : tables) read_into(each);
   }
 
-  /// Each of these problems keeps its best so far as a record, and looks at the records again.
+  /// The problem keeps its best so far as a record, and looks at the records again.
+  void reopen_one(problem_state& problem) {
+    if (std::optional<record> found = problem.so_far()) keep(*problem.table, std::move(*found));
+    problem.probed.reset();
+    problem.must_learn_again = false;
+    problem.enter(phase::unresolved);
+  }
+
   template <class Condition>
   void reopen(Condition condition) {
     for (problem_state& each : problems) {
-      if (!condition(each)) continue;
-      if (std::optional<record> found = each.so_far()) keep(*each.table, std::move(*found));
-      each.probed.reset();
-      each.must_learn_again = false;
-      each.enter(phase::unresolved);
+      if (condition(each)) reopen_one(each);
     }
   }
 
@@ -221,6 +235,12 @@ class knowledge {
   }
 
  private:
+  bool is_searched_by_runs(const problem_state& problem, const recollection& known) const {
+    return is_for_program && problem.basis != evidence::settled &&
+           (is_planned(*problem.table) || held_run::is_resumed(known)) &&
+           held_run::can_continue(known, problem.key);
+  }
+
   /// Null where it would change nothing. A launch may still be reading an earlier one, so all stay.
   const refinement* refine(const problem_state& problem, const expectation& expected,
                            const std::vector<entrant>& usable) {

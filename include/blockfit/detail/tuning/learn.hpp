@@ -5,6 +5,7 @@
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/tuning/state.hpp>
+#include <blockfit/detail/tuning/warming.hpp>
 #include <utility>
 
 // A tuner's choice for one work, and the timing of its launch. Each launch runs once; timing it is
@@ -104,17 +105,22 @@ class tuned_decision {
   /// it needs.
   cudaError_t make(const snapshot*& loaded, cudaStream_t stream, std::string& why) {
     stream_ = stream;
-    return detail::decide_and_confirm(loaded, work_.shape, chosen, why,
-                                      [&](const snapshot*& each, bool afresh) {
-                                        given = {};
-                                        if (!each->default_policy.pinned.empty())
-                                          return decide_untuned(each, work_, afresh, chosen, why);
-                                        return decide(each, afresh, why);
-                                      });
+    const cudaError_t status = detail::decide_and_confirm(
+        loaded, work_.shape, chosen, why, [&](const snapshot*& each, bool afresh) {
+          given = {};
+          if (!each->default_policy.pinned.empty())
+            return decide_untuned(each, work_, afresh, chosen, why);
+          return decide(each, afresh, why);
+        });
+    if (status == cudaSuccess && aim_ == purpose::explore)
+      warming::note_launch(tuner_.state, given.problem);
+    return status;
   }
 
+  /// The program's plans may be launched at any time, so they always name their problem.
   timing_target target(const snapshot& loaded) const {
-    if (!given.wants_timing) return {};
+    const bool is_programs_plan = aim_ == purpose::look && state_.is_for_program;
+    if (given.problem == nullptr || (!given.wants_timing && !is_programs_plan)) return {};
     return {given.problem, static_cast<double>(size_of({loaded.profile, work_}).items)};
   }
 

@@ -13,6 +13,9 @@ namespace blockfit::detail {
 ///     unresolved ─▶ waiting ─▶ searching ─▶ watched or fixed
 ///                      ▲                       │ its time has shifted
 ///                      └───────────────────────┘
+///
+/// `sampling` takes the place of `searching` where ranks share the search. A planned kernel's
+/// problem goes straight to it.
 class learner {
  public:
   /// With `always_watches`, settled problems are timed as often as a hundredth of their time
@@ -59,8 +62,12 @@ class learner {
     if (usable.empty()) return false;
     may_learn = may_learn && known_.may_learn(table) && !posed.key.is_invariant() &&
                 problem.failed_timings < most_failures;
-    const recollection known = known_.resolve(problem, posed, usable, may_learn);
-    if (!may_learn || usable.size() == 1) {
+    std::unique_ptr<held_run> run;
+    const recollection known = known_.resolve(problem, posed, usable, may_learn, run);
+    if (run != nullptr) {
+      begin_run(problem, std::move(run));
+    } else if (!may_learn || usable.size() == 1 || known_.is_planned(table) ||
+               problem.ranks_choice == problem.answer.load()) {
       problem.enter(phase::fixed);
     } else if (problem.basis == evidence::settled && !problem.must_learn_again) {
       settle(problem);
@@ -74,18 +81,20 @@ class learner {
 
   /// The candidate for a launch that could be timed. Sets `wants_timing`.
   std::uint32_t ask(problem_state& problem, bool& wants_timing) {
-    constexpr std::uint64_t longest_wait = 64;
     if (problem.now == phase::searching) {
       wants_timing = true;
       return static_cast<std::uint32_t>(problem.search->ask());
     }
-    if (problem.now == phase::waiting) {
+    if (problem.now == phase::sampling) {
+      wants_timing = problem.batch.next().has_value();
+      if (wants_timing && problem.by_ranks != nullptr)
+        return static_cast<std::uint32_t>(*problem.batch.next());
+    } else if (problem.now == phase::waiting) {
       // A guess can be far off, so one timing says how much the problem matters.
       wants_timing = !problem.is_timed && problem.counted_launches > 1 && funds.share > 0 &&
                      (problem.counted_launches >= longest_wait / 2 ||
                       problem.funds.can_afford(problem.timing_cost(), problem.ns));
-      problem.visit_after(funds.is_waived ? 0
-                                          : std::min(problem.counted_launches / 4, longest_wait));
+      wait_a_while(problem);
     } else if (problem.now == phase::watched) {
       wants_timing = problem.launches >= problem.next_visit;
       if (wants_timing) problem.visit_after(gap_to_watch(problem));
@@ -104,6 +113,7 @@ class learner {
       review(problem);
       return timed.trial.has_value();
     }
+    if (problem.now == phase::sampling) return start_sample(timed);
     const bool is_choice = problem.answer == timed.index || problem.answer == untuned_choice;
     if (!is_choice || problem.awaits_timing ||
         (problem.now != phase::watched && (problem.now != phase::waiting || problem.is_timed)))
@@ -128,6 +138,8 @@ class learner {
       invite_leaders(problem);
       problem.search->tell(*timed.trial, ns, timed.items);
       review(problem);
+    } else if (problem.now == phase::sampling) {
+      take_sample(timed, ns);
     } else if (problem.now == phase::waiting) {
       problem.ns = ns;
       problem.is_timed = true;
@@ -145,8 +157,9 @@ class learner {
     if (timed.round != problem.round) return;
     problem.awaits_timing = false;
     if (timed.trial) problem.search->cancel(*timed.trial);
+    if (problem.now == phase::sampling) problem.batch.cancel(timed.index);
     if (has_failed && ++problem.failed_timings >= most_failures) {
-      known_.reopen([&](const problem_state& each) { return &each == &problem; });
+      known_.reopen_one(problem);
     } else if (timed.trial) {
       review(problem);
     }
@@ -154,6 +167,53 @@ class learner {
 
  private:
   static constexpr int most_failures = 8;
+  static constexpr std::uint64_t longest_wait = 64;  ///< in launches
+
+  void wait_a_while(problem_state& problem) const {
+    problem.visit_after(funds.is_waived ? 0 : std::min(problem.counted_launches / 4, longest_wait));
+  }
+
+  BLOCKFIT_COLD static void begin_run(problem_state& problem, std::unique_ptr<held_run> run) {
+    problem.enter(phase::sampling);
+    problem.batch.add({problem.answer != untuned_choice ? problem.answer.load() : problem.untuned},
+                      held_run::timings);
+    problem.runs_left = run->runs_left({});
+    problem.by_runs = std::move(run);
+  }
+
+  /// The stream is always held, so that all runs and ranks time alike.
+  bool start_sample(ticket& timed) {
+    problem_state& problem = *timed.problem;
+    catch_up(problem);
+    const double cost = (event_pair_ns + holding_ns) / problem.ns;
+    const bool is_comparable =
+        problem.by_runs == nullptr || held_run::is_like_size(timed.items, problem.key.items);
+    if (!is_comparable || !problem.funds.can_afford(cost, problem.ns) ||
+        !problem.batch.start(timed.index)) {
+      wait_a_while(problem);
+      return false;
+    }
+    problem.funds.charge(cost, problem.ns);
+    return timed.holds_stream = true;
+  }
+
+  BLOCKFIT_COLD void take_sample(const ticket& timed, double ns) {
+    problem_state& problem = *timed.problem;
+    problem.batch.tell(timed.index, ns, timed.items);
+    if (problem.by_runs == nullptr) return;
+    const std::vector<timed_candidate> times = problem.batch.times();
+    problem.ns = times.front().ns;
+    problem.is_timed = true;
+    problem.runs_left = problem.by_runs->runs_left(times);
+    if (!problem.batch.is_done()) return;
+    if (std::optional<record> found = problem.so_far()) {
+      problem.source = known_.keep(*problem.table, std::move(*found));
+      problem.basis = problem.source->is_settled() ? evidence::settled : evidence::unfinished;
+    }
+    // Its record depends on whether a plan is still to come.
+    const bool is_final = problem.by_runs->is_planned;
+    is_final ? problem.enter(phase::fixed) : problem.next_visit.store(problem_state::never);
+  }
 
   void count_launches(problem_state& problem) {
     const std::uint64_t launches = problem.launches.load(std::memory_order_relaxed);
@@ -163,7 +223,8 @@ class learner {
         static_cast<double>(launches - std::exchange(problem.counted_launches, launches));
     program_ns_ += count * problem.ns;
     problem.counted_ns += count * problem.ns;
-    if (problem.now == phase::waiting) problem.funds.earn(count * funds.share);
+    if (problem.now == phase::waiting || problem.now == phase::sampling)
+      problem.funds.earn(count * funds.share);
   }
 
   BLOCKFIT_COLD void begin_search(problem_state& problem, const std::vector<entrant>& usable,
@@ -173,8 +234,14 @@ class learner {
     const std::vector<entrant> entrants = live_entrants(*problem.table, usable, first, known);
     problem.enter(entrants.size() > 1 ? phase::searching : phase::fixed);
     if (entrants.size() <= 1) return;
-    entrants_ += usable.size();
     problem.answer = static_cast<std::uint32_t>(first);
+    if (problem.is_shared) {
+      problem.enter(phase::sampling);
+      problem.by_ranks = std::make_unique<rank_search>(
+          standings{entrants, lengths_of(*problem.table->kernel->table), {}}, problem.batch);
+      return;
+    }
+    entrants_ += usable.size();
     if (known.basis == evidence::unfinished) problem.earlier_times = known.times;
     problem.search = std::make_unique<live_search>(
         entrants, lengths_of(*problem.table->kernel->table), problem.untuned, problem.funds,

@@ -4,8 +4,10 @@
 #include <atomic>
 #include <blockfit/detail/estimate/near_sizes.hpp>
 #include <blockfit/detail/search/live_search.hpp>
+#include <blockfit/detail/search/rank_search.hpp>
 #include <blockfit/detail/search/shift_watch.hpp>
 #include <blockfit/detail/tuning/entrants.hpp>
+#include <blockfit/detail/tuning/held_run.hpp>
 #include <blockfit/detail/tuning/nearest_sizes.hpp>
 #include <cstdint>
 #include <memory>
@@ -20,7 +22,8 @@ enum class phase {
   unresolved,  ///< its next launch looks at the records
   waiting,     ///< it cannot afford a search yet
   searching,
-  watched,  ///< it has settled, and is timed now and then
+  sampling,  ///< it times a batch, for a search that is spread over runs or ranks
+  watched,   ///< it has settled, and is timed now and then
   fixed,
 };
 
@@ -83,6 +86,12 @@ struct problem_state {
   std::vector<char> may_invite;  ///< by index: it can be tried here, and has not been invited
   nearest_sizes neighbours;
   bool has_met_neighbours = false;
+  timing_batch batch;
+  std::unique_ptr<held_run> by_runs;
+  std::unique_ptr<rank_search> by_ranks;
+  bool is_shared = false;                     ///< a warm-up shares its search with other ranks
+  std::optional<std::uint32_t> ranks_choice;  ///< it stays for as long as `source` does
+  std::size_t runs_left = 0;                  ///< after this one, if it is searched by runs
   std::optional<shift_watch> watch;
   std::uint32_t round = 0;
   int shifts = 0;
@@ -95,7 +104,14 @@ struct problem_state {
   double counted_ns = 0;
   double first_seen_ns = 0;
 
-  bool is_learning() const { return now == phase::waiting || now == phase::searching; }
+  bool is_learning() const {
+    return now == phase::waiting || now == phase::searching || now == phase::sampling;
+  }
+
+  /// Whether a later launch in this process may get another candidate, other than by a shift.
+  bool may_change() const {
+    return now == phase::unresolved || (is_learning() && by_runs == nullptr);
+  }
 
   BLOCKFIT_OUT_OF_LINE void enter(phase next) {
     now = next;
@@ -103,6 +119,9 @@ struct problem_state {
     search.reset();
     earlier_times = {};
     may_invite = std::vector<char>{};
+    batch = {};
+    by_runs.reset();
+    by_ranks.reset();
     watch.reset();
     awaits_timing = false;
     next_visit.store(next == phase::fixed ? never : 0, std::memory_order_release);
@@ -141,8 +160,16 @@ struct problem_state {
     return times;
   }
 
+  record record_of(std::size_t winner, const std::vector<timed_candidate>& times,
+                   search_stage stage) const {
+    return table->times_of(key, tag, winner, times, usable_count, stage);
+  }
+
   /// What it has measured that no record has yet; nothing if that is nothing.
   BLOCKFIT_COLD std::optional<record> so_far() const {
+    if (by_runs != nullptr) return by_runs->result(*table, key, tag, usable_count, batch.times());
+    if (by_ranks != nullptr && ns_of(by_ranks->times(), by_ranks->leader()) != 0)
+      return record_of(by_ranks->leader(), by_ranks->times(), search_stage::unfinished);
     const std::vector<timed_candidate> times =
         search != nullptr ? search_times() : std::vector<timed_candidate>{};
     if (search != nullptr && ns_of(times, search->leader()) != 0) {
@@ -151,11 +178,10 @@ struct problem_state {
       const search_stage stage = search->has_finished()            ? search_stage::settled
                                  : search->has_finalists(confirms) ? search_stage::finalists
                                                                    : search_stage::unfinished;
-      return table->times_of(key, tag, search->leader(), times, usable_count, stage);
+      return record_of(search->leader(), times, stage);
     }
     if (!probed || basis <= evidence::same_size) return {};
-    return table->times_of(key, tag, *probed, {{*probed, ns}}, usable_count,
-                           search_stage::unfinished);
+    return record_of(*probed, {{*probed, ns}}, search_stage::unfinished);
   }
 };
 

@@ -15,6 +15,8 @@ enum class learning_outcome {
   learnt,
   stored,
   unsettled,
+  by_runs,
+  other_size,
   waiting,
   untimed,
   invariant,
@@ -24,6 +26,8 @@ enum class learning_outcome {
 constexpr const char* outcome_names[] = {"learnt",
                                          "stored",
                                          "unsettled: it needs more launches",
+                                         "unsettled",
+                                         "unsettled: earlier runs timed another size",
                                          "not learnt: too little of the program's time",
                                          "not learnt: its launches were captured, or too few",
                                          "not learnt: batch_invariant() work needs tune()",
@@ -36,6 +40,7 @@ class kernel_summary {
   std::string name;
   std::uint64_t launches = 0;
   const char* held_by = nullptr;  ///< why it did not learn
+  bool is_planned = false;
 
   BLOCKFIT_COLD void add(const problem_state& problem) {
     const std::uint64_t count = problem.launches;
@@ -48,6 +53,7 @@ class kernel_summary {
     untuned_ns_ += untuned_ns > 0 ? static_cast<double>(count) * untuned_ns : ns;
     knows_gain_ = knows_gain_ || untuned_ns > 0;
     ++counts_[static_cast<int>(outcome_of(problem))];
+    runs_left_ = std::max(runs_left_, problem.runs_left);
     if (ns <= longest_ns_) return;
     longest_ns_ = ns;
     const std::size_t answer =
@@ -58,6 +64,7 @@ class kernel_summary {
 
   void add(const kernel_summary& other) {
     launches += other.launches;
+    runs_left_ = std::max(runs_left_, other.runs_left_);
     ns_ += other.ns_;
     untuned_ns_ += other.untuned_ns_;
     knows_gain_ = knows_gain_ || other.knows_gain_;
@@ -78,17 +85,26 @@ class kernel_summary {
                {counts_[each], outcome_names[each]});
     }
     if (launches == 0) outcomes = "not learnt: it was never launched with the default policy";
+    if (is_planned) outcomes += "; plan() was called, so each run holds one candidate";
+    if (runs_left_ != 0)
+      append(outcomes, runs_left_ == 1 ? "; about {} run left" : "; about {} runs left",
+             {runs_left_});
     if (held_by != nullptr) outcomes = format("not learnt: {}", {held_by});
     return format("{}\t{}\t{}\t{}\t{}\t{}\n", {ns_ > 0 ? decimal(100 * ns_ / all_ns, 1) + '%' : "-",
                                                name, launches, choices_, gain(), outcomes});
   }
 
  private:
-  static learning_outcome outcome_of(const problem_state& problem) {
+  learning_outcome outcome_of(const problem_state& problem) const {
     if (problem.basis == evidence::settled && !problem.must_learn_again)
       return problem.source != nullptr && problem.source->is_own ? learning_outcome::learnt
                                                                  : learning_outcome::stored;
     if (problem.key.is_invariant()) return learning_outcome::invariant;
+    if (problem.runs_left != 0) return learning_outcome::by_runs;
+    if (problem.by_runs != nullptr) return learning_outcome::learnt;
+    if (is_planned && problem.now == phase::fixed && problem.basis == evidence::unfinished &&
+        problem.failed_timings == 0)
+      return learning_outcome::other_size;
     if (problem.now == phase::waiting)
       return problem.is_timed ? learning_outcome::waiting : learning_outcome::untimed;
     if (problem.now != phase::fixed || problem.basis == evidence::unfinished)
@@ -98,6 +114,7 @@ class kernel_summary {
 
   std::size_t counts_[std::size(outcome_names)] = {};
   std::string choices_ = "-\t-";  ///< before and after, on the problem that took longest
+  std::size_t runs_left_ = 0;
   double longest_ns_ = 0;
   double ns_ = 0;
   double untuned_ns_ = 0;

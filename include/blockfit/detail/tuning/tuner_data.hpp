@@ -10,7 +10,6 @@
 namespace blockfit::detail {
 
 class tuner_state;
-struct problem_state;
 
 /// A tuner with one of the user's keys.
 struct keyed_tuner {
@@ -18,12 +17,6 @@ struct keyed_tuner {
   std::shared_ptr<tuner_state> state;
   std::string tag;
   std::uint64_t tag_hash = 0;
-};
-
-/// Where the timing of a launch would go.
-struct timing_target {
-  problem_state* problem = nullptr;  ///< null unless one is wanted
-  double items = 0;
 };
 
 /// What a `tuned_plan` adds to its base.

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <blockfit/detail/support/hide_macros.inc>
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace blockfit {
+
+struct warm_up_options {
+  static constexpr std::chrono::seconds default_budget{60};
+  static constexpr std::size_t default_horizon = 16;
+
+  /// No further step starts after this.
+  std::chrono::duration<double> budget = default_budget;
+
+  /// The warm-up goes on until this many steps in a row have brought no new problem. Without a
+  /// value it is `default_horizon`, but a first step that uses no learning tuner is the only one.
+  std::optional<std::size_t> horizon{};
+
+  /// Returns whether every rank has passed true, as an `MPI_Allreduce` with `MPI_LAND` does. It is
+  /// called twice after each step, so that all ranks run the same steps and get the same result.
+  std::function<bool(bool)> vote{};
+
+  /// Returns the texts that all ranks have passed, its own too, joined in any order, as an
+  /// `MPI_Allgatherv` does. It is called once after each step, and needs a `vote`. Ranks with equal
+  /// GPUs then divide the search of each problem that they have in common, and take one winner.
+  std::function<std::string(const std::string&)> exchange{};
+};
+
+}  // namespace blockfit
+
+#include <blockfit/detail/support/restore_macros.inc>
