@@ -33,6 +33,7 @@ struct four_gpus : wide_tuning {
       cudaSetDevice(rank);
       const scale_tuner own = tuner(kernel);
       const auto step = [&] {
+        const std::lock_guard turn{one_at_a_time};
         launch(own, large(), 1);
         ++steps[static_cast<std::size_t>(rank)];
       };
@@ -46,6 +47,9 @@ struct four_gpus : wide_tuning {
     CHECK(ranks.stranded == 0);
     return steps[0];
   }
+
+  /// The stand-in's GPUs share one clock, so a timing would include another rank's launch.
+  std::mutex one_at_a_time;
 };
 
 }  // namespace
@@ -171,7 +175,6 @@ TEST_CASE_FIXTURE(four_gpus, "ranks that share a search need fewer steps, and di
   const int alone = steps_with(1, wide_kernel, 28);
   const int two = steps_with(2, wide_kernel, 28);
   const int four = steps_with(4, wide_kernel, 28);
-  MESSAGE("steps ", alone, " ", two, " ", four);
   CHECK(two < alone);
   CHECK(four < two);
   std::map<std::size_t, std::set<int>> devices_of;
@@ -183,7 +186,6 @@ TEST_CASE_FIXTURE(four_gpus, "ranks that share a search need fewer steps, and di
 
   const int narrow_alone = steps_with(1, usual_kernel(), 4);
   const int narrow_two = steps_with(2, usual_kernel(), 4);
-  MESSAGE("steps ", narrow_alone, " ", narrow_two);
   CHECK(narrow_two < narrow_alone);
 }
 
@@ -205,12 +207,16 @@ TEST_CASE_FIXTURE(four_gpus, "ranks end on one choice, whatever each has measure
   ranks.run([&](int rank) {
     cudaSetDevice(rank);
     const scale_tuner own = fresh();
-    own.with_key("all knew").tune(large(), some_stream(), run);
-    if (rank == 2) own.with_key("one knew").tune(large(), some_stream(), run);
+    {
+      const std::lock_guard turn{one_at_a_time};
+      own.with_key("all knew").tune(large(), some_stream(), run);
+      if (rank == 2) own.with_key("one knew").tune(large(), some_stream(), run);
+    }
     const std::array tuners{own, own.with_key("all knew"), own.with_key("one knew"), common,
                             own.with_key("late")};
     int steps = 0;
     const auto step = [&] {
+      const std::lock_guard turn{one_at_a_time};
       for (std::size_t at = 0; at < 4; ++at) launch(tuners[at], large(), 1);
       if (steps++ >= 4 * rank) launch(tuners[4], large(), 1);
       launch(own.with_key(rank), large(), 1);

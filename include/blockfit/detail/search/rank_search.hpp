@@ -53,11 +53,8 @@ class rank_search {
         return;
       }
     }
-    const double first_reach =
-        std::exp(known_.is_narrow() ? reach_after_two : survey::finalists_reach);
-    std::vector<std::size_t> rivals = stage_ == stage::survey
-                                          ? known_.fastest(most_racers, first_reach)
-                                          : known_.fastest(most_finalists, final_reach);
+    const std::vector<std::size_t> rivals =
+        stage_ == stage::survey ? semifinalists() : known_.fastest(most_finalists, final_reach);
     stage_ = rivals.size() < 2 || stage_ == stage::final ? stage::over
              : rivals.size() > most_finalists            ? stage::semifinal
                                                          : stage::final;
@@ -75,8 +72,22 @@ class rank_search {
   static constexpr std::size_t most_rounds = 12;
   static constexpr std::size_t most_racers = search_options{}.most_finalists;
   static constexpr std::size_t most_finalists = 3;
-  static constexpr double reach_after_two = 0.08;  ///< timings, as a narrow table's survey takes
   static constexpr double final_reach = 1.03;
+
+  /// The fastest first. A wide survey takes only one timing of each, so any of the fastest one's
+  /// neighbours on the axes may be the true winner, disturbed.
+  std::vector<std::size_t> semifinalists() const {
+    constexpr double reach_after_two_timings = 1.05;
+    if (known_.is_narrow()) return known_.fastest(most_racers, reach_after_two_timings);
+    std::vector<std::size_t> close = known_.fastest(most_racers, std::exp(survey::finalists_reach));
+    if (close.empty()) return close;
+    for (const entrant& each : known_.entrants) {
+      const lattice pair{{{close.front()}, each}, known_.lengths};
+      if (pair.between(0, 1).steps == 1 && std::count(close.begin(), close.end(), each.index) == 0)
+        close.push_back(each.index);
+    }
+    return close;
+  }
 
   /// Ranks whose sizes differ a little may have begun with different ones.
   void take_incumbent(std::size_t index) {
