@@ -222,6 +222,33 @@ TEST_CASE_FIXTURE(tuning, "the times of several runs add up, whatever their cloc
   CHECK(given(later.export_results()).best(large()).block_size() == 96);
 }
 
+TEST_CASE_FIXTURE(tuning, "a baked build's times do not overrule a later search") {
+  learner.tune(large(), some_stream(), run);
+  const std::string all = learner.export_results();
+  const std::size_t last_line = all.rfind("kernel=");
+  const auto with = [](std::string line, const std::string& field, const std::string& value) {
+    const std::size_t at = line.find(' ' + field + '=') + field.size() + 2;
+    return line.replace(at, line.find_first_of(" \n", at) - at, value);
+  };
+  const std::string whole = with(all.substr(last_line), "ns", "96@9000,256@20000");
+  std::string baked = with(with(whole, "ns", "64@3000,96@9000"), "best", "64");
+  baked = with(baked, "code", "bbbbbbbbbbbbbbbb baked=yes");
+  const auto choice_if_baked_in = [&](const char* year) {
+    baked.replace(baked.find("date=") + 5, 4, year);
+    return given(all.substr(0, last_line) + whole + baked).best(large()).block_size();
+  };
+  CHECK(choice_if_baked_in("2020") == 96);
+  CHECK(choice_if_baked_in("2120") == 64);
+}
+
+TEST_CASE_FIXTURE(tuning, "a build with more registers than a thread can have is damaged") {
+  learner.tune(large(), some_stream(), run);
+  std::string text = learner.export_results();
+  const std::string first = " built=32@32/32/0/0/32/";
+  text.replace(text.find(first), first.size(), " built=32@32/32/0/0/2147483648/");
+  CHECK(fresh().import_results(text).damaged.size() == 1);
+}
+
 TEST_CASE_FIXTURE(tuning, "a damaged line still keeps its failed candidate out") {
   const scale_tuner checked = fresh();
   checked.tune(large(), some_stream(), run, failing(96));

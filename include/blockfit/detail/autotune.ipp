@@ -183,13 +183,16 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   BLOCKFIT_COLD void warn_if_untuned(const tuned_table& table) {
     constexpr int most_named = 3;
     const record& own = table.own();
+    bool has_others = false;
     for (const auto& each : table.times) {
-      if (each.second.facts->gpu == own.gpu && can_steer(*each.second.facts, own)) return;
+      if (!can_steer(*each.second.facts, own)) continue;
+      if (each.second.facts->gpu == own.gpu) return;
+      has_others = true;
     }
     if (++untuned_count_ > most_named) return;
     std::fprintf(
-        stderr, "blockfit: BLOCKFIT_RESULTS has no results for %s on %s.%s\n",
-        own.table.name.c_str(), own.gpu.c_str(),
+        stderr, "blockfit: BLOCKFIT_RESULTS has no results for %s on %s.%s%s\n",
+        own.table.name.c_str(), own.gpu.c_str(), has_others ? " Those of other GPUs stand in." : "",
         untuned_count_ == most_named ? " BLOCKFIT_LOG=1 shows any more such kernels." : "");
   }
 

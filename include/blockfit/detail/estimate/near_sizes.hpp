@@ -6,7 +6,7 @@
 
 namespace blockfit::detail {
 
-/// What `near_sizes` expects of every candidate.
+/// Carries the expected time of every candidate to a nearby size, as `near_sizes` does for a few.
 inline void move_to_size(expectation& expected, const table_profile& profile,
                          const problem_size& size) {
   const std::vector<double> before = modelled_times(&profile, expected.ns.size(), expected.work);

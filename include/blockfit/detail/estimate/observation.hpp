@@ -21,10 +21,14 @@ struct observation {
 };
 
 /// Whether the two timed the same instructions on the same problem, as far as records tell. A baked
-/// build has fewer candidates, and so a code of its own.
+/// build has fewer candidates, and so a code of its own, but it follows the build that it came
+/// from.
 inline bool can_pool(const record& a, const record& b) {
+  const auto is_baked_from = [](const record& baked, const record& whole) {
+    return baked.is_baked && !whole.is_baked && baked.date_ms >= whole.date_ms;
+  };
   return a.work == b.work && a.dynamic_class == b.dynamic_class && a.gpu == b.gpu &&
-         a.mode == b.mode && (a.code == b.code || a.is_baked || b.is_baked);
+         a.mode == b.mode && (a.code == b.code || is_baked_from(a, b) || is_baked_from(b, a));
 }
 
 inline observation observe(const record& facts, const candidate_finder& find) {

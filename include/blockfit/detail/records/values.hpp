@@ -112,7 +112,8 @@ inline bool read_build(std::string_view text, candidate_build& build) {
     if (!read_count(*part++, *number)) return false;
     *number = smaller(*number, most);
   }
-  return true;
+  constexpr std::int64_t most_registers = 255;
+  return build.registers <= most_registers;
 }
 
 /// "256:4,128:4". Each has `@` and its nanoseconds if they are timed, or its build if they are

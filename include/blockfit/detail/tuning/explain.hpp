@@ -138,7 +138,9 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
   }
   policy_data rule = loaded.default_policy;
   given.answer = static_cast<std::uint32_t>(given.index_for(loaded.profile, work.shape));
-  if (given.refined != nullptr) move_to_size(told.known.expected, loaded.profile, posed.key.size);
+  // An import by another thread may have replaced the estimate with a result meanwhile.
+  if (given.refined != nullptr && !told.known.expected.ns.empty())
+    move_to_size(told.known.expected, loaded.profile, posed.key.size);
   if (given.answer != untuned_choice)
     rule.pinned = pin_of(*loaded.profile.candidates[given.answer].spec);
   explained = explain(answered.input(), rule);

@@ -110,8 +110,8 @@ class knowledge {
         agreed == untuned_choice ? usable.size() == posed.ranked.size() : is_usable(agreed);
     problem.answer = can_agree ? agreed : static_cast<std::uint32_t>(answer);
 
-    const bool refines =
-        is_frozen && is_taken && known.basis >= evidence::other_sizes && posed.has_size;
+    const bool refines = is_frozen && is_taken && known.basis >= evidence::other_sizes &&
+                         posed.has_size && can_agree && agreed == answer;
     problem.refined = refines ? refine(problem, known.expected, usable) : nullptr;
 
     constexpr double least_launch_ns = 3000;
