@@ -16,6 +16,7 @@ blockfit_add_example(tuning ${CMAKE_CURRENT_BINARY_DIR}/add_one.tuning)
 # Only the baked forms are built here. transformer/loop.py builds the whole tables, which is slow.
 blockfit_add_program(transformer transformer/main.cu transformer/tables.cu)
 blockfit_add_gpu_test(example_transformer transformer)
+blockfit_add_gpu_test(example_transformer_decode transformer --decode 1)
 add_library(transformer_hand_picked OBJECT transformer/hand_picked.cu)
 blockfit_configure(transformer_hand_picked)
 

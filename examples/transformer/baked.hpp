@@ -8,19 +8,37 @@ namespace blockfit_baked {
 // attention: kept 3 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct attention_results {
-  static constexpr int version = 1;
-  static constexpr int members = 1;
-  // member, block, lanes, queries, keys
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", ""},
+      {"lanes", ""},
+      {"queries", ""},
+      {"keys", ""},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
   static constexpr long long kept[][5] = {
       {0, 64, 2, 1, 64},  // 1 problem
       {0, 64, 8, 2, 64},  // 1 problem
       {0, 128, 16, 1, 64},  // 1 problem
   };
-  // kept, architecture, work, sizes
-  static constexpr blockfit::baked_choice choices[] = {
-      {2, 90, "elements", 70, 12, 1},
-      {1, 90, "elements", 300, 12, 1},
-      {0, 90, "elements", 1100, 12, 1},
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H100 80GB HBM3", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "elements", 160, blockfit::any_size, blockfit::any_size, 2, 0},  // 128:16:1:64
+      {0, 0, "elements", 640, blockfit::any_size, blockfit::any_size, 1, 0},  // 64:8:2:64
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 0, 0},  // 64:2:1:64
   };
 };
 
@@ -29,9 +47,20 @@ constexpr blockfit::baked_table<attention_results> attention{};
 // matmul: kept 6 candidates for 12 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct matmul_results {
-  static constexpr int version = 1;
-  static constexpr int members = 1;
-  // member, block, across, rows, columns, k_tile
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", ""},
+      {"across", ""},
+      {"rows", ""},
+      {"columns", ""},
+      {"k_tile", ""},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
   static constexpr long long kept[][6] = {
       {0, 128, 16, 4, 4, 32},  // 3 problems
       {0, 128, 16, 8, 4, 16},  // 3 problems
@@ -40,20 +69,27 @@ struct matmul_results {
       {0, 128, 16, 4, 4, 16},  // 1 problem
       {0, 128, 32, 8, 4, 32},  // 1 problem
   };
-  // kept, architecture, work, sizes
-  static constexpr blockfit::baked_choice choices[] = {
-      {2, 90, "custom", 768, 70, 768},
-      {2, 90, "custom", 768, 70, 2048},
-      {0, 90, "custom", 2304, 70, 768},
-      {0, 90, "custom", 768, 300, 768},
-      {5, 90, "custom", 4096, 70, 768},
-      {0, 90, "custom", 768, 300, 2048},
-      {4, 90, "custom", 2304, 300, 768},
-      {3, 90, "custom", 768, 1100, 768},
-      {1, 90, "custom", 4096, 300, 768},
-      {3, 90, "custom", 768, 1100, 2048},
-      {1, 90, "custom", 2304, 1100, 768},
-      {1, 90, "custom", 4096, 1100, 768},
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H100 80GB HBM3", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "custom", 1536, 80, blockfit::any_size, 2, 0},  // 128:8:2:4:32
+      {0, 0, "custom", 3072, 80, blockfit::any_size, 0, 0},  // 128:16:4:4:32
+      {0, 0, "custom", blockfit::any_size, 80, blockfit::any_size, 5, 0},  // 128:32:8:4:32
+      {0, 0, "custom", 2048, 128, blockfit::any_size, 2, 0},  // 128:8:2:4:32
+      {0, 0, "custom", 2048, 512, blockfit::any_size, 0, 0},  // 128:16:4:4:32
+      {0, 0, "custom", 2560, 512, blockfit::any_size, 4, 0},  // 128:16:4:4:16
+      {0, 0, "custom", 3072, 512, blockfit::any_size, 0, 0},  // 128:16:4:4:32
+      {0, 0, "custom", blockfit::any_size, 256, blockfit::any_size, 0, 0},  // 128:16:4:4:32
+      {0, 0, "custom", blockfit::any_size, 512, blockfit::any_size, 1, 0},  // 128:16:8:4:16
+      {0, 0, "custom", 1024, blockfit::any_size, blockfit::any_size, 3, 0},  // 256:32:8:4:32
+      {0, 0, "custom", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 0},  // 128:16:8:4:16
   };
 };
 
@@ -62,19 +98,36 @@ constexpr blockfit::baked_table<matmul_results> matmul{};
 // residual: kept 3 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct residual_results {
-  static constexpr int version = 1;
-  static constexpr int members = 1;
-  // member, block, width, packs
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", ""},
+      {"width", ""},
+      {"packs", ""},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
   static constexpr long long kept[][4] = {
       {0, 256, 2, 1},  // 1 problem
       {0, 512, 4, 1},  // 1 problem
       {0, 1024, 4, 1},  // 1 problem
   };
-  // kept, architecture, work, sizes
-  static constexpr blockfit::baked_choice choices[] = {
-      {1, 90, "elements", 53760, 1, 1},
-      {0, 90, "elements", 230400, 1, 1},
-      {2, 90, "elements", 844800, 1, 1},
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H100 80GB HBM3", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "elements", 98304, blockfit::any_size, blockfit::any_size, 1, 0},  // 512:4:1
+      {0, 0, "elements", 524288, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:2:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 0},  // 1024:4:1
   };
 };
 
@@ -83,19 +136,37 @@ constexpr blockfit::baked_table<residual_results> residual{};
 // rms_norm: kept 3 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct rms_norm_results {
-  static constexpr int version = 1;
-  static constexpr int members = 1;
-  // member, block, rows, width
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", ""},
+      {"rows", ""},
+      {"width", ""},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
   static constexpr long long kept[][4] = {
       {0, 256, 1, 4},  // 1 problem
       {0, 256, 2, 4},  // 1 problem
       {0, 512, 1, 4},  // 1 problem
   };
-  // kept, architecture, work, sizes
-  static constexpr blockfit::baked_choice choices[] = {
-      {0, 90, "rows", 70, 768, 1},
-      {2, 90, "rows", 300, 768, 1},
-      {1, 90, "rows", 1100, 768, 1},
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H100 80GB HBM3", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "rows", 256, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:1:4
+      {0, 0, "rows", 384, blockfit::any_size, blockfit::any_size, 2, 0},  // 512:1:4
+      {0, 0, "rows", 640, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:1:4
+      {0, 0, "rows", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 0},  // 256:2:4
   };
 };
 
@@ -104,19 +175,36 @@ constexpr blockfit::baked_table<rms_norm_results> rms_norm{};
 // rotary: kept 3 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct rotary_results {
-  static constexpr int version = 1;
-  static constexpr int members = 1;
-  // member, block, width, packs
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", ""},
+      {"width", ""},
+      {"packs", ""},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
   static constexpr long long kept[][4] = {
       {0, 256, 2, 1},  // 1 problem
       {0, 512, 2, 1},  // 1 problem
       {0, 1024, 4, 2},  // 1 problem
   };
-  // kept, architecture, work, sizes
-  static constexpr blockfit::baked_choice choices[] = {
-      {0, 90, "elements", 107520, 1, 1},
-      {1, 90, "elements", 460800, 1, 1},
-      {2, 90, "elements", 1689600, 1, 1},
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H100 80GB HBM3", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "elements", 262144, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:2:1
+      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 1, 0},  // 512:2:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 0},  // 1024:4:2
   };
 };
 
@@ -125,21 +213,41 @@ constexpr blockfit::baked_table<rotary_results> rotary{};
 // swiglu: kept 2 candidates for 3 problems; worst loss 0.7%.
 //   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
 struct swiglu_results {
-  static constexpr int version = 1;
-  static constexpr int members = 1;
-  // member, block, width, packs
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", ""},
+      {"width", ""},
+      {"packs", ""},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
   static constexpr long long kept[][4] = {
       {0, 1024, 4, 1},  // 2 problems
       {0, 128, 4, 1},  // 1 problem
   };
-  // kept, architecture, work, sizes
-  static constexpr blockfit::baked_choice choices[] = {
-      {0, 90, "elements", 143360, 1, 1},
-      {1, 90, "elements", 614400, 1, 1},
-      {0, 90, "elements", 2252800, 1, 1},
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H100 80GB HBM3", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "elements", 327680, blockfit::any_size, blockfit::any_size, 0, 0},  // 1024:4:1
+      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 1, 0},  // 128:4:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 0, 0},  // 1024:4:1
   };
 };
 
 constexpr blockfit::baked_table<swiglu_results> swiglu{};
+
+// cached_attention: no results, so it keeps its whole table.
+constexpr blockfit::baked_table<blockfit::not_tuned> cached_attention{};
 
 }  // namespace blockfit_baked

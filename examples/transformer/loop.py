@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds, tunes and bakes the transformer, and times it in four ways.
+"""Builds, tunes and bakes the transformer, and times its prompts and its decoding in four ways.
 
 With no GPU it bakes from a recorded tuning file, builds the baked program, and times nothing.
 """
@@ -15,9 +15,11 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypeVar
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -26,6 +28,7 @@ RECORDED = HERE / "recorded/h100.tuning"
 RECORDED_ARCHITECTURE = 90
 TUNING_PASSES = 300
 TIMED_PASSES = 20
+DECODING_PASSES = 2
 RUN_LIMIT_SECONDS = 600
 
 
@@ -36,11 +39,25 @@ class Build:
 
 
 @dataclass
-class Run:
+class PromptRun:
     first_pass_ms: float
     pass_ms: float
     error: float
-    process_seconds: float
+    process_s: float
+
+
+@dataclass
+class DecodingRun:
+    capture_ms: float
+    settling_steps: float
+    settling_ms: float
+    slowest_settling_step_ms: float
+    step_ms: float
+    error: float
+    process_s: float
+
+
+Run = TypeVar("Run", PromptRun, DecodingRun)
 
 
 def gpu_architecture() -> int | None:
@@ -109,39 +126,75 @@ class Project:
         return self.build("baked")
 
 
-def run(build: Build, passes: int, **variables: str) -> Run:
-    """The program fails, and so does this, unless every pass agrees with the reference."""
+def figures_of(build: Build, arguments: list[str], variables: Mapping[str, Path]) -> list[float]:
+    """What the program prints, and then its seconds. It fails unless it agrees with the reference."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("BLOCKFIT_")}
+    environment |= {name: str(path) for name, path in variables.items()}
     start = time.monotonic()
     output = subprocess.check_output(
-        [build.program, str(passes)], env={**environment, **variables}, text=True, timeout=RUN_LIMIT_SECONDS
+        [build.program, *arguments], env=environment, text=True, timeout=RUN_LIMIT_SECONDS
     )
-    first_pass_ms, pass_ms, error = map(float, re.findall(r": (\S+)", output))
-    return Run(first_pass_ms, pass_ms, error, time.monotonic() - start)
+    return [*map(float, re.findall(r": (\S+)", output)), round(time.monotonic() - start, 2)]
+
+
+def read_prompts(build: Build, passes: int, **variables: Path) -> PromptRun:
+    return PromptRun(*figures_of(build, [str(passes)], variables))
+
+
+def decode(build: Build, **variables: Path) -> DecodingRun:
+    return DecodingRun(*figures_of(build, ["--decode", str(DECODING_PASSES)], variables))
+
+
+def interleave(rounds: int, run: Callable[[str], Run]) -> dict[str, list[Run]]:
+    runs: dict[str, list[Run]] = {way: [] for way in WAYS}
+    for turn in range(rounds):
+        for way in WAYS[turn % len(WAYS) :] + WAYS[: turn % len(WAYS)]:
+            runs[way].append(run(way))
+    return runs
 
 
 def save(path: Path, builds: dict[str, Build], runs: dict[str, list[Run]]) -> None:
+    rows = [
+        {"way": way, "build_cpu_s": f"{build.cpu_seconds:.1f}", "bytes": build.program.stat().st_size}
+        | asdict(each)
+        for way, build in builds.items()
+        for each in runs[way]
+    ]
     with path.open("w", newline="") as file:
-        lines = csv.writer(file, lineterminator="\n")
-        lines.writerow(["way", "build_cpu_s", "bytes", "first_pass_ms", "pass_ms", "error", "process_s"])
-        for way, build in builds.items():
-            for each in runs[way]:
-                figures = [each.first_pass_ms, each.pass_ms, each.error, f"{each.process_seconds:.2f}"]
-                lines.writerow([way, f"{build.cpu_seconds:.1f}", build.program.stat().st_size, *figures])
+        lines = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        lines.writeheader()
+        lines.writerows(rows)
+    worst = max(each.error for way in runs.values() for each in way)
+    print(f"The worst error was {worst:.1e}. Each run's figures are in {path}")
 
 
-def show(builds: dict[str, Build], runs: dict[str, list[Run]]) -> None:
-    print(
-        f"\n{'way':12} {'pass, ms (range)':>24} {'first pass, ms':>15} {'build, CPU s':>13} {'size, MB':>9}"
+def spread(figures: Iterable[float], decimals: int) -> str:
+    ordered = sorted(figures)
+    return (
+        f"{statistics.median(ordered):.{decimals}f} ({ordered[0]:.{decimals}f} to {ordered[-1]:.{decimals}f})"
     )
+
+
+def show_prompts(builds: dict[str, Build], runs: dict[str, list[PromptRun]]) -> None:
+    print(f"\n{'prompts':12} {'pass, ms (range)':>24} {'first pass, ms':>15}  build, CPU s  size, MB")
     for way in WAYS:
-        times = [each.pass_ms for each in runs[way]]
-        spread = f"{statistics.median(times):.2f} ({min(times):.2f} to {max(times):.2f})"
+        times = spread((each.pass_ms for each in runs[way]), 2)
         first = statistics.median(each.first_pass_ms for each in runs[way])
         megabytes = builds[way].program.stat().st_size / 1e6
-        print(f"{way:12} {spread:>24} {first:15.1f} {builds[way].cpu_seconds:13.1f} {megabytes:9.2f}")
-    worst = max(each.error for way in runs.values() for each in way)
-    print(f"Every pass agreed with the reference; the worst error was {worst:.1e}.")
+        print(f"{way:12} {times:>24} {first:15.1f} {builds[way].cpu_seconds:13.1f} {megabytes:9.2f}")
+
+
+def show_decoding(runs: dict[str, list[DecodingRun]]) -> None:
+    print(f"\n{'decoding':12} {'step, ms (range)':>24} {'capture, ms':>15}")
+    for way in WAYS:
+        times = spread((each.step_ms for each in runs[way]), 3)
+        print(f"{way:12} {times:>24} {statistics.median(each.capture_ms for each in runs[way]):15.1f}")
+    untuned_ms = statistics.median(each.step_ms for each in runs["best_fit"])
+    steps = spread((each.settling_steps for each in runs["tuned"]), 0)
+    milliseconds = spread((each.settling_ms for each in runs["tuned"]), 0)
+    slowest = spread((each.slowest_settling_step_ms / untuned_ms for each in runs["tuned"]), 2)
+    print(f"The tuned graph settled in {steps} replays and {milliseconds} ms.")
+    print(f"The slowest of those took {slowest} times as long as a step of best_fit.")
 
 
 def measure(project: Project, jobs: int, rounds: int) -> None:
@@ -151,20 +204,32 @@ def measure(project: Project, jobs: int, rounds: int) -> None:
 
     tuning = project.folder / "transformer.tuning"
     tuning.unlink(missing_ok=True)
-    print(f"\nTuning for {TUNING_PASSES} passes.")
-    learning = run(builds["tuned"], TUNING_PASSES, BLOCKFIT_TUNE=str(tuning))
-    print(f"That took {learning.process_seconds:.1f} s, with {learning.pass_ms:.2f} ms for the mean pass.")
+    print(f"\nTuning the prompts for {TUNING_PASSES} passes.")
+    prompt_tuning = read_prompts(builds["tuned"], TUNING_PASSES, BLOCKFIT_TUNE=tuning)
+    print(
+        f"That took {prompt_tuning.process_s:.1f} s, with {prompt_tuning.pass_ms:.2f} ms for the mean pass."
+    )
+    print("\nTuning the decoding step into the same file.")
+    decoding_tuning = decode(builds["tuned"], BLOCKFIT_TUNE=tuning)
     builds["baked"] = project.bake(tuning)
 
-    runs: dict[str, list[Run]] = {way: [] for way in WAYS}
-    for turn in range(rounds):
-        for way in WAYS[turn % len(WAYS) :] + WAYS[: turn % len(WAYS)]:
-            variables = {"BLOCKFIT_RESULTS": str(tuning)} if way == "tuned" else {}
-            runs[way].append(run(builds[way], TIMED_PASSES, **variables))
-    runs["tuning_run"] = [learning]
-    save(project.folder / "times.csv", builds | {"tuning_run": builds["tuned"]}, runs)
-    show(builds, runs)
-    print("Each run's figures are in", project.folder / "times.csv")
+    def time_prompts(way: str) -> PromptRun:
+        variables = {"BLOCKFIT_RESULTS": tuning} if way == "tuned" else {}
+        return read_prompts(builds[way], TIMED_PASSES, **variables)
+
+    def time_decoding(way: str) -> DecodingRun:
+        """The tuned graph starts from no results each time, so that its learning is measured too."""
+        scratch = project.folder / "scratch.tuning"
+        scratch.unlink(missing_ok=True)
+        return decode(builds[way], **({"BLOCKFIT_TUNE": scratch} if way == "tuned" else {}))
+
+    prompts = interleave(rounds, time_prompts) | {"tuning_run": [prompt_tuning]}
+    decoding = interleave(rounds, time_decoding) | {"tuning_run": [decoding_tuning]}
+    builds["tuning_run"] = builds["tuned"]
+    show_prompts(builds, prompts)
+    save(project.folder / "prompts.csv", builds, prompts)
+    show_decoding(decoding)
+    save(project.folder / "decoding.csv", builds, decoding)
 
 
 def main() -> None:

@@ -3,30 +3,31 @@
 #include "weights.cuh"
 
 // The same layers in double precision, with no tiles and no code in common with kernels/. In each
-// kernel, `blockIdx.y` is the token.
+// kernel, `blockIdx.y` is the token, and `blockIdx.z` the sequence.
 namespace reference {
 
 using doubles = example::device_array<double>;
 
+__device__ inline unsigned row() { return blockIdx.z * gridDim.y + blockIdx.y; }
 __device__ inline unsigned column() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 static __global__ void normalise(const double* in, const float* weights, double* out) {
-  const double* row = in + blockIdx.y * model_width;
+  const double* items = in + row() * model_width;
   double squares = 0;
-  for (unsigned i = 0; i < model_width; ++i) squares += row[i] * row[i];
-  out[blockIdx.y * model_width + column()] =
-      row[column()] * weights[column()] / sqrt(squares / model_width + 1e-6);
+  for (unsigned i = 0; i < model_width; ++i) squares += items[i] * items[i];
+  out[row() * model_width + column()] =
+      items[column()] * weights[column()] / sqrt(squares / model_width + 1e-6);
 }
 
 static __global__ void multiply(const double* a, const float* b, double* c, unsigned width,
                                 unsigned depth, bool adds) {
-  double total = adds ? c[blockIdx.y * width + column()] : 0;
-  for (unsigned k = 0; k < depth; ++k) total += a[blockIdx.y * depth + k] * b[k * width + column()];
-  c[blockIdx.y * width + column()] = total;
+  double total = adds ? c[row() * width + column()] : 0;
+  for (unsigned k = 0; k < depth; ++k) total += a[row() * depth + k] * b[k * width + column()];
+  c[row() * width + column()] = total;
 }
 
 static __global__ void turn_pairs(double* qkv) {
-  double* pair = qkv + blockIdx.y * qkv_width + 2 * column();
+  double* pair = qkv + row() * qkv_width + 2 * column();
   const double angle =
       blockIdx.y / pow(1e4, static_cast<double>(2 * column() % head_size) / head_size);
   const double x = pair[0];
@@ -38,6 +39,7 @@ static __global__ void turn_pairs(double* qkv) {
 /// A block is one head of one token, and has shared memory for a weight for each key.
 static __global__ void attend(const double* qkv, double* out) {
   extern __shared__ double key_weights[];
+  qkv += blockIdx.z * gridDim.y * qkv_width;
   const double* head = qkv + blockIdx.x * head_size;
   for (unsigned key = threadIdx.x; key <= blockIdx.y; key += blockDim.x) {
     double dot = 0;
@@ -52,20 +54,22 @@ static __global__ void attend(const double* qkv, double* out) {
     total += key_weights[key] * qkv[key * qkv_width + 2 * model_width + column()];
     weight_sum += key_weights[key];
   }
-  out[blockIdx.y * model_width + column()] = total / weight_sum;
+  out[row() * model_width + column()] = total / weight_sum;
 }
 
 static __global__ void apply_gates(const double* in, double* out) {
-  const double* gate = in + blockIdx.y * 2 * hidden_width + column();
-  out[blockIdx.y * hidden_width + column()] = gate[hidden_width] * *gate / (1 + exp(-*gate));
+  const double* gate = in + row() * 2 * hidden_width + column();
+  out[row() * hidden_width + column()] = gate[hidden_width] * *gate / (1 + exp(-*gate));
 }
 
-inline doubles forward(const std::vector<layer>& layers, const floats& input, unsigned tokens) {
+/// `input` holds the sequences one after another, each of `tokens` rows.
+inline doubles forward(const std::vector<layer>& layers, const floats& input, unsigned tokens,
+                       unsigned sequences = 1) {
   const std::vector<float> start = input.read();
   doubles state{std::vector<double>(start.begin(), start.end())};
-  const doubles narrow{tokens * hidden_width};
-  const doubles wide{tokens * 2 * hidden_width};
-  const auto grid = [=](unsigned width) { return dim3{width / head_size, tokens}; };
+  const doubles narrow{sequences * tokens * hidden_width};
+  const doubles wide{sequences * tokens * 2 * hidden_width};
+  const auto grid = [=](unsigned width) { return dim3{width / head_size, tokens, sequences}; };
   const auto times = [&](const matrix& by, const doubles& out, bool adds) {
     multiply<<<grid(by.width), head_size>>>(narrow.data(), by.values.data(), out.data(), by.width,
                                             by.depth, adds);
@@ -89,9 +93,12 @@ inline doubles forward(const std::vector<layer>& layers, const floats& input, un
 }
 
 /// Raises `*worst` to the largest difference, which is relative above 1. A NaN counts as infinite.
-static __global__ void track_error(const float* got, const double* expected, float* worst) {
-  const unsigned i = blockIdx.y * model_width + column();
-  const auto error = static_cast<float>(fabs(got[i] - expected[i]) / fmax(1.0, fabs(expected[i])));
+/// The rows of `got` are compared with every `stride`th row of `expected`.
+static __global__ void track_error(const float* got, const double* expected, unsigned stride,
+                                   float* worst) {
+  const double item = expected[row() * stride * model_width + column()];
+  const auto error =
+      static_cast<float>(fabs(got[row() * model_width + column()] - item) / fmax(1.0, fabs(item)));
   // Floats that are not negative sort as their bits do.
   if (!(error <= *worst))
     atomicMax(reinterpret_cast<int*>(worst), __float_as_int(isnan(error) ? INFINITY : error));

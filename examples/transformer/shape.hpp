@@ -10,6 +10,18 @@ constexpr unsigned hidden_width = 2048;
 /// A token's queries, then its keys, then its values.
 constexpr unsigned qkv_width = 3 * model_width;
 
+// Decoding takes a batch of sequences from the end of their prompts to the context's length.
+constexpr unsigned batch_size = 16;
+constexpr unsigned prompt_length = 300;
+constexpr unsigned decoded_length = 128;
+constexpr unsigned context_length = prompt_length + decoded_length;
+
+/// What one layer remembers of one sequence.
+struct alignas(16) sequence_cache {
+  float keys[head_count][context_length][head_size];
+  float values[head_count][context_length][head_size];
+};
+
 /// C = A × B, where A is `height` × `depth`. `width` is a multiple of 4, and `depth` of 32.
 struct product {
   const float* a;

@@ -1,9 +1,12 @@
 // Each kernel's table, and its launch. As it stands this compiles only the candidates that
 // baked.hpp names; -DBLOCKFIT_IGNORE_BAKED brings the whole tables back.
 #include <blockfit/blockfit.hpp>
+#include <blockfit/tuned_graph.hpp>
+#include <memory>
 
 #include "baked.hpp"
 #include "kernels/attention.cuh"
+#include "kernels/cached_attention.cuh"
 #include "kernels/elementwise.cuh"
 #include "kernels/matmul.cuh"
 #include "kernels/rms_norm.cuh"
@@ -63,6 +66,20 @@ void launch_attention(cudaStream_t stream, const float* qkv, float* out, unsigne
   kernel.launch(blockfit::elements(tokens, head_count), stream, qkv, out, tokens);
 }
 
+void launch_cached_attention(cudaStream_t stream, const float* qkv, sequence_cache* caches,
+                             const unsigned* position, float* out) {
+  static const auto kernel =
+      make_kernel(block_sizes<64, 128, 256, 512, 1024>, values<4, 8, 16>.named("lanes"),
+                  blockfit_baked::cached_attention, [](auto block, auto lanes) {
+                    if constexpr (block / lanes > 128) {
+                      return blockfit::skip;
+                    } else {
+                      return candidate(cached_attention<block, lanes>, per_block(1));
+                    }
+                  });
+  kernel.launch(blockfit::elements(head_count, batch_size), stream, qkv, caches, position, out);
+}
+
 constexpr auto elementwise_blocks = block_sizes<128, 256, 512, 1024>;
 constexpr auto elementwise_packs = values<1, 2, 4>.named("packs");
 
@@ -94,4 +111,10 @@ void launch_residual(cudaStream_t stream, float* state, const float* update, uns
                   });
   const unsigned count = tokens * model_width;
   kernel.launch(blockfit::elements(count), stream, state, update, count);
+}
+
+// Under BLOCKFIT_TUNE the replays try candidates. Otherwise this is a plain graph.
+step_graph capture(cudaStream_t stream, const std::function<void()>& step) {
+  const auto graph = std::make_shared<blockfit::tuned_graph>(stream, step);
+  return {[=] { graph->launch(stream); }, [=] { return graph->is_settled(); }};
 }
