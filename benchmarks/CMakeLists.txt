@@ -42,6 +42,7 @@ target_link_libraries(versus_cub PRIVATE bench_problem)
 set(blockfit_mode compiled)
 blockfit_add_program(learning_hazards learning_hazards.cu)
 target_link_libraries(learning_hazards PRIVATE Threads::Threads)
+blockfit_add_program(graph_tuning EXCLUDE_FROM_ALL graph_tuning.cu)
 blockfit_add_program(launch_cost_compiled launch_cost.cu)
 target_link_libraries(launch_cost_compiled PRIVATE Threads::Threads)
 

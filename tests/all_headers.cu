@@ -9,6 +9,7 @@
 #include <blockfit/offline.hpp>
 #include <blockfit/testing.hpp>
 #include <blockfit/tune.hpp>
+#include <blockfit/tuned_graph.hpp>
 #include <blockfit/warm_up.hpp>
 
 template <int BLOCK_SIZE>

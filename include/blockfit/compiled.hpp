@@ -28,6 +28,7 @@
 #include <blockfit/detail/support/abi.ipp>
 #include <blockfit/detail/support/text.ipp>
 #include <blockfit/detail/tune.ipp>
+#include <blockfit/detail/tuned_graph.ipp>
 #include <blockfit/detail/warm_up.ipp>
 
 #include <blockfit/detail/support/restore_macros.inc>

@@ -104,15 +104,26 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
     return false;
   }
 
+  /// The node's own copies, which last until it is updated. Null unless it runs that request.
+  static void** arguments_of(cudaGraphNode_t node, const launch_request& request) {
+    node_parameters has{};
+    const bool is_it = get_parameters(node, &has) == cudaSuccess && has.func == request.handle &&
+                       extent{has.gridDimX, has.gridDimY, has.gridDimZ} == extent{request.grid} &&
+                       has.extra == nullptr;
+    static void* no_arguments = nullptr;
+    return !is_it ? nullptr : has.kernelParams != nullptr ? has.kernelParams : &no_arguments;
+  }
+
+  BLOCKFIT_DRIVER_FUNCTION(destroy_graph, cuGraphDestroy, 10000);
+  BLOCKFIT_DRIVER_FUNCTION(destroy_node, cuGraphDestroyNode, 10000);
+  BLOCKFIT_DRIVER_FUNCTION(get_dependencies, cuGraphNodeGetDependencies, 12030);
+  BLOCKFIT_DRIVER_FUNCTION(get_attribute, cuGraphKernelNodeGetAttribute, 11000);
+
  private:
   using node_parameters = CUDA_KERNEL_NODE_PARAMS_v2;
 
   BLOCKFIT_DRIVER_FUNCTION(create_graph, cuGraphCreate, 10000);
-  BLOCKFIT_DRIVER_FUNCTION(destroy_graph, cuGraphDestroy, 10000);
   BLOCKFIT_DRIVER_FUNCTION(add_node, cuGraphAddKernelNode, 12000);
-  BLOCKFIT_DRIVER_FUNCTION(destroy_node, cuGraphDestroyNode, 10000);
-  BLOCKFIT_DRIVER_FUNCTION(get_dependencies, cuGraphNodeGetDependencies, 12030);
-  BLOCKFIT_DRIVER_FUNCTION(get_attribute, cuGraphKernelNodeGetAttribute, 11000);
   BLOCKFIT_DRIVER_FUNCTION(set_attribute, cuGraphKernelNodeSetAttribute, 11000);
   BLOCKFIT_DRIVER_FUNCTION(get_parameters, cuGraphKernelNodeGetParams, 12000);
   BLOCKFIT_DRIVER_FUNCTION(set_parameters, cuGraphKernelNodeSetParams, 12000);

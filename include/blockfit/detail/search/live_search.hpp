@@ -17,6 +17,7 @@ class live_search {
   /// What `start` hands to `tell` or `cancel`.
   struct ticket {
     std::size_t index;
+    double loss;  ///< that is expected of it, in launches of the leader
     double charged;
     bool holds_stream;
     double* usual_loss;  ///< that a first trial is to update; null for any other
@@ -124,7 +125,7 @@ class live_search {
                                               : &shared.favourites_loss;
     const bool holds_stream = (leader_ns_ > 0 ? leader_ns_ : expected_ns_) < short_timing_ns;
     const double loss = std::max(loss_of(wanted.expected_ns), wanted.is_new ? *usual_loss : 0);
-    return {wanted.index, loss + overhead(holds_stream), holds_stream, usual_loss};
+    return {wanted.index, loss, loss + overhead(holds_stream), holds_stream, usual_loss};
   }
 
   /// The first trial that is wanted and can be paid for; with `only`, of that candidate.

@@ -35,13 +35,21 @@ class stopwatch {
 
   std::uint64_t context() const { return context_; }
 
-  // These three need its context to be current.
-  cudaError_t start(cudaStream_t stream) {
+  // For a graph's nodes, after `prepare`.
+  cudaEvent_t start_event() const { return events_.start; }
+  cudaEvent_t stop_event() const { return events_.stop; }
+
+  // These four need its context to be current.
+  cudaError_t prepare() {
     for (cudaEvent_t* event : {&events_.start, &events_.stop}) {
       if (*event != nullptr) continue;
       if (const cudaError_t status = cuda_timing::create_event(*event)) return status;
     }
-    return cuda_timing::record(events_.start, stream);
+    return cudaSuccess;
+  }
+  cudaError_t start(cudaStream_t stream) {
+    const cudaError_t status = prepare();
+    return status != cudaSuccess ? status : cuda_timing::record(events_.start, stream);
   }
   cudaError_t stop(cudaStream_t stream) const { return cuda_timing::record(events_.stop, stream); }
   cudaError_t read(double& ns) const {

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <blockfit/detail/timers/graph_timer.hpp>
+#include <blockfit/detail/tuning/launch_listener.hpp>
+#include <blockfit/detail/tuning/learn.hpp>
+#include <optional>
+#include <vector>
+
+namespace blockfit::detail {
+
+/// A captured launch through a tuner. It keeps all that it needs to run another candidate, so it
+/// calls nothing of the user's after the capture.
+class graph_site {
+ public:
+  /// `node` is null if the launch went into another graph than the step's own.
+  graph_site(const tuned_launch& launch, cudaGraphNode_t node, std::uint64_t context)
+      : tuner_{launch.tuner},
+        loaded_{&launch.loaded},
+        problem_{launch.given.problem},
+        node_{node},
+        shape_{launch.work.shape},
+        captured_{launch.chosen.index},
+        wanted_{captured_},
+        running_{captured_},
+        answer_{launch.given.answer} {
+    if (shape_.has(is_batch_invariant)) {
+      hold("it is batch-invariant");
+    } else if (!loaded_->default_policy.pinned.empty()) {
+      hold("it is pinned");
+    } else if (problem_ == nullptr) {
+      hold("its tuner has no room for another problem");
+    }
+    look();
+    if (!is_learning_) return;
+    if (node == nullptr) hold("it is in a conditional node or a child graph");
+    if (loaded_->context != context) hold("its stream has a context of its own");
+    if (is_learning_) plan_all(launch);
+  }
+
+  event_nodes events;
+
+  const std::shared_ptr<tuner_state>& tuner() const { return tuner_.state; }
+  const problem_state* problem() const { return problem_; }
+  cudaGraphNode_t node() const { return node_; }
+  bool is_learning() const { return is_learning_; }
+
+  /// What its kernel takes of a replay with no events, as far as is known.
+  double own_ns() const { return std::max(ns_ - event_pair_ns, ns_ / 3); }
+
+  std::string kernel_name() const { return name_of(loaded_->kernel); }
+  const candidate_spec& candidate() const { return *loaded_->profile.candidates[running_].spec; }
+  const char* held_by() const { return held_by_; }
+
+  /// It keeps the candidate that it has. The first reason stands.
+  void hold(const char* reason) {
+    if (held_by_ == nullptr) held_by_ = reason;
+    is_learning_ = false;
+  }
+
+  /// For the time before its first replay. A plan in the step may have come after its launch.
+  void look() {
+    if (held_by_ != nullptr) return;
+    read_problem();
+    if (tuner_.state->with_knowledge(
+            [&](const knowledge& known) { return known.is_planned(*problem_->table); }))
+      hold("its kernel is planned, and must agree with its plans");
+  }
+
+  /// Sets its node for the next replay. With `may_try` that can be a trial, and then the result is
+  /// what the trial is expected to add to the replay. The tuner is being hurried.
+  double prepare(graph_timer& timer, bool may_try) {
+    // Once its problem has settled, this answer is its last.
+    read_problem();
+    advice given = consult(may_try && is_learning_ && events ? purpose::explore : purpose::launch);
+    const bool is_timed = given.wants_timing && begin_timing(timer, index_of(given));
+    if (!is_timed && given.is_trial) given.answer = problem_->answer;
+    answer_ = given.answer;
+    wanted_ = index_of(given);
+    swap(timer);
+    if (timing_ && running_ != wanted_) finish(nullptr, true);
+    if (!timing_) timer.detach(events);
+    return timing_ && timing_->subject.trial ? timing_->subject.trial->loss * ns_ : 0;
+  }
+
+  /// After a replay on `stream`, or with null after one that was refused.
+  void finish(cudaStream_t stream, bool has_failed = false) {
+    if (stream != nullptr && tuner_.state->is_for_program)
+      tuner_.state->note_launch(*problem_, answer_);
+    if (!timing_) return;
+    timing_->stream = stream;
+    stream != nullptr ? tuner_.state->await(std::move(*timing_), 0)
+                      : tuner_.state->cancel(timing_->subject, has_failed);
+    timing_.reset();
+  }
+
+  /// For a new instantiation.
+  void restore(graph_timer& timer) {
+    events.is_idle = true;
+    running_ = captured_;
+    swap(timer);
+  }
+
+ private:
+  void read_problem() {
+    tuner_.state->with_knowledge([&](const knowledge&) {
+      is_learning_ = problem_->may_change();
+      ns_ = problem_->ns;
+    });
+  }
+
+  /// A node's attributes are fixed, so all the candidates must be able to run with those it has.
+  void plan_all(const tuned_launch& launch) {
+    answered_work answered{*loaded_, launch.work};
+    std::string why;
+    if (!loaded_->is_whole || answered.ask_all(why) != cudaSuccess ||
+        pose(answered.input(), posed_, why) != cudaSuccess)
+      return hold("its work could not be planned for every candidate");
+    if (shape_.cooperative != 0) return hold("it is cooperative");
+    choices_.resize(loaded_->profile.candidates.size());
+    for (const entrant& each : posed_.ranked) {
+      const candidate_profile& candidate = loaded_->profile.candidates[each.index];
+      if (shape_.clustered != 0 || candidate.resources.cluster.x != 0)
+        return hold("it can run in clusters");
+      if (loaded_->functions[each.index].can_wait != loaded_->functions[captured_].can_wait)
+        return hold("its candidates were built for different architectures");
+      if (!fit_only(answered.input(), candidate, choices_[each.index]) ||
+          choices_[each.index].is_empty())
+        return hold("a candidate would have no blocks");
+    }
+    arguments_ = cuda_graphs::arguments_of(
+        node_, request_for(*loaded_, launch.chosen, nullptr, {nullptr, nullptr}));
+    if (arguments_ == nullptr) hold("its node could not be told from another");
+  }
+
+  advice consult(purpose aim) {
+    advice given;
+    bool is_counted = false;
+    const inquiry asked{tuner_, *loaded_, posed_.digest, nullptr, aim, is_counted};
+    if (tuner_.state->consult(asked, &posed_, given) != tuner_state::outcome::done) {
+      given.answer = answer_;
+      hold("every candidate has failed a check");
+    }
+    warming::note_launch(tuner_.state, problem_);
+    return given;
+  }
+
+  std::size_t index_of(const advice& given) const {
+    const std::size_t index = given.index_for(loaded_->profile, shape_);
+    return index != untuned_choice ? index : posed_.ranked.front().index;
+  }
+
+  bool begin_timing(graph_timer& timer, std::size_t index) {
+    ticket timed{problem_, 0, index, posed_.key.items, false, {}};
+    if (!tuner_.state->begin_timing(timed)) return false;
+    timing_.emplace(timing{stopwatch{timer.context()}, loaded_->device, nullptr, timed});
+    if (timer.attach(events, timing_->watch) != cudaSuccess) finish(nullptr, true);
+    return timing_.has_value();
+  }
+
+  /// A node that refuses keeps the candidate that it had, which is as right.
+  void swap(const graph_timer& timer) {
+    if (wanted_ == running_ || choices_[wanted_].is_empty()) return;
+    const launch_request request =
+        request_for(*loaded_, choices_[wanted_], nullptr, {arguments_, nullptr});
+    if (cuda_graphs::update(timer.instantiated(), node_, request) == cudaSuccess)
+      running_ = wanted_;
+  }
+
+  using timing = stream_timer<ticket>::timing;
+
+  keyed_tuner tuner_;
+  const snapshot* loaded_;
+  problem_state* problem_;
+  cudaGraphNode_t node_;
+  work_shape shape_;
+  posed_problem posed_;
+  std::vector<choice> choices_;  ///< by index; empty for a candidate that does not fit
+  void** arguments_ = nullptr;   ///< the node's own copies, so the source node is never updated
+
+  std::size_t captured_;
+  std::size_t wanted_;
+  std::size_t running_;
+  std::uint32_t answer_;  ///< the tuner's name for `wanted_`
+  std::optional<timing> timing_;
+  double ns_ = 0;
+  bool is_learning_ = false;
+  const char* held_by_ = nullptr;
+};
+
+}  // namespace blockfit::detail

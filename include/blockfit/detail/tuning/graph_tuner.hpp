@@ -1,0 +1,206 @@
+#pragma once
+
+#include <blockfit/detail/backend/contexts.hpp>
+#include <blockfit/detail/tuning/graph_site.hpp>
+#include <list>
+#include <map>
+#include <set>
+#include <string>
+
+namespace blockfit::detail {
+
+/// Collects a thread's launches through tuners, while it captures a graph.
+class graph_capture {
+ public:
+  graph_capture(cudaStream_t stream, std::uint64_t context) : stream_{stream}, context_{context} {}
+  graph_capture(const graph_capture&) = delete;
+  graph_capture& operator=(const graph_capture&) = delete;
+
+  /// A step that throws leaves its stream usable.
+  ~graph_capture() {
+    cudaGraph_t abandoned = nullptr;
+    if (graph_ != nullptr && end(abandoned) == cudaSuccess) cuda_graphs::destroy_graph(abandoned);
+  }
+
+  std::list<graph_site> sites;
+
+  cudaError_t begin() {
+    if (const cudaError_t status = cuda_graph_editing::begin_capture(stream_)) return status;
+    cudaGraphNode_t none = nullptr;
+    cuda_graph_editing::read_capture(stream_, graph_, none);
+    outer_ = std::exchange(current_listener, {this, hear});
+    return cudaSuccess;
+  }
+
+  cudaError_t end(cudaGraph_t& graph) {
+    current_listener = outer_;
+    graph_ = nullptr;
+    return cuda_graph_editing::end_capture(stream_, &graph);
+  }
+
+ private:
+  static void hear(void* self, const tuned_launch& launch) {
+    graph_capture& capture = *static_cast<graph_capture*>(self);
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t node = nullptr;
+    cuda_graph_editing::read_capture(launch.stream, graph, node);
+    if (graph != nullptr && !launch.chosen.is_empty())
+      capture.sites.emplace_back(launch, graph == capture.graph_ ? node : nullptr,
+                                 capture.context_);
+  }
+
+  cudaStream_t stream_;
+  std::uint64_t context_;
+  cudaGraph_t graph_ = nullptr;
+  launch_listener outer_{};
+};
+
+/// Lets the nodes of a graph try candidates from replay to replay, until their problems have
+/// settled. Not thread-safe.
+class graph_tuner {
+ public:
+  /// Each problem's timed nodes. More would slow a replay, and feed its search no faster.
+  static constexpr std::size_t most_timed = 16;
+
+  /// What one replay's trials are expected to lose, at most, over the time of its tuned kernels.
+  /// It takes the place of the tuners' allowances.
+  static constexpr double most_loss = 0.7;
+
+  /// It owns `graph`, whose context is current.
+  graph_tuner(cudaGraph_t graph, std::uint64_t context, std::list<graph_site> sites)
+      : timer_{graph, context}, sites_{std::move(sites)} {
+    std::map<const problem_state*, std::vector<graph_site*>> by_problem;
+    for (graph_site& site : sites_) {
+      site.look();
+      if (site.is_learning()) entry(by_problem, site.problem()).push_back(&site);
+    }
+    const char* obstacle = by_problem.empty() ? nullptr : timer_.obstacle();
+    for (const auto& [problem, alike] : by_problem) {
+      const char* reason = obstacle != nullptr ? obstacle : enclose_some(alike);
+      for (std::size_t place = 0; reason != nullptr && place < alike.size(); ++place)
+        alike[place]->hold(reason);
+    }
+    for (graph_site& site : sites_) {
+      if (site.is_learning()) learning_.push_back(&site);
+    }
+  }
+
+  bool is_settled() const { return timed_count_ == 0 && learning_.empty(); }
+
+  cudaError_t instantiate() {
+    const cudaError_t status = timer_.instantiate();
+    for (auto site = sites_.begin(); status == cudaSuccess && site != sites_.end(); ++site)
+      site->restore(timer_);
+    return status;
+  }
+
+  cudaError_t launch(cudaStream_t stream) {
+    if (timer_.instantiated() == nullptr) {
+      if (const cudaError_t status = instantiate()) return status;
+    }
+    return is_settled() ? timer_.launch(stream) : launch_learning(stream);
+  }
+
+  std::string explain() const {
+    std::vector<std::pair<std::string, std::size_t>> lines;
+    std::map<std::string, std::size_t> places;
+    for (const graph_site& site : sites_) {
+      std::string line = format(
+          site.held_by() != nullptr ? "{} with {}, which does not learn here: {}" : "{} with {}{}",
+          {site.kernel_name(), label(site.candidate()),
+           site.held_by() != nullptr ? site.held_by()
+           : site.is_learning()      ? ", still learning"
+                                     : ""});
+      const std::size_t place = places.emplace(line, lines.size()).first->second;
+      if (place == lines.size()) lines.emplace_back(std::move(line), 0);
+      ++lines[place].second;
+    }
+    std::string text = format(is_settled() ? "A plain graph, after {} replays that learnt.\n"
+                                           : "Learning, for {} replays so far.\n",
+                              {learning_replays_});
+    for (const auto& [line, count] : lines) append(text, "  {} x {}\n", {count, line});
+    const auto others = static_cast<std::int64_t>(timer_.contents().kernel_count) -
+                        std::count_if(sites_.begin(), sites_.end(), [](const graph_site& site) {
+                          return site.node() != nullptr;
+                        });
+    if (others > 0) {
+      append(text,
+             "  {} x a kernel that stays as it was captured: it went through a plan, through no "
+             "tuner, or came from another thread\n",
+             {others});
+    }
+    return text;
+  }
+
+ private:
+  /// Spreads the events over the step. Returns why there are none, or null.
+  const char* enclose_some(const std::vector<graph_site*>& alike) {
+    const std::size_t before = timed_count_;
+    const std::size_t count = std::min(alike.size(), most_timed);
+    for (std::size_t turn = 1; turn <= count; ++turn) {
+      graph_site& site = *alike[turn * alike.size() / count - 1];
+      site.events = timer_.enclose(site.node());
+      timed_count_ += site.events ? 1 : 0;
+    }
+    return timed_count_ != before ? nullptr : "CUDA refused to put events around it";
+  }
+
+  BLOCKFIT_COLD cudaError_t launch_learning(cudaStream_t stream) {
+    std::uint64_t context = 0;
+    if (const cudaError_t status = cuda_contexts::current_id(context)) return status;
+    // Events are made in the current context, and must be of the graph's.
+    const bool is_at_home = context == timer_.context();
+    prepare_all(is_at_home);
+    const cudaError_t status = timer_.launch(stream);
+    for (graph_site* site : learning_) site->finish(status == cudaSuccess ? stream : nullptr);
+    if (status != cudaSuccess) return status;
+    ++learning_replays_;
+    learning_.erase(std::remove_if(learning_.begin(), learning_.end(),
+                                   [](const graph_site* site) { return !site->is_learning(); }),
+                    learning_.end());
+    if (is_at_home) drop_spent_events(stream);
+    return cudaSuccess;
+  }
+
+  /// Another site goes first each time, so that all problems get their turn, and a candidate's
+  /// timings come from different nodes.
+  void prepare_all(bool may_try) {
+    constexpr std::size_t stride = 7919;  // a prime
+    std::set<tuner_state*> tuners;
+    for (const graph_site* site : learning_) tuners.insert(site->tuner().get());
+    for (tuner_state* tuner : tuners) {
+      tuner->hurry(1);
+      tuner->collect();
+    }
+    double spare_ns = 1;
+    for (const graph_site& site : sites_) spare_ns += most_loss * site.own_ns();
+    for (std::size_t turn = 0; turn < learning_.size(); ++turn) {
+      graph_site& site = *learning_[(learning_replays_ * stride + turn) % learning_.size()];
+      spare_ns -= site.prepare(timer_, may_try && spare_ns > 0);
+    }
+    for (tuner_state* tuner : tuners) tuner->hurry(-1);
+  }
+
+  /// Instantiating is slow, so it waits until half of the events are spent, and follows a launch.
+  /// If it fails, the next launch tries again.
+  void drop_spent_events(cudaStream_t stream) {
+    const auto needed = static_cast<std::size_t>(
+        std::count_if(learning_.begin(), learning_.end(),
+                      [](const graph_site* site) { return static_cast<bool>(site->events); }));
+    if (timed_count_ == 0 || 2 * needed > timed_count_ || timer_.fence(stream) != cudaSuccess)
+      return;
+    for (graph_site& site : sites_) {
+      if (!site.is_learning()) graph_timer::remove(site.events);
+    }
+    timed_count_ = needed;
+    instantiate();
+  }
+
+  graph_timer timer_;
+  std::list<graph_site> sites_;
+  std::vector<graph_site*> learning_;  ///< in the order of their launches
+  std::size_t timed_count_ = 0;        ///< sites with events
+  std::size_t learning_replays_ = 0;
+};
+
+}  // namespace blockfit::detail
