@@ -123,15 +123,14 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
                                const warm_up_options& options) const {
     return detail::warm_up_or_raise(&data_, stream.get(), step, options);
   }
-  BLOCKFIT_RAISES bool warm_up(
-      stream_view stream, const std::function<void()>& step,
-      std::chrono::duration<double> budget = warm_up_options::default_budget,
-      const std::function<bool(bool)>& vote = {}) const {
+  BLOCKFIT_RAISES bool warm_up(stream_view stream, const std::function<void()>& step,
+                               std::chrono::duration<double> budget = warm_up_options{}.budget,
+                               const std::function<bool(bool)>& vote = {}) const {
     return warm_up(stream, step, warm_up_options{budget, {}, vote});
   }
   BLOCKFIT_RAISES bool warm_up(
       stream_view stream, const std::function<void()>& step, const std::function<bool(bool)>& vote,
-      std::chrono::duration<double> budget = warm_up_options::default_budget) const {
+      std::chrono::duration<double> budget = warm_up_options{}.budget) const {
     return warm_up(stream, step, budget, vote);
   }
 

@@ -34,7 +34,7 @@ BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY inline bool warm_up(
 
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY inline bool warm_up(
     stream_view stream, const std::function<void()>& step, const std::function<bool(bool)>& vote,
-    std::chrono::duration<double> budget = warm_up_options::default_budget) {
+    std::chrono::duration<double> budget = warm_up_options{}.budget) {
   return blockfit::warm_up(stream, step, budget, vote);
 }
 

@@ -11,14 +11,11 @@
 namespace blockfit {
 
 struct warm_up_options {
-  static constexpr std::chrono::seconds default_budget{60};
-  static constexpr std::size_t default_horizon = 16;
-
   /// No further step starts after this.
-  std::chrono::duration<double> budget = default_budget;
+  std::chrono::duration<double> budget = std::chrono::seconds{60};
 
   /// The warm-up goes on until this many steps in a row have brought no new problem. Without a
-  /// value it is `default_horizon`, but a first step that uses no learning tuner is the only one.
+  /// value it is 16, but a first step that uses no learning tuner is the only one.
   std::optional<std::size_t> horizon{};
 
   /// Returns whether every rank has passed true, as an `MPI_Allreduce` with `MPI_LAND` does. It is

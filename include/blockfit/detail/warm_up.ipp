@@ -26,6 +26,7 @@ BLOCKFIT_COLD_BODY cudaError_t run_warm_up(const keyed_tuner* tuner, cudaStream_
                                            const std::function<void()>& step,
                                            const warm_up_options& options, bool& has_settled,
                                            std::string& why) {
+  constexpr std::size_t default_horizon = 16;
   constexpr std::size_t horizons_to_give_up = 64;
   if (options.exchange && !options.vote) {
     return detail::fail(why, cudaErrorInvalidValue,
@@ -35,21 +36,20 @@ BLOCKFIT_COLD_BODY cudaError_t run_warm_up(const keyed_tuner* tuner, cudaStream_
   const auto on_all_ranks = [&](bool here) { return options.vote ? options.vote(here) : here; };
   warming warmed{static_cast<bool>(options.exchange)};
   if (tuner != nullptr) warmed.add(tuner->state);
-  if (const cudaError_t status = wait_between_steps(stream, warmed.has_tuners(), why))
+  if (const cudaError_t status = detail::wait_between_steps(stream, warmed.has_tuners(), why))
     return status;
   const double began_ns = cuda_timing::now_ns();
   for (;;) {
     step();
-    if (const cudaError_t status = wait_between_steps(stream, warmed.has_tuners(), why))
+    if (const cudaError_t status = detail::wait_between_steps(stream, warmed.has_tuners(), why))
       return status;
     warmed.collect();
     if (options.exchange) warmed.hear(options.exchange(warmed.report()));
     const warming::progress now = warmed.end_step();
-    const std::size_t horizon =
-        options.horizon.value_or(warmed.has_tuners() ? warm_up_options::default_horizon : 0);
-    const bool is_done = now.is_settled ? now.steps_without_news >= horizon
-                                        : now.idle_steps / horizons_to_give_up >=
-                                              std::max(horizon, warm_up_options::default_horizon);
+    const std::size_t horizon = options.horizon.value_or(warmed.has_tuners() ? default_horizon : 0);
+    const bool is_done =
+        now.is_settled ? now.steps_without_news >= horizon
+                       : now.idle_steps / horizons_to_give_up >= std::max(horizon, default_horizon);
     if (on_all_ranks(is_done)) {
       has_settled = on_all_ranks(now.is_settled);
       return cudaSuccess;

@@ -46,7 +46,7 @@ class rank_search {
     };
     if (stage_ == stage::survey && ++rounds_ <= most_rounds) {
       const std::vector<std::size_t> untried =
-          known_.untried(std::max(most_racers, 2 * batches.size()), enough_tries);
+          known_.untried(std::max(std::size_t{most_racers}, 2 * batches.size()), enough_tries);
       if (!untried.empty()) {
         batch.add({known_.entrants.front().index}, 1);
         batch.add(own_part(untried), known_.is_narrow() ? 2 : 1);

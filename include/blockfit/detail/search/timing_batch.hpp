@@ -41,7 +41,7 @@ class timing_batch {
     --in_flight_;
     auto timed = std::find_if(runners_.begin(), runners_.end(),
                               [&](const runner& each) { return each.entered.index == index; });
-    if (timed == runners_.end()) timed = runners_.insert(timed, {{index}});
+    if (timed == runners_.end()) timed = runners_.insert(timed, runner{entrant{index}});
     if (timed->timings.size() == race_statistics::most_timings) return;
     timed->timings.push_back({std::log(ns), std::log(std::max(items, 1.0))});
     statistics_.note(timed->timings.back());

@@ -37,7 +37,7 @@ class held_run {
   held_run(tuned_table& table, const std::vector<entrant>& usable, std::size_t first,
            const recollection& known)
       : search_{{live_entrants(table, usable, first, known), lengths_of(*table.kernel->table), {}},
-                std::vector<int>(table.bans.size(), run_search::most_rechecks)} {
+                std::vector<int>(table.bans.size(), int{run_search::most_rechecks})} {
     if (known.basis != evidence::unfinished) return;
     const record& earlier = *known.source;
     search_.known.times = known.times;

@@ -88,41 +88,27 @@ class knowledge {
     const bool is_taken = known.basis <= evidence::same_size ||
                           (known.basis != evidence::none && !keeps_first_choice &&
                            is_safe_to_try(table, known.index, problem.untuned));
-    if (known.source != problem.source.get()) problem.ranks_choice.reset();
+    if (known.source != problem.source.get() ||
+        !has_index(usable, problem.ranks_choice.value_or(untuned_choice)))
+      problem.ranks_choice.reset();
     problem.basis = is_taken ? known.basis : evidence::none;
     problem.source = is_taken ? table.shared(known.source) : nullptr;
-    const auto is_usable = [&](std::size_t index) {
-      return std::any_of(usable.begin(), usable.end(),
-                         [&](const entrant& each) { return each.index == index; });
-    };
     std::size_t answer = is_taken ? known.index : untuned_choice;
     if (!is_taken && usable.size() != posed.ranked.size())  // the default policy knows of no bans
       answer = keeps_first_choice ? problem.untuned : best_in_class(table, problem.key, usable);
-    if (problem.ranks_choice && is_usable(*problem.ranks_choice)) answer = *problem.ranks_choice;
-    if (learns && usable.size() > 1 && is_searched_by_runs(problem, known)) {
-      run = std::make_unique<held_run>(table, usable,
-                                       answer != untuned_choice ? answer : problem.untuned, known);
-      run->is_planned = is_planned(table);
-      answer = run->proposal().value_or(answer);
-    }
+    answer = problem.ranks_choice.value_or(answer);
+    run = run_for(problem, usable, answer, known, learns);
+    if (run != nullptr) answer = run->proposal().value_or(answer);
     const std::uint32_t agreed = agree(problem, answer);
     const bool can_agree =
-        agreed == untuned_choice ? usable.size() == posed.ranked.size() : is_usable(agreed);
+        agreed == untuned_choice ? usable.size() == posed.ranked.size() : has_index(usable, agreed);
     problem.answer = can_agree ? agreed : static_cast<std::uint32_t>(answer);
 
     const bool refines =
         is_frozen && is_taken && known.basis >= evidence::other_sizes && posed.has_size;
     problem.refined = refines ? refine(problem, known.expected, usable) : nullptr;
 
-    constexpr double least_launch_ns = 3000;
-    const double guess_ns =
-        known.basis <= evidence::same_size && !known.times.empty() ? least_ns(known.times)
-        : known.expected.sources.empty() || std::isinf(known.expected.ns[known.index])
-            ? usable.front().model_ns
-            : known.expected.ns[known.index];
-    if (!problem.is_timed) problem.ns = std::max(guess_ns, least_launch_ns);
-    if (known.basis <= evidence::unfinished && !problem.must_learn_again)
-      problem.note_times(known.times);
+    guess_time(problem, known, usable.front());
     table.note_needs(posed);
     table.is_tuned = table.is_tuned || learns;
     if (problem.key.is_invariant() && problem.basis != evidence::settled)
@@ -235,10 +221,37 @@ class knowledge {
   }
 
  private:
-  bool is_searched_by_runs(const problem_state& problem, const recollection& known) const {
-    return is_for_program && problem.basis != evidence::settled &&
-           (is_planned(*problem.table) || held_run::is_resumed(known)) &&
-           held_run::can_continue(known, problem.key);
+  static bool has_index(const std::vector<entrant>& usable, std::size_t index) {
+    return std::any_of(usable.begin(), usable.end(),
+                       [&](const entrant& each) { return each.index == index; });
+  }
+
+  /// Null unless the problem is searched by runs. `answer` is the choice that the records give.
+  std::unique_ptr<held_run> run_for(const problem_state& problem,
+                                    const std::vector<entrant>& usable, std::size_t answer,
+                                    const recollection& known, bool learns) const {
+    tuned_table& table = *problem.table;
+    const bool holds = is_for_program && (is_planned(table) || held_run::is_resumed(known));
+    if (!learns || !holds || usable.size() == 1 || problem.basis == evidence::settled ||
+        !held_run::can_continue(known, problem.key))
+      return nullptr;
+    auto run = std::make_unique<held_run>(
+        table, usable, answer != untuned_choice ? answer : problem.untuned, known);
+    run->is_planned = is_planned(table);
+    return run;
+  }
+
+  static void guess_time(problem_state& problem, const recollection& known,
+                         const entrant& untuned) {
+    constexpr double least_launch_ns = 3000;
+    const double guess_ns =
+        known.basis <= evidence::same_size && !known.times.empty() ? least_ns(known.times)
+        : known.expected.sources.empty() || std::isinf(known.expected.ns[known.index])
+            ? untuned.model_ns
+            : known.expected.ns[known.index];
+    if (!problem.is_timed) problem.ns = std::max(guess_ns, least_launch_ns);
+    if (known.basis <= evidence::unfinished && !problem.must_learn_again)
+      problem.note_times(known.times);
   }
 
   /// Null where it would change nothing. A launch may still be reading an earlier one, so all stay.

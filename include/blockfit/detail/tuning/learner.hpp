@@ -8,6 +8,9 @@
 
 namespace blockfit::detail {
 
+/// A problem that waits is visited at least once in this many launches.
+constexpr std::uint64_t longest_wait = 64;
+
 /// Moves problems through their phases, as their launches and timings come in. Not thread-safe.
 ///
 ///     unresolved ─▶ waiting ─▶ searching ─▶ watched or fixed
@@ -167,7 +170,6 @@ class learner {
 
  private:
   static constexpr int most_failures = 8;
-  static constexpr std::uint64_t longest_wait = 64;  ///< in launches
 
   void wait_a_while(problem_state& problem) const {
     problem.visit_after(funds.is_waived ? 0 : std::min(problem.counted_launches / 4, longest_wait));

@@ -100,6 +100,8 @@ class kernel_summary {
       return problem.source != nullptr && problem.source->is_own ? learning_outcome::learnt
                                                                  : learning_outcome::stored;
     if (problem.key.is_invariant()) return learning_outcome::invariant;
+    if (problem.by_runs != nullptr && problem.batch.times().empty())
+      return learning_outcome::untimed;
     if (problem.runs_left != 0) return learning_outcome::by_runs;
     if (problem.by_runs != nullptr) return learning_outcome::learnt;
     if (is_planned && problem.now == phase::fixed && problem.basis == evidence::unfinished &&
