@@ -272,6 +272,23 @@ class Selecting(Baking):
         self.assertEqual((baked.pick(9), baked.pick(900)), ("64:1", "32:1"))
         self.assertEqual(self.bake(narrow).picks(), ["32:1"])
 
+    def test_a_baked_build_that_is_older_than_the_whole_one_is_passed_over(self) -> None:
+        stale = [
+            result(size, "32:1@3,64:1@9", code=OTHER_CODE, date=EARLIER, gpu=gpu) + " baked=yes"
+            for size, gpu in ((9, H100), (900, H100), (9, A100))
+        ]
+        baked = self.bake([result(9, "64:1@9,96:1@20"), *stale])
+        self.assertEqual(baked.picks(), ["32:1", "64:1"])
+        self.assertIn(f"passed over 2 results of gemm on {H100} from an older build", baked.summary)
+
+    def test_what_a_debug_build_needs_does_not_ship(self) -> None:
+        debug = result(9, "32:1@9", code=OTHER_CODE) + " mode=debug"
+        lines = [result(9, "64:1@9"), debug, mark("needed", "32:1", code=OTHER_CODE) + " rules=where"]
+        self.assertEqual(self.bake(lines).kept(), {"64:1"})
+        self.assertIn("gemm_pick(", self.bake(lines, "--plain").header)
+        traced = [line.replace(OTHER_CODE, CODE).replace("debug", "tool") for line in lines]
+        self.assertEqual(self.bake(traced).kept(), {"64:1", "32:1"})
+
     def test_a_build_that_was_described_again_outranks_an_experiment(self) -> None:
         lines = [
             result(9, "256:1@9,256:4@20", date=EARLIER),

@@ -77,7 +77,7 @@ inline std::string older_build(const record& newest, const record& other) {
 }
 
 /// On each GPU, the build that was tuned last. A baked build has timed only a few candidates, so it
-/// replaces none, and its records add to the others.
+/// replaces none. Its records add to those of a whole build, unless that is newer.
 inline void keep_newest_builds(table_records& table, omissions& omitted) {
   record_list all = std::exchange(table.times, {});
   std::set<std::pair<std::string, std::uint64_t>> tuned;
@@ -88,7 +88,12 @@ inline void keep_newest_builds(table_records& table, omissions& omitted) {
   pass_over(all, omitted, [&](const record& each) {
     if (!are_alike(each.table.axes, table.newest->table.axes))
       return older_build(*table.newest, each);
-    if (each.is_baked || tuned.count({each.gpu, each.code}) == 0) return std::string{};
+    if (each.is_baked) {
+      const auto whole = newest_on.find(each.gpu);
+      const bool is_older = whole != newest_on.end() && each.date_ms < whole->second->date_ms;
+      return is_older ? older_build(*whole->second, each) : "";
+    }
+    if (tuned.count({each.gpu, each.code}) == 0) return std::string{};
     const record& newest = *newest_on.try_emplace(each.gpu, &each).first->second;
     return newest.code == each.code ? "" : older_build(newest, each);
   });

@@ -169,6 +169,18 @@ inline void apply_filters(record_list& records, const request& asked, filter& ta
       .apply(records, omitted);
 }
 
+/// The builds that were timed, but never in an ordinary run.
+inline std::set<std::uint64_t> unusual_codes(const record_list& records) {
+  std::set<std::uint64_t> codes;
+  for (const record* each : records) {
+    if (is_timed(each) && each->mode != detail::run_mode::ordinary) codes.insert(each->code);
+  }
+  for (const record* each : records) {
+    if (is_timed(each) && each->mode == detail::run_mode::ordinary) codes.erase(each->code);
+  }
+  return codes;
+}
+
 inline selection select_records(const record_list& all, const request& asked, omissions& omitted) {
   selection chosen{
       {},
@@ -180,8 +192,11 @@ inline selection select_records(const record_list& all, const request& asked, om
          return contains(without_blanks(table), without_blanks(text));
        }}};
   record_list records;
-  for (const record* each : all)
+  const std::set<std::uint64_t> unshipped = unusual_codes(all);
+  for (const record* each : all) {
+    if (each->kind == record_kind::needed && unshipped.count(each->code) != 0) continue;
     (each->is_verdict() ? chosen.verdicts[member_of(*each)] : records).push_back(each);
+  }
   const auto has_times = [&] { return std::any_of(records.begin(), records.end(), is_timed); };
   if (!has_times() && !asked.allows_untuned)
     throw refusal{"there are no results to bake. Tune the program first, or add --allow-untuned."};
