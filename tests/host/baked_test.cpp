@@ -230,7 +230,7 @@ TEST_CASE_FIXTURE(fake_gpus,
   CHECK(kernel.plan(grid_stride(1000).prefer(256)) == kernel.plan(grid_stride(1000)));
 
   expect_refusal([&] { kernel.plan(larger_than(1024)); }, cudaErrorInvalidConfiguration,
-                 {"nothing fits", "pruned 14 candidates", "--keep 32:1"});
+                 {"nothing fits", "pruned 14 candidates", "IGNORE_BAKED, explain() shows", "--keep for"});
   expect_refusal([&] { kernel.plan(elements(9), pinned(256, 2)); }, cudaErrorInvalidConfiguration,
                  {"pruned", "--keep 256:2"});
   expect_refusal([&] { kernel.plan(elements(9).prefer(100)); }, cudaErrorInvalidConfiguration,

@@ -160,6 +160,30 @@ class Untuned(Baking):
         self.assertEqual(kept(lines, "1024x32768"), {"256:8": "for a taller grid"})
         stages = {"256:4": "256/256/200000", "256:2": "256/256/100000", "256:1": "256/256/40000"}
         self.assertEqual(kept(stages, "16777216"), {"256:1": "for a GPU with fewer resources"})
+        self.assertEqual(kept(lines, "1024x1"), {"256:8": "for a taller grid"})
+
+    def test_a_where_keeps_both_sides_of_a_switch_each_least_divisor_and_a_tall_odd_tile(self) -> None:
+        def added(*candidates: str, size: str = "12582912") -> set[str]:
+            """The first wins."""
+            builds = dict(each.split("@") for each in candidates)
+            times = ",".join(f"{label}@{9000 if place else 1000}" for place, label in enumerate(builds))
+            tuned = result(size, times, rules="where", timed=f"{len(builds)}/{len(builds)}")
+            baked = self.bake([built(builds), tuned], "--max-candidates=1")
+            self.assertIn("the fallbacks for its where are a guess", baked.summary)
+            return baked.kept() - {next(iter(builds))}
+
+        self.assertEqual(added("128:0@128/128", "128:1@128/128"), {"128:1"})
+        self.assertEqual(added("128:1@128/128", "128:4@128/512"), {"128:4"})
+        widths = [f"128:{width}@128/{128 * width}" for width in (4, 2, 3, 6)]
+        self.assertEqual(added(*widths), {"128:2", "128:3"})
+        self.assertEqual(added(*(f"{n}:1@{n}/{n}" for n in (256, 64, 96, 192))), {"64:1", "96:1"})
+        tiles = [f"{32 * y}:{x}@32x{y}/{32 * x}x{y}" for y in (16, 8, 2) for x in (4, 2, 1)]
+        self.assertEqual(added(*tiles, size="4096x4096"), {"64:1", "512:1"})
+
+    def test_one_fallback_meets_as_many_needs_as_it_can(self) -> None:
+        tiles = {"256:1": "256/256", "256:2": "32x8/32x8", "256:3": "32x8/32x8x4", "256:4": "32x8/32x1x4"}
+        tuned = result("999x999x999", "256:1@1000,256:2@1100,256:4@1100,256:3@9000", timed="4/4")
+        self.assertEqual(self.bake([built(tiles), tuned], "--max-candidates=1").kept(), {"256:1", "256:3"})
 
     def test_a_candidate_that_the_newest_build_lacks_is_not_kept(self) -> None:
         older = result(9, "96:1@5,256:4@9", gpu=A100, code=OTHER_CODE, date=EARLIER)

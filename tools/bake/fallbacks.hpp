@@ -1,6 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
 
 #include "samples.hpp"
 
@@ -13,105 +16,98 @@ struct need {
   index_list options;
 };
 
-class need_finder {
- public:
-  /// The chart's source has a profile.
-  need_finder(const chart& served, std::vector<need>& needs) : needs_{needs} {
-    const bool is_rows = contains(served.work, "rows");
-    for (const detail::candidate_profile* each : served.source->profile()->runnable()) {
-      const std::size_t number = served.numbers[each->spec->index];
-      if (number != SIZE_MAX && (is_rows || each->spec->rows_per_block == 0))
-        all_.push_back({number, each});
-    }
-    if (all_.empty()) return;
-    need_a_modest_one();
-    if (!is_rows && served.work != "grid_stride") need_tall_tiles(served);
-    if ((served.rules & detail::where_rule) != 0) need_divisors(served);
-  }
-
- private:
-  using profile = detail::candidate_profile;
-
-  struct option {
-    std::size_t number;
-    const profile* candidate;
-  };
-
-  /// Those with the highest measure.
-  template <class Measure>
-  void add(const char* reason, Measure measure) {
-    auto highest = measure(*all_.front().candidate);
-    for (const option& each : all_) highest = std::max(highest, measure(*each.candidate));
-    need found{reason, {}};
-    for (const option& each : all_) {
-      if (measure(*each.candidate) == highest) found.options.push_back(each.number);
-    }
-    needs_.push_back(std::move(found));
-  }
-
-  /// Every GPU gives a block 48 KB, and 255 registers to each of 256 threads. Code for another
-  /// architecture may use more registers, unless launch bounds hold it.
-  void need_a_modest_one() {
-    add("for a GPU with fewer resources", [](const profile& each) {
-      constexpr std::int64_t common_bytes = std::int64_t{48} * 1024;
-      const bool has_registers = each.threads <= 256 ||
-
-                                 2 * each.resources.registers * each.threads <= 65'536 ||
-                                 each.resources.max_threads == each.threads;
-      return std::pair{-std::max(each.static_bytes() + each.dynamic_bytes, common_bytes),
-                       has_registers};
-    });
-  }
-
-  /// A grid has at most 65,535 blocks in y and z.
-  void need_tall_tiles(const chart& served) {
-    size_sides largest{};
-    for (std::size_t place = 0; place < served.tuned_count; ++place) {
-      for (std::size_t side = 0; side < largest.size(); ++side)
-        largest[side] = std::max(largest[side], served.samples[place].sides[side]);
-    }
-    if (largest[1] > 1)
-      add("for a taller grid", [](const profile& each) { return each.spec->tile.y; });
-    if (largest[2] > 1)
-      add("for a deeper grid", [](const profile& each) { return each.spec->tile.z; });
-  }
-
-  /// A `where` may ask that the size be a multiple of some of a candidate's values, so the least
-  /// values on all axes pass most often. Where it has also ruled candidates out, it may ask for a
-  /// tile that is long enough, and each axis needs its value of 1 with a long one.
-  void need_divisors(const chart& served) {
-    const char* reason = "for odd sizes under a where";
-    const std::size_t axes = all_.front().candidate->spec->value_count + 1;
-    const auto magnitude = [](std::int64_t value) {
-      return std::log1p(std::abs(static_cast<double>(value)));
-    };
-    add(reason, [&](const profile& each) {
-      double sum = 0;
-      for (std::size_t axis = 1; axis < axes; ++axis) sum += magnitude(each.spec->point_on(axis));
-      return std::pair{-sum, -each.spec->block_size};
-    });
-    const auto rules_some_out = [&](const sample& each) {
-      return each.problem != nullptr &&
-             static_cast<std::size_t>(each.problem->searched_count) < all_.size();
-    };
-    if (std::none_of(served.samples.begin(), served.samples.end(), rules_some_out)) return;
-    for (std::size_t axis = 1; axis < axes; ++axis) {
-      const auto has_one = [&](const option& each) {
-        return each.candidate->spec->point_on(axis) == 1;
-      };
-      const auto has_more = [&](const option& each) {
-        return each.candidate->spec->point_on(axis) > 1;
-      };
-      if (std::any_of(all_.begin(), all_.end(), has_one) &&
-          std::any_of(all_.begin(), all_.end(), has_more))
-        add(reason, [&](const profile& each) {
-          return std::pair{each.spec->point_on(axis) == 1, each.spec->tile.x};
-        });
-    }
-  }
-
-  std::vector<need>& needs_;
-  std::vector<option> all_;
+/// A candidate that a chart may keep.
+struct fallback : detail::candidate_profile {
+  std::size_t number;
 };
+
+using fallback_list = std::vector<fallback>;
+
+/// Its options are those with the highest measure.
+template <class Measure>
+need need_highest(const char* reason, const fallback_list& all, Measure measure) {
+  auto highest = measure(all.front());
+  for (const fallback& each : all) highest = std::max(highest, measure(each));
+  need found{reason, {}};
+  for (const fallback& each : all) {
+    if (measure(each) == highest) found.options.push_back(each.number);
+  }
+  return found;
+}
+
+/// Every GPU gives a block 48 KB, and 255 registers to each of 256 threads. Code for another
+/// architecture may use more registers, unless launch bounds hold it.
+inline std::pair<std::int64_t, bool> modesty_of(const fallback& each) {
+  constexpr std::int64_t common_bytes = std::int64_t{48} * 1024;
+  const bool has_registers = each.threads <= 256 ||
+                             2 * each.resources.registers * each.threads <= 65'536 ||
+                             each.resources.max_threads == each.threads;
+  return {-std::max(each.static_bytes() + each.dynamic_bytes, common_bytes), has_registers};
+}
+
+/// Highest for the least values, which divide the most sizes. The block size does not count.
+inline double smallness_of(const fallback& each) {
+  double sum = 0;
+  for (std::size_t axis = 1; axis <= each.spec->value_count; ++axis)
+    sum += std::log1p(std::abs(static_cast<double>(each.spec->point_on(axis))));
+  return -sum;
+}
+
+/// The condition of a `where` is not recorded, so these are guesses at the usual ones:
+/// - It asks that a value divide the size. Each value that no smaller one divides is needed.
+/// - It allows one side of a switch only for some sizes. Both values of such an axis are needed.
+/// - It asks that one tile span the size, if it has ruled candidates out at a tuned size. Then an
+///   axis needs its value of 1 together with the longest tile.
+inline void add_where_needs(const chart& served, const fallback_list& all,
+                            std::vector<need>& needs) {
+  const char* reason = "for odd sizes under a where";
+  const bool rules_some_out =
+      std::any_of(served.samples.begin(), served.samples.end(), [&](const sample& each) {
+        return each.problem != nullptr &&
+               static_cast<std::size_t>(each.problem->searched_count) < all.size();
+      });
+  for (std::size_t axis = 0; axis <= all.front().spec->value_count; ++axis) {
+    std::set<std::int64_t> values;
+    for (const fallback& each : all) values.insert(each.spec->point_on(axis));
+    const bool is_switch = axis != 0 && values.size() == 2;
+    for (const std::int64_t value : values) {
+      const auto divides = [&](std::int64_t less) { return less > 0 && value % less == 0; };
+      if (!is_switch && std::any_of(values.begin(), values.find(value), divides)) continue;
+      needs.push_back(need_highest(reason, all, [&](const fallback& each) {
+        return std::tuple{each.spec->point_on(axis) == value, smallness_of(each),
+                          -each.spec->block_size};
+      }));
+    }
+    if (!rules_some_out || values.count(1) == 0 || *values.rbegin() == 1) continue;
+    needs.push_back(need_highest(reason, all, [&](const fallback& each) {
+      return std::pair{each.spec->point_on(axis) == 1, each.spec->tile.x};
+    }));
+  }
+}
+
+/// The chart's source has a profile.
+inline void add_needs(const chart& served, std::vector<need>& needs) {
+  const bool is_rows = contains(served.work, "rows");
+  const bool has_where = (served.rules & detail::where_rule) != 0;
+  fallback_list all;
+  for (const detail::candidate_profile* each : served.source->profile()->runnable()) {
+    const std::size_t number = served.numbers[each->spec->index];
+    if (number != SIZE_MAX && (is_rows || each->spec->rows_per_block == 0))
+      all.push_back({*each, number});
+  }
+  if (all.empty()) return;
+  needs.push_back(need_highest("for a GPU with fewer resources", all, modesty_of));
+  if (has_where) add_where_needs(served, all, needs);
+  if (is_rows || served.work == "grid_stride") return;
+
+  // A grid has at most 65,535 blocks in y and z, and a tall size may also be odd.
+  for (const auto side : {&blockfit::extent::y, &blockfit::extent::z}) {
+    const auto height_of = [&](const fallback& each) {
+      return std::pair{each.spec->tile.*side, has_where ? smallness_of(each) : 0};
+    };
+    const char* reason = side == &blockfit::extent::y ? "for a taller grid" : "for a deeper grid";
+    needs.push_back(need_highest(reason, all, height_of));
+  }
+}
 
 }  // namespace bake

@@ -54,7 +54,7 @@ class keeper {
         samples_.push_back({&at, at.weight() / all});
     }
     if (each.source->profile() == nullptr || each.samples.empty()) return;
-    need_finder{each, needs_};
+    add_needs(each, needs_);
     ++chart_count_;
   }
 
@@ -106,13 +106,29 @@ class keeper {
                              [&](auto a, auto b) { return costs[a] < costs[b]; });
   }
 
+  /// For each candidate, how many of the needs that are not met it would meet.
+  index_list needs_met_by_each() const {
+    index_list met(count_);
+    for (const need& each : needs_) {
+      if (is_met(each)) continue;
+      for (const std::size_t number : each.options) ++met[number];
+    }
+    return met;
+  }
+
+  /// Each need takes, of its options that meet the most needs, the cheapest.
   void add_fallbacks() {
     std::stable_sort(needs_.begin(), needs_.end(), [](const need& a, const need& b) {
       return a.options.size() < b.options.size();
     });
     for (const need& each : needs_) {
       if (is_met(each)) continue;
-      movable_.push_back(cheapest(each.options, costs()));
+      const index_list met = needs_met_by_each();
+      const std::vector<double> all = costs();
+      movable_.push_back(
+          *std::min_element(each.options.begin(), each.options.end(), [&](auto a, auto b) {
+            return std::pair{met[b], all[a]} < std::pair{met[a], all[b]};
+          }));
       kept.emplace(movable_.back(), each.reason);
     }
   }
@@ -128,13 +144,8 @@ class keeper {
 
   /// Those that can take the place of `leaving`, which is no longer kept.
   index_list replacements_for(std::size_t leaving) const {
-    std::vector<std::size_t> served(count_);
-    std::size_t wanting = 0;
-    for (const need& each : needs_) {
-      if (is_met(each)) continue;
-      ++wanting;
-      for (const std::size_t number : each.options) ++served[number];
-    }
+    index_list served = needs_met_by_each();
+    std::size_t wanting = served[leaving];  // it alone met those that are not met now
     for (const sample* each : tuned_) {
       const auto own = each->measured.find(leaving);
       if (own == each->measured.end() || measured_loss(*each) <= std::max(bound_, own->second))

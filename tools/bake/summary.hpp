@@ -20,10 +20,12 @@ struct tally {
   double untuned_loss = 0;
   double untuned_weight = 0;
   bool lacks_builds = false;
+  bool has_where = false;
 
   explicit tally(const baked_member& member) {
     for (const baked_chart& each : member.charts) {
       lacks_builds = lacks_builds || each.source->profile() == nullptr;
+      has_where = has_where || (each.rules & detail::where_rule) != 0;
       for (const sample& at : each.samples) add(at, choice_for(each.regions, at));
     }
   }
@@ -117,6 +119,8 @@ inline text_list cautions(const baked_member& member, const request& asked) {
   add(!all.lacks_builds && all.untuned_weight > 0,
       "expected loss at the sizes around them: {} on average",
       percent(std::expm1(all.untuned_loss / std::max(all.untuned_weight, 1e-9))));
+  add(all.has_where && !all.lacks_builds,
+      "the fallbacks for its where are a guess: test odd sizes, and --keep what they need");
   add(!unchecked.empty(), "never checked: {}", listed(unchecked, label));
   add(!member.failed.empty(), "failed a check, so not kept: {}", listed(member.failed, label));
   add(asked.max_candidates && member.kept.size() > *asked.max_candidates,

@@ -152,15 +152,16 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
   if (allowed > most_listed) {
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
   }
-  if (pruned != 0) {
+  if (pruned == 1) {
     append(reasons,
-           pruned == 1
-               ? "\nThe baked table has pruned {} candidate, which may fit. Bake again with "
-                 "--keep {}"
-               : "\nThe baked table has pruned {} candidates, and one may fit. Bake again "
-                 "with --keep for it, as in --keep {}",
-           {pruned, label(*first_pruned)});
-    reasons += ", or build with -DBLOCKFIT_IGNORE_BAKED.";
+           "\nThe baked table has pruned 1 candidate, which may fit. Bake again with --keep {}, or "
+           "build with -DBLOCKFIT_IGNORE_BAKED.",
+           {label(*first_pruned)});
+  } else if (pruned != 0) {
+    append(reasons,
+           "\nThe baked table has pruned {} candidates, and one may fit. In a build with "
+           "-DBLOCKFIT_IGNORE_BAKED, explain() shows which. Bake again with --keep for that one.",
+           {pruned});
   }
   return detail::fail(why, cudaErrorInvalidConfiguration, "{} {} on {}:{}",
                       {wanted.empty() ? "nothing fits" : "the pinned candidate does not fit",
