@@ -198,6 +198,9 @@ class Untuned(Baking):
         baked = self.bake(THREE, "--allow-untuned=gemm", "--allow-untuned=sum")
         self.assertEqual((baked.objects(), baked.header.count("not_tuned")), (["gemm", "sum"], 1))
         self.assertEqual(self.bake(missing, "--allow-untuned", "--name=own", "--gpu=H20").objects(), ["own"])
+        partly = ("--allow-untuned", "--kernel=gemm", "--kernel=scan")
+        self.assertEqual(self.bake(THREE, *partly, "--keep=scan=64").objects(), ["gemm", "scan"])
+        self.assert_refused('--keep "scam" has no results', THREE, *partly, "--keep=scam=64")
         self.assert_refused("Name them with --kernel", missing, "--allow-untuned")
         self.assert_refused("not for --plain", missing, "--allow-untuned=gemm", "--plain")
 

@@ -112,7 +112,7 @@ class Tools(InFolder):
         (self.source / "kernels.cuh").write_text("f(blockfit_baked::norm, blockfit_baked::own);\n")
         (self.source / "own.hpp").write_text("constexpr blockfit::baked_table<own_results> own{};\n")
         (self.source / "unused.cu").write_text("blockfit_baked::unused\n")
-        gemm, norm = "--allow-untuned=gemm", "--allow-untuned=norm"
+        bare, gemm, norm = "--allow-untuned", "--allow-untuned=gemm", "--allow-untuned=norm"
         for generator, maker in (("Unix Makefiles", "make"), ("Ninja", "ninja")):
             if not shutil.which(maker):
                 continue
@@ -120,14 +120,14 @@ class Tools(InFolder):
             tuning.unlink()
             source.write_text("int main() {}\n")
             calls = self.calls(installed(self.tools) + "blockfit_bake(app app.tuning)", "-G", generator)
-            self.assertEqual(self.untuned_in(calls), [["--allow-untuned", norm]])
+            self.assertEqual(self.untuned_in(calls), [[bare, norm]])
             self.assertEqual(self.build(), [])
             tuning.write_text("first")
-            self.assertEqual(self.untuned_in(self.build()), [[norm]])
+            self.assertEqual(self.untuned_in(self.build()), [[bare, norm]])
             tuning.write_text("second")
-            self.assertEqual(self.untuned_in(self.build()), [[norm]])
+            self.assertEqual(self.untuned_in(self.build()), [[bare, norm]])
             source.write_text("int main() {}  // blockfit_baked::gemm, blockfit_baked::norm\n")
-            self.assertEqual(self.untuned_in(self.build()), [[gemm, norm]])
+            self.assertEqual(self.untuned_in(self.build()), [[bare, gemm, norm]])
 
     def test_each_of_several_headers_gets_only_its_own_untuned_kernels(self) -> None:
         (self.source / "one.h").write_text('#include "app_baked.hpp"\nblockfit_baked::one\n')
@@ -138,7 +138,7 @@ class Tools(InFolder):
             "blockfit_bake(app new.tuning KERNEL two PLOT two.svg)\n"
         )
         first, second = sorted(self.calls(lines))
-        self.assertEqual(self.untuned_in([first, second]), [["--allow-untuned=one"], ["--allow-untuned"]])
+        self.assertEqual(self.untuned_in([first, second]), [["--allow-untuned", "--allow-untuned=one"], ["--allow-untuned"]])
         self.assertIn("--plot=two.svg", second)
 
     def test_what_cannot_arrive_as_written_is_refused(self) -> None:

@@ -8,9 +8,12 @@
 // From records to baked kernels.
 namespace bake {
 
-/// What `--keep` adds, by the whole name of the kernel or member.
+inline std::string without_cases(const std::string& name) { return name.substr(0, name.find('[')); }
+
+/// What `--keep` adds, by the whole name of the kernel or member. An untuned one keeps all anyway.
 inline std::map<std::string, std::set<point>> read_keeps(const text_list& keeps,
-                                                         const record_list& current) {
+                                                         const record_list& current,
+                                                         const text_list& untuned) {
   std::map<std::string, std::set<point>> added;
   for (const std::string& text : keeps) {
     const std::size_t equals = text.rfind('=');
@@ -21,6 +24,10 @@ inline std::map<std::string, std::set<point>> read_keeps(const text_list& keeps,
       throw refusal{"--keep \"{}\" is no candidate, such as 256 or 256:4.", {shown(text)}};
     const record_list meant =
         equals == std::string::npos ? current : records_called(current, name, "--keep");
+    const auto is_it = [&](const std::string& each) {
+      return unqualified(without_cases(each)) == unqualified(without_cases(name));
+    };
+    if (meant.empty() && std::any_of(untuned.begin(), untuned.end(), is_it)) continue;
     if (meant.empty()) refuse_name(current, name, "--keep");
     if (all_of(meant, kernel_of).size() > 1) {
       throw refusal{"--keep {} could be for any of {}. Write it as NAME={}, or add --kernel.",
@@ -85,7 +92,9 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
       for (const table_records& table : member) current.push_back(table.times.front());
     }
   }
-  auto added = read_keeps(current.empty() ? text_list{} : asked.keep, current);
+  text_list allowed = asked.untuned;
+  allowed.insert(allowed.end(), chosen.untuned.begin(), chosen.untuned.end());
+  auto added = read_keeps(current.empty() ? text_list{} : asked.keep, current, allowed);
 
   std::vector<baked_kernel> kernels;
   for (auto& [name, members] : by_kernel) {
@@ -103,7 +112,7 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
     place_members(kernel);
   }
   std::set<std::string> untuned;
-  for (const std::string& name : chosen.untuned) untuned.insert(name.substr(0, name.find('[')));
+  for (const std::string& name : chosen.untuned) untuned.insert(without_cases(name));
   for (const baked_kernel& kernel : kernels) {
     untuned.erase(kernel.name);
     untuned.erase(unqualified(kernel.name));
