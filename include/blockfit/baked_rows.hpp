@@ -49,6 +49,9 @@ struct baked_region {
 
   int kept;               ///< its place among the kept candidates
   int occupancy_percent;  ///< when it was tuned; 0 if unknown
+
+  /// The most dynamic shared bytes that the work asks for the first kept candidate that it allows.
+  std::int64_t dynamic_bytes = any_size;
 };
 
 }  // namespace blockfit

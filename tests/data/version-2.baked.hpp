@@ -32,7 +32,7 @@ struct clear_results {
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
       {0, 0, "elements", 131072, blockfit::any_size, blockfit::any_size, 0, 100},  // 64:1
       {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 100},  // 256:2

@@ -103,6 +103,12 @@ struct twin_results : plain_results {
       {0, 1, "elements", any_size, any_size, any_size, 1, 0}};
 };
 
+struct shared_results : plain_results {
+  static constexpr baked_region regions[] = {
+      {0, 0, "elements", any_size, any_size, any_size, 2, 0, 1024},
+      {0, 0, "elements", any_size, any_size, any_size, 1, 0}};
+};
+
 struct axes_results : plain_results {
   static constexpr baked_axis axes[] = {{"block", "64"}, {"tile", "1,2,-4"}, {"depth", "1,2"}};
   static constexpr long long kept[][4] = {{0, 64, 2, 1}};
@@ -229,8 +235,9 @@ TEST_CASE_FIXTURE(fake_gpus,
   CHECK(kernel.plan(grid_stride(1000).prefer(96)).block_size() == 96);
   CHECK(kernel.plan(grid_stride(1000).prefer(256)) == kernel.plan(grid_stride(1000)));
 
-  expect_refusal([&] { kernel.plan(larger_than(1024)); }, cudaErrorInvalidConfiguration,
-                 {"nothing fits", "pruned 14 candidates", "IGNORE_BAKED, explain() shows", "--keep for"});
+  expect_refusal(
+      [&] { kernel.plan(larger_than(1024)); }, cudaErrorInvalidConfiguration,
+      {"nothing fits", "pruned 14 candidates", "IGNORE_BAKED, explain() shows", "--keep for"});
   expect_refusal([&] { kernel.plan(elements(9), pinned(256, 2)); }, cudaErrorInvalidConfiguration,
                  {"pruned", "--keep 256:2"});
   expect_refusal([&] { kernel.plan(elements(9).prefer(100)); }, cudaErrorInvalidConfiguration,
@@ -287,6 +294,20 @@ TEST_CASE_FIXTURE(fake_gpus, "the first region that holds the size and fits is t
   // Only a GPU with a quarter of the SMs has this kind of work.
   CHECK(choice(grid_stride(4000)) == 64);
   CHECK(choice(grid_stride(4001)) == 128);
+}
+
+TEST_CASE_FIXTURE(fake_gpus, "a region can be bounded by the first candidate's dynamic bytes") {
+  const scale_kernel kernel = plain_kernel<shared_results>();
+  const auto choice = [&](const work& problem) { return kernel.plan(problem).block_size(); };
+  const auto per_thread = [](int bytes) {
+    return large().dynamic_shared([=](auto each) { return bytes * each.block_size(); });
+  };
+  CHECK(choice(per_thread(16)) == 256);
+  CHECK(calls["load"] == 1);
+  CHECK(choice(per_thread(17)) == 128);
+  CHECK(choice(large()) == 256);
+  CHECK(choice(large().dynamic_shared(1024)) == 256);
+  CHECK(choice(large().dynamic_shared(1025)) == 128);
 }
 
 TEST_CASE("a GPU takes its own model's regions, and else the first of the nearest") {

@@ -100,7 +100,7 @@ class Baked:
 
     def regions(self) -> list[str]:
         """As in '256:4 0 0 rows 512 any any', where the zeros are the table and the GPU."""
-        found = re.findall(r'^ +\{(\d+, \d+, "\w+", .*), (\d+), \d+\},', self.header, re.MULTILINE)
+        found = re.findall(r'^ +\{(\d+, \d+, "\w+"(?:, [\w:]+){3}), (\d+), \d+(?:, \d+)?\},', self.header, re.MULTILINE)
         return [
             " ".join([":".join(self.rows()[int(row)][1:]), *re.findall(r"\w+", rest.replace("blockfit::any_size", "any"))])
             for rest, row in found

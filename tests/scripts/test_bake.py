@@ -97,8 +97,21 @@ class Pruning(Baking):
         lean = result(9, "32:1@100", dynamic="2^15", rules="shared", timed="1/1")
         baked = self.bake([lean, result(9, "64:1@100,32:1@150", rules="shared", timed="2/2")])
         self.assertEqual((baked.picks(), "worst loss 0.0%" in baked.summary), (["64:1", "32:1"], True))
-        baked = self.bake([result(9, "32:1@100,64:1@120", dynamic="2^15"), result(9, "64:1@100,32:1@150")])
-        self.assertEqual((baked.picks(), "worst loss 20.0%" in baked.summary), (["64:1"], True))
+
+    def test_problems_that_differ_in_dynamic_shared_bytes_keep_their_choices(self) -> None:
+        def bounds(*classes: str) -> list[tuple[str, str]]:
+            times = ("256:16@5000,256:4@90000,256:1@90000", "256:4@9000,256:16@90000,256:1@90000")
+            lines = [built(ITEMS)] + [
+                result(2**24, ns, dynamic=each, rules="shared", timed="3/3")
+                for ns, each in zip(times, classes, strict=True)
+            ]
+            baked = self.bake(lines, "--max-candidates=2")
+            self.assertRegex(baked.summary, r"(?s)worst loss 0.0%.*256:1 \(to tell dynamic shared bytes")
+            self.assertNotIn("worst loss 0.0%", self.bake(lines, "--plain", "--unchecked").summary)
+            return re.findall(r", 100, (\d+)\},  // (256:16)", baked.header)
+
+        self.assertEqual(set(bounds("0", "2^15")), {("16383", "256:16")})
+        self.assertEqual(set(bounds("2^14", "2^15")), {("24575", "256:16")})
 
     def test_each_kind_of_work_has_its_own_regions_and_sizes(self) -> None:
         lines = [

@@ -107,7 +107,7 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
       const std::string whole = member_of(*member.front().newest);
       const verdicts marks{chosen.verdicts[whole], member, chosen.tables, asked};
       chosen.verdicts.erase(whole);
-      kernel.members.push_back(member_baker{std::move(member), marks, added[whole]}.bake(asked));
+      kernel.members.push_back(member_baker{std::move(member), marks, added[whole], asked}.bake());
     }
     place_members(kernel);
   }

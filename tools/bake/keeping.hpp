@@ -37,7 +37,7 @@ class keeper {
   }
 
  private:
-  static constexpr float unfit_loss = 2;
+  static constexpr float loss_if_none_fits = 2;
 
   struct weighted {
     const sample* at;
@@ -88,7 +88,7 @@ class keeper {
     std::vector<double> worst(count_ + 1);
     for (const auto& [at, weight] : samples_) {
       const double nearness = near / std::max(at->distance, near);
-      float now = unfit_loss;
+      float now = loss_if_none_fits;
       for (const auto& each : kept) now = std::fmin(now, at->losses[each.first]);
       for (std::size_t number = 0; number <= count_; ++number) {
         const float loss = number < count_ && at->losses[number] < now ? at->losses[number] : now;
@@ -125,10 +125,9 @@ class keeper {
       if (is_met(each)) continue;
       const index_list met = needs_met_by_each();
       const std::vector<double> all = costs();
-      movable_.push_back(
-          *std::min_element(each.options.begin(), each.options.end(), [&](auto a, auto b) {
-            return std::pair{met[b], all[a]} < std::pair{met[a], all[b]};
-          }));
+      movable_.push_back(*std::min_element(
+          each.options.begin(), each.options.end(),
+          [&](auto a, auto b) { return std::pair{met[b], all[a]} < std::pair{met[a], all[b]}; }));
       kept.emplace(movable_.back(), each.reason);
     }
   }

@@ -13,8 +13,9 @@ namespace bake {
 class member_baker {
  public:
   /// `added` are those of `--keep`.
-  member_baker(member_records tables, const verdicts& marks, const std::set<point>& added)
-      : marks_{marks} {
+  member_baker(member_records tables, const verdicts& marks, const std::set<point>& added,
+               const request& asked)
+      : marks_{marks}, asked_{asked} {
     member_.tables = std::move(tables);
     member_.place = member_.newest().table.member;
     member_.rules = marks.needed_rules;
@@ -31,12 +32,12 @@ class member_baker {
     for (chart& each : charts_) fill(each);
   }
 
-  baked_member bake(const request& asked) && {
+  baked_member bake() && {
     std::map<std::size_t, const char*> required;
     for (const auto& [candidate, reason] : required_) {
       if (numbers_.count(candidate) != 0) required.emplace(numbers_[candidate], reason);
     }
-    const keeper chosen{charts_, numbers_.size(), required, asked};
+    const keeper chosen{charts_, numbers_.size(), required, asked_};
 
     member_.is_proven = chosen.is_proven;
     index_list kept;
@@ -103,16 +104,28 @@ class member_baker {
     for (const record* each : served.source->times) {
       if (work_of(*each) == served.work) records.push_back(each);
     }
-    if ((losses_ += (records.size() + sampler::most_sizes) * numbers_.size()) > most_losses) {
+    if (losses_ + (records.size() + sampler::most_sizes) * numbers_.size() > most_losses) {
       throw refusal{
           "{} has too many problems and candidates to bake at once. Choose some with --table or "
           "--gpu.",
           {shown(member_of(member_.newest()))}};
     }
-    sampler{served, records, numbers_.size()};
+    sampler{served, std::move(records), numbers_.size()}.fill(!asked_.is_plain);
+    losses_ += served.samples.size() * numbers_.size();
     for (const sample& each : served.samples) {
       if (each.fixed) required_.emplace(points_[*each.fixed], "an edited best=");
+      if (served.splits_by_bytes && each.problem != nullptr) require_first_fit(served, each);
     }
+  }
+
+  /// A problem's dynamic shared bytes are those of the first candidate that fits it, so a launch
+  /// needs that candidate to tell which problem it is.
+  void require_first_fit(const chart& served, const sample& tuned) {
+    const auto first = std::find_if(served.numbers.begin(), served.numbers.end(), [&](auto number) {
+      return number != SIZE_MAX && tuned.fits(number);
+    });
+    if (first != served.numbers.end())
+      required_.emplace(points_[*first], "to tell dynamic shared bytes apart");
   }
 
   [[noreturn]] void refuse_nothing_left() const {
@@ -139,6 +152,7 @@ class member_baker {
   }
 
   const verdicts& marks_;
+  const request& asked_;
   baked_member member_;
   std::vector<chart> charts_;
   std::map<point, const char*> required_;

@@ -52,11 +52,12 @@ class recorded_table {
     profile_.reset();
     indices.clear();
     for (const record* facts : times) {
-      indices.try_emplace(facts->best, indices.size());
+      indices.try_emplace(facts->best);
       for (const detail::candidate_record& each : facts->candidates)
-        indices.try_emplace(each.candidate, indices.size());
+        indices.try_emplace(each.candidate);
     }
-    count_ = indices.size();
+    count_ = 0;
+    for (auto& each : indices) each.second = count_++;
   }
 
   /// False if the records make no table.

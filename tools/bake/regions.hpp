@@ -15,6 +15,7 @@ constexpr std::int64_t any_size = INT64_MAX;
 struct region {
   size_sides bounds;
   std::size_t number;
+  std::int64_t dynamic_bytes = any_size;  ///< the most
 
   bool holds(const size_sides& sides) const {
     return sides[0] <= bounds[0] && sides[1] <= bounds[1] && sides[2] <= bounds[2];
@@ -24,7 +25,8 @@ struct region {
 /// Nothing if no region's candidate fits.
 inline std::optional<std::size_t> choice_for(const std::vector<region>& regions, const sample& at) {
   for (const region& each : regions) {
-    if (each.holds(at.sides) && at.fits(each.number)) return each.number;
+    if (each.holds(at.sides) && at.dynamic_bytes <= each.dynamic_bytes && at.fits(each.number))
+      return each.number;
   }
   return {};
 }
@@ -47,11 +49,16 @@ class region_finder {
     }
     part whole;
     for (const regrets& each : all) whole.push_back(&each);
-    divide(whole, {any_size, any_size, any_size}, 0);
+    divide(whole, {{any_size, any_size, any_size}, 0}, 0);
   }
 
  private:
   static constexpr double tuned_weight = 100;
+  static constexpr std::size_t bytes_side = 3;  ///< dynamic shared bytes are cut like a fourth side
+
+  static std::int64_t side_of(const sample& at, std::size_t side) {
+    return side == bytes_side ? at.dynamic_bytes : at.sides[side];
+  }
 
   struct regrets {
     const sample* at;
@@ -64,7 +71,7 @@ class region_finder {
   struct cut {
     std::tuple<double, std::size_t> cost{HUGE_VAL, 0};  ///< then how uneven it is
     std::size_t side = 0;
-    std::int64_t bound = 0;
+    std::int64_t bound = any_size;
   };
 
   /// The place in `kept_` that loses least where it fits, and then fits most.
@@ -110,13 +117,13 @@ class region_finder {
   /// For each count of the first samples, the least loss of one candidate on them.
   template <class Iterator>
   std::vector<double> running_losses(Iterator first, Iterator end) const {
-    constexpr double unfit_loss = 0.1;
+    constexpr double fall_through_loss = 0.1;  // where it does not fit, and a later region serves
     std::vector<double> sums(kept_.size());
     std::vector<double> least{0};
     for (; first != end; ++first) {
       for (std::size_t place = 0; place < sums.size(); ++place) {
         const double loss = (*first)->over_best[place];
-        sums[place] += (*first)->weight * (std::isnan(loss) ? unfit_loss : loss);
+        sums[place] += (*first)->weight * (std::isnan(loss) ? fall_through_loss : loss);
       }
       least.push_back(*std::min_element(sums.begin(), sums.end()));
     }
@@ -134,10 +141,10 @@ class region_finder {
   /// With `halves`, only evenness counts, which bounds the depth.
   cut best_cut(part samples, bool halves) const {
     cut best;
-    for (std::size_t side = 0; side < size_sides{}.size(); ++side) {
-      const auto size_at = [&](std::size_t place) { return samples[place]->at->sides[side]; };
+    for (std::size_t side = 0; side <= bytes_side; ++side) {
+      const auto size_at = [&](std::size_t place) { return side_of(*samples[place]->at, side); };
       std::stable_sort(samples.begin(), samples.end(), [&](const regrets* a, const regrets* b) {
-        return a->at->sides[side] < b->at->sides[side];
+        return side_of(*a->at, side) < side_of(*b->at, side);
       });
       const std::vector<double> below = running_losses(samples.begin(), samples.end());
       const std::vector<double> above = running_losses(samples.rbegin(), samples.rend());
@@ -146,7 +153,10 @@ class region_finder {
         const std::int64_t high = size_at(count);
         const std::size_t rest = samples.size() - count;
         const std::tuple cost{halves ? 0 : below[count] + above[rest], std::max(count, rest)};
-        if (low != high && cost < best.cost) best = {cost, side, bound_between(low, high)};
+        if (low == high || cost >= best.cost) continue;
+        // Midway between the middles of two classes of bytes, neither class is cut.
+        best = {cost, side,
+                side == bytes_side ? low + (high - low - 1) / 2 : bound_between(low, high)};
       }
     }
     return best;
@@ -155,29 +165,29 @@ class region_finder {
   /// It takes in the rows just before it that say the same of fewer sizes.
   void add(const region& next) {
     while (!regions.empty() && regions.back().number == next.number &&
-           next.holds(regions.back().bounds))
+           next.holds(regions.back().bounds) && regions.back().dynamic_bytes <= next.dynamic_bytes)
       regions.pop_back();
     regions.push_back(next);
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): `best_cut` bounds the depth
-  void divide(const part& samples, const size_sides& bounds, int depth) {
+  void divide(const part& samples, const region& whole, int depth) {
     constexpr int deepest_free_cut = 16;
     index_list numbers;
     const cut found =
         list_choices(samples, numbers) ? cut{} : best_cut(samples, depth > deepest_free_cut);
-    if (found.bound == 0) {
-      for (const std::size_t number : numbers) add({bounds, number});
+    if (found.bound == any_size) {
+      for (const std::size_t number : numbers) add({whole.bounds, number, whole.dynamic_bytes});
       return;
     }
     part lower;
     part upper;
     for (const regrets* each : samples)
-      (each->at->sides[found.side] <= found.bound ? lower : upper).push_back(each);
-    size_sides lower_bounds = bounds;
-    lower_bounds[found.side] = found.bound;
-    divide(lower, lower_bounds, depth + 1);
-    divide(upper, bounds, depth + 1);
+      (side_of(*each->at, found.side) <= found.bound ? lower : upper).push_back(each);
+    region below = whole;
+    (found.side == bytes_side ? below.dynamic_bytes : below.bounds[found.side]) = found.bound;
+    divide(lower, below, depth + 1);
+    divide(upper, whole, depth + 1);
   }
 
   index_list kept_;

@@ -13,7 +13,9 @@ namespace bake {
 
 using detail::size_sides;
 
-/// The candidates that a member may keep, numbered in their order.
+/// The candidates that a member may keep, numbered in their order. Bake refers to a candidate by
+/// this *number*. Its *index* is the library's, in one table on one GPU, and its *row* is in the
+/// header's list of those that are kept. A *place* is a position in any other list.
 using candidate_numbers = std::map<point, std::size_t>;
 
 struct sample {
@@ -27,6 +29,9 @@ struct sample {
   std::map<std::size_t, double> measured{};  ///< time over the fastest's, less 1
   std::optional<std::size_t> fixed{};        ///< by an edited `best`
 
+  /// The middle of its class of dynamic shared bytes, where the chart tells those apart; else 0.
+  std::int64_t dynamic_bytes = 0;
+
   bool fits(std::size_t number) const { return !std::isnan(losses[number]); }
   double weight() const { return 1 / ((1 + distance) * (1 + distance)); }
 };
@@ -37,11 +42,11 @@ struct chart {
   std::string gpu;
   std::string work;  ///< as in a `baked_region`
   std::shared_ptr<recorded_table> source;
-  std::vector<std::size_t>
-      numbers;                    ///< by the source's index; SIZE_MAX for one that is not allowed
+  index_list numbers;             ///< by the source's index; SIZE_MAX for one that is not allowed
   std::vector<sample> samples{};  ///< the tuned ones first
   std::size_t tuned_count = 0;
-  unsigned rules = 0;  ///< of fit, in any of its problems
+  unsigned rules = 0;            ///< of fit, in any of its problems
+  bool splits_by_bytes = false;  ///< some of its problems differ only in dynamic shared bytes
 };
 
 inline std::string work_of(const record& facts) {
@@ -100,6 +105,30 @@ struct size_range {
   }
 };
 
+/// Whether two tuned problems of one size need their dynamic shared bytes to get their winners.
+inline bool needs_split_by_bytes(const std::vector<sample>& tuned) {
+  const auto winner_of = [](const sample& at) {
+    std::pair best{HUGE_VALF, std::size_t{0}};
+    for (std::size_t number = 0; number < at.losses.size(); ++number) {
+      if (at.fits(number)) best = std::min(best, {at.losses[number], number});
+    }
+    return best.second;
+  };
+  std::map<size_sides, std::vector<const sample*>> by_size;
+  for (const sample& each : tuned) {
+    // A baked build counts the bytes of another candidate.
+    if (each.problem->is_baked || each.losses.empty()) continue;
+    const std::size_t own = winner_of(each);
+    for (const sample* other : by_size[each.sides]) {
+      if (other->problem->dynamic_class == each.problem->dynamic_class) continue;
+      const std::size_t rival = winner_of(*other);
+      if (own != rival && each.fits(rival) && other->fits(own)) return true;
+    }
+    by_size[each.sides].push_back(&each);
+  }
+  return false;
+}
+
 /// Fills a chart.
 class sampler {
  public:
@@ -107,9 +136,16 @@ class sampler {
 
   /// `records` are the source's of the chart's kind of work.
   sampler(chart& filled, record_list records, std::size_t number_count)
-      : chart_{filled}, records_{std::move(records)}, number_count_{number_count} {
+      : chart_{filled}, records_{std::move(records)}, number_count_{number_count} {}
+
+  void fill(bool may_split_by_bytes) {
     for (const record_list& problem : problems_in(records_)) add_tuned(problem);
     chart_.tuned_count = chart_.samples.size();
+    chart_.splits_by_bytes = may_split_by_bytes && needs_split_by_bytes(chart_.samples);
+    for (sample& each : chart_.samples) {
+      if (chart_.splits_by_bytes)
+        each.dynamic_bytes = detail::middle_of(each.problem->dynamic_class);
+    }
     if (chart_.tuned_count != 0) add_untuned();
   }
 
@@ -133,7 +169,7 @@ class sampler {
     return std::isfinite(least);
   }
 
-  /// Whether those that it has not timed do not fit.
+  /// Whether the search timed all that fitted, so that a candidate without a time did not fit.
   static bool shows_fit(const record& facts) {
     return facts.is_complete() && !facts.is_baked &&
            (facts.rules.value_or(0) & detail::rules_of_fit) != 0;
@@ -204,24 +240,35 @@ class sampler {
     return sizes;
   }
 
+  /// A size is sampled for each class of dynamic shared bytes that the nearest tuned size has.
+  void add_untuned() {
+    const size_range range{chart_.samples};
+    std::map<size_sides, std::set<std::int64_t>> bytes_at;
+    for (const sample& each : chart_.samples) bytes_at[each.sides].insert(each.dynamic_bytes);
+    for (const size_sides& sides : untuned_sizes(range)) {
+      const std::size_t nearest = nearest_to(sides, [](const sample&) { return true; });
+      for (const std::int64_t bytes : bytes_at[chart_.samples[nearest].sides])
+        add_untuned(sides, range.distance_to(sides), bytes);
+    }
+  }
+
   /// Which candidates a rule lets through there is unknown. So a size is sampled with those that
   /// fitted the nearest tuned problem, and as less likely with each other such set nearby.
-  void add_untuned() {
+  void add_untuned(const size_sides& sides, double distance, std::int64_t bytes) {
     constexpr std::size_t most_fit_sets = 4;
-    const size_range range{chart_.samples};
-    for (const size_sides& sides : untuned_sizes(range)) {
-      std::size_t like = nearest_to(sides, [](const sample&) { return true; });
-      const sample& nearest = chart_.samples[like];
-      sample untuned{sides, range.distance_to(sides),
-                     expected_at(detail::sized_work::of(*nearest.problem).with_sides(sides))};
-      std::set<std::uint64_t> fit_sets;
-      for (; like != SIZE_MAX && fit_sets.size() < most_fit_sets; untuned.distance += 1) {
-        fit_sets.insert(chart_.samples[like].problem->fits);
-        add_fitting_as(chart_.samples[like], untuned);
-        like = nearest_to(sides, [&](const sample& each) {
-          return shows_fit(*each.problem) && fit_sets.count(each.problem->fits) == 0;
-        });
-      }
+    std::size_t like =
+        nearest_to(sides, [&](const sample& each) { return each.dynamic_bytes == bytes; });
+    const record& nearest = *chart_.samples[like].problem;
+    sample untuned{sides, distance, expected_at(detail::sized_work::of(nearest).with_sides(sides))};
+    untuned.dynamic_bytes = bytes;
+    std::set<std::uint64_t> fit_sets;
+    for (; like != SIZE_MAX && fit_sets.size() < most_fit_sets; untuned.distance += 1) {
+      fit_sets.insert(chart_.samples[like].problem->fits);
+      add_fitting_as(chart_.samples[like], untuned);
+      like = nearest_to(sides, [&](const sample& each) {
+        return each.dynamic_bytes == bytes && shows_fit(*each.problem) &&
+               fit_sets.count(each.problem->fits) == 0;
+      });
     }
   }
 

@@ -54,7 +54,7 @@ class table_writer {
         "  static constexpr blockfit::baked_gpu gpus[] = {\n{}  };\n"
         "  // member, name, named(), signature\n"
         "  static constexpr blockfit::baked_name tables[] = {\n{}  };\n"
-        "  // table, GPU, work, the greatest x, y and z, kept, occupancy\n"
+        "  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes\n"
         "  static constexpr blockfit::baked_region regions[] = {\n{}  };\n",
         {axes_, members_, columns_, kept_, gpus_, tables_, regions_});
   }
@@ -85,12 +85,13 @@ class table_writer {
     };
     for (const baked_chart& served : member.charts) {
       for (const region& each : served.regions) {
-        const std::size_t place = member.row_of(each.number);
-        const point& candidate = member.kept[place].values;
-        row(regions_, "{}, {}, \"{}\", {}, {}, {}",
+        const std::size_t kept_row = member.row_of(each.number);
+        const point& candidate = member.kept[kept_row].values;
+        row(regions_, "{}, {}, \"{}\", {}, {}, {}{}",
             {table_count_ + served.table, gpu_places_[served.gpu], served.work,
-             joined(each.bounds, ", ", bound), kept_count_ + place,
-             occupancy_of(served, candidate)},
+             joined(each.bounds, ", ", bound), kept_count_ + kept_row,
+             occupancy_of(served, candidate),
+             each.dynamic_bytes == any_size ? "" : format(", {}", {each.dynamic_bytes})},
             label(candidate));
       }
     }

@@ -38,6 +38,20 @@ inline bool is_baked_for_architecture(const planning_input& input) {
   return regions_for(input).is_own_architecture;
 }
 
+/// The dynamic shared bytes of the first candidate that the work allows, by which a tuner tells
+/// problems of one size apart. Resources are left out, since the candidate may not be loaded.
+BLOCKFIT_OUT_OF_LINE inline std::int64_t first_dynamic_bytes(const planning_input& input) {
+  for (const candidate_profile& each : input.profile.candidates) {
+    if (!each.spec->is_compiled()) continue;
+    candidate_profile unloaded = each;
+    unloaded.resources = {};
+    unloaded.standing_obstacle = obstacle::none;
+    if (fit found; fit_request(input.profile, unloaded, input.work, found) == obstacle::none)
+      return found.request.dynamic_bytes;
+  }
+  return 0;
+}
+
 /// The first region from `first` on that holds the size, and whose candidate is allowed; or null.
 BLOCKFIT_OUT_OF_LINE inline const baked_row* next_region(const planning_input& input,
                                                          const extent& size, index_range allowed,
@@ -47,7 +61,8 @@ BLOCKFIT_OUT_OF_LINE inline const baked_row* next_region(const planning_input& i
   if (regions.other_sm_count != 0) x = x * regions.other_sm_count / input.profile.device.sm_count;
   for (const baked_row* row = first; row != regions.rows + regions.count; ++row) {
     if (x <= row->x && static_cast<double>(size.y) <= row->y &&
-        static_cast<double>(size.z) <= row->z && allowed.holds(row->index))
+        static_cast<double>(size.z) <= row->z && allowed.holds(row->index) &&
+        (row->dynamic_bytes == INT64_MAX || first_dynamic_bytes(input) <= row->dynamic_bytes))
       return row;
   }
   return nullptr;

@@ -54,9 +54,12 @@ BLOCKFIT_COLD inline void take_baked_regions(table_profile& profile, const baked
   };
   for (const baked_region& region : map.regions) {
     if (gpu_of(region) != nearest) continue;
-    taken.rows[taken.count++] = {bound_of(region.x), bound_of(region.y), bound_of(region.z),
+    taken.rows[taken.count++] = {bound_of(region.x),
+                                 bound_of(region.y),
+                                 bound_of(region.z),
                                  source.index_of(region.kept),
-                                 least_share_of_occupancy * region.occupancy_percent / 100};
+                                 least_share_of_occupancy * region.occupancy_percent / 100,
+                                 region.dynamic_bytes};
   }
 }
 

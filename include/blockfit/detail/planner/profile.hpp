@@ -94,7 +94,8 @@ struct baked_row {
   double y;
   double z;
   std::size_t index;
-  double least_occupancy;  ///< below which it is passed over
+  double least_occupancy;      ///< below which it is passed over
+  std::int64_t dynamic_bytes;  ///< the most, by `first_dynamic_bytes`; INT64_MAX for any
 };
 
 /// A baked table's regions for one kind of work, from the GPU that is nearest to the device.
