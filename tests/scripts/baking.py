@@ -100,9 +100,16 @@ class Baked:
 
     def regions(self) -> list[str]:
         """As in '256:4 0 0 rows 512 any any', where the zeros are the table and the GPU."""
-        found = re.findall(r'^ +\{(\d+, \d+, "\w+"(?:, [\w:]+){3}), (\d+), \d+(?:, \d+)?\},', self.header, re.MULTILINE)
+        found = re.findall(
+            r'^ +\{(\d+, \d+, "\w+"(?:, [\w:]+){3}), (\d+), \d+(?:, \d+)?\},', self.header, re.MULTILINE
+        )
         return [
-            " ".join([":".join(self.rows()[int(row)][1:]), *re.findall(r"\w+", rest.replace("blockfit::any_size", "any"))])
+            " ".join(
+                [
+                    ":".join(self.rows()[int(row)][1:]),
+                    *re.findall(r"\w+", rest.replace("blockfit::any_size", "any")),
+                ]
+            )
             for rest, row in found
         ]
 
@@ -113,7 +120,9 @@ class Baked:
         """Of the first table, GPU and kind of work."""
         for region in self.regions():
             label, *_, x, y, z = region.split()
-            if all(bound == "any" or size <= int(bound) for size, bound in zip(sizes, (x, y, z), strict=False)):
+            if all(
+                bound == "any" or size <= int(bound) for size, bound in zip(sizes, (x, y, z), strict=False)
+            ):
                 return label
         raise AssertionError(f"no region holds {sizes}")
 

@@ -1,6 +1,7 @@
 """What blockfit-bake keeps, passes over and refuses."""
 
 import itertools
+import os
 import random
 import re
 import xml.etree.ElementTree as ET
@@ -67,6 +68,25 @@ class Pruning(Baking):
         for size, times in enumerate(problems, 1):
             pick = next(row[0] for row in regions if row[4] == "any" or size <= int(row[4]))
             self.assertLessEqual(times[pick], 1020)
+
+    def test_many_lambdas_bake_in_a_time_that_is_proportional_to_their_number(self) -> None:
+        def seconds(count: int) -> float:
+            times = ",".join(f"{32 * n}:1@{1000 * n}" for n in range(1, 33))
+            lines = []
+            for n in range(count):
+                names = {
+                    "kernel": f"each[f#{n}]",
+                    "table": f"each<_, f::{{lambda()#{n}}}>",
+                    "code": f"{n:016}",
+                }
+                lines += [result(9, times, **names), mark("passed", "32:1", **names)]
+            before = os.times().children_user
+            baked = self.bake([f'{line} cases=""' for line in lines])
+            self.assertIn(f"kept 1 candidate for {count} problems", baked.summary)
+            self.assertNotIn("never checked", baked.summary)
+            return os.times().children_user - before
+
+        self.assertLess(seconds(4000), 16 * seconds(500) + 0.2)
 
     def test_a_limit_loses_as_little_as_it_can_and_admits_what_is_unknown(self) -> None:
         self.assertIn("worst loss 4.0%\n  256:1 (3", self.bake(THREE, "--max-candidates=1").summary)
@@ -147,7 +167,12 @@ class Untuned(Baking):
         self.assertIn(baked.pick(2**12), ("256:4", "256:1"))
         self.assertRegex(baked.summary, r"\(for sizes that were not tuned\)")
         self.assertEqual(self.bake(lines, "--max-candidates=1").kept(), {"256:16"})
-        self.assertIn("warning: no built= line", self.bake(lines[1:]).summary)
+        self.assertRegex(self.bake(lines[1:]).summary, "warning: .* because no built= line")
+        for given, cause in (
+            ({"sm_threads": "0"}, "no valid table or GPU"),
+            ({"values": "256:" + ",".join(map(str, range(4097)))}, "over 4096 points"),
+        ):
+            self.assertIn(cause, self.bake([built(ITEMS, **given), lines[1]]).summary)
 
     def test_one_that_wins_nowhere_serves_between_two_that_do(self) -> None:
         baked = self.bake(
@@ -272,6 +297,13 @@ class Checks(Baking):
         self.assertEqual(self.bake(lines, "--table=float").kept(), {"64:1"})
         self.assertEqual(self.bake([lines[0], mark("failed", "64:1", kernel="other")]).kept(), {"64:1"})
 
+    def test_an_untuned_kernel_that_failed_is_flagged_under_any_of_its_names(self) -> None:
+        lines = [mark("failed", "64:1", kernel="ns::gemm")]
+        for name in ("--kernel=gemm", "--kernel=ns::gemm", "--allow-untuned=gemm", "--name=ns_gemm"):
+            summary = self.bake(lines, "--allow-untuned", name).summary
+            self.assertIn("warning: ns::gemm is not baked, so it still has 64:1", summary)
+        self.assertNotIn("warning", self.bake(lines, "--allow-untuned", "--kernel=sum").summary)
+
     def test_it_lists_what_was_never_checked(self) -> None:
         self.assertIn("never checked: 512:1\n", self.bake([*THREE, mark("passed", "128:1")]).summary)
         self.assertNotIn("never checked", self.bake([*THREE, mark("passed", "128:1,512:1")]).summary)
@@ -373,7 +405,10 @@ class Selecting(Baking):
         self.assertEqual(self.bake(keyed, "--key", '50% "hot"').kept(), {"32:1"})
         self.assertEqual(self.bake(keyed, "--key=50%25 %22hot%22").kept(), {"32:1"})
         h20 = "NVIDIA H20, sm_90, 78 SMs"
-        gpus = [result(9, f"{size}:1@9", gpu=gpu) for size, gpu in ((64, H100), (32, H200), (96, A100), (128, h20))]
+        gpus = [
+            result(9, f"{size}:1@9", gpu=gpu)
+            for size, gpu in ((64, H100), (32, H200), (96, A100), (128, h20))
+        ]
         self.assertEqual(self.bake(gpus).picks(), ["96:1", "64:1", "32:1", "128:1"])
         self.assertEqual(self.bake(gpus, "--gpu=h200", "--gpu=sm_80").picks(), ["96:1", "32:1"])
         for name in (h20, "NVIDIA H20"):
@@ -381,7 +416,9 @@ class Selecting(Baking):
 
     def test_messages_stay_short_and_options_accept_what_they_print(self) -> None:
         lines = [
-            result(9, f"{32 + place}:1@9", table=f"gemm<_, _>({'long_type, ' * 40}{place})", code=f"{place:016}")
+            result(
+                9, f"{32 + place}:1@9", table=f"gemm<_, _>({'long_type, ' * 40}{place})", code=f"{place:016}"
+            )
             for place in range(30)
         ]
         said = run(program("BAKE"), self.file_of(lines), "--table=none", status=2).stderr
@@ -464,7 +501,8 @@ class Usage(Baking):
         )
 
     def test_help_and_version(self) -> None:
-        self.assertIn("--max-candidates", run(program("BAKE"), "--help").stdout)
+        indents = re.findall(r"^( *)-", run(program("BAKE"), "--help").stdout, re.MULTILINE)
+        self.assertEqual(set(indents), {"  "})
         self.assertRegex(run(program("BAKE"), "--version").stdout, r"^blockfit-bake \d+\.\d+\.\d+")
         self.assertIn("name a tuning file", run(program("BAKE"), status=2).stderr)
 
@@ -519,16 +557,20 @@ class Usage(Baking):
             self.assert_refused(rf"rules of fit \({rule}\).*--unchecked", lines, "--plain")
             self.assertIn("gemm_pick(", self.bake(lines, "--plain", "--unchecked").header)
         plain = result(9, "64:1@9", rules="prefer")
-        self.assertIn("gemm_pick(", self.bake([plain, mark("needed", "32:1") + " rules=none"], "--plain").header)
+        self.assertIn(
+            "gemm_pick(", self.bake([plain, mark("needed", "32:1") + " rules=none"], "--plain").header
+        )
         self.assert_refused(r"\(where\)", [plain, mark("needed", "32:1") + " rules=where"], "--plain")
         for lines in ([old_result(9, "64")], [plain, mark("needed", "32:1")]):
             self.assert_refused("do not say whether.*--unchecked", lines, "--plain")
 
     def test_plain_names_tell_signs_and_tables_apart(self) -> None:
         lines = [
-            result(9, "64:1@9", kernel=f"fft[{case}]", member=f"{place}/2") for place, case in enumerate((-1, 1))
+            result(9, "64:1@9", kernel=f"fft[{case}]", member=f"{place}/2")
+            for place, case in enumerate((-1, 1))
         ]
         lines += [result(9, "64:1@9", kernel=f"each[{name}]") + f' named="{name}" cases=""' for name in "ab"]
         self.assertEqual(
-            re.findall(r"(\w+)_pick\(", self.bake(lines, "--plain").header), ["each_a", "each_b", "fft_minus_1", "fft_1"]
+            re.findall(r"(\w+)_pick\(", self.bake(lines, "--plain").header),
+            ["each_a", "each_b", "fft_minus_1", "fft_1"],
         )

@@ -224,7 +224,9 @@ class Headers(Baking):
             "-o",
             self.folder / "tables",
         )
-        self.assertEqual(sorted(run(self.folder / "tables").stdout.split("|")[:-1]), sorted([*HOSTILE[:4], "é7"]))
+        self.assertEqual(
+            sorted(run(self.folder / "tables").stdout.split("|")[:-1]), sorted([*HOSTILE[:4], "é7"])
+        )
 
     def test_the_library_reads_old_and_new_tables_and_picks_as_the_plain_header_does(self) -> None:
         self.write("hostile.hpp", self.bake(hostile_lines()).header)

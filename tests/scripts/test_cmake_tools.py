@@ -138,7 +138,10 @@ class Tools(InFolder):
             "blockfit_bake(app new.tuning KERNEL two PLOT two.svg)\n"
         )
         first, second = sorted(self.calls(lines))
-        self.assertEqual(self.untuned_in([first, second]), [["--allow-untuned", "--allow-untuned=one"], ["--allow-untuned"]])
+        self.assertEqual(
+            self.untuned_in([first, second]),
+            [["--allow-untuned", "--allow-untuned=one"], ["--allow-untuned"]],
+        )
         self.assertIn("--plot=two.svg", second)
 
     def test_what_cannot_arrive_as_written_is_refused(self) -> None:

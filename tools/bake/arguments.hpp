@@ -17,12 +17,12 @@ constexpr char usage[] = R"(usage: blockfit-bake FILE... [options]
 Writes a header with a few candidates that come close to the best at the tuned sizes and around
 them, and which to use for which GPU and size. It needs no GPU.
 
--o, --output FILE     the header; without it, the standard output
+  -o, --output FILE     the header; without it, the standard output
   --within PERCENT      the loss to allow on each problem; 2% by default
   --max-candidates N    choose at most N for each table, and lose as little as that allows
   --keep [NAME=]256:4   also keep this candidate (*)
   --name NAME           what the header calls the kernel
-    --allow-untuned[=NAME]
+  --allow-untuned[=NAME]
                         a missing file is no error, and a --kernel or NAME without results
                         keeps its whole table (*)
   --plot FILE           also draw which candidate serves which size, as SVG

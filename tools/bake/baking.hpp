@@ -29,9 +29,9 @@ inline std::map<std::string, std::set<point>> read_keeps(const text_list& keeps,
     };
     if (meant.empty() && std::any_of(untuned.begin(), untuned.end(), is_it)) continue;
     if (meant.empty()) refuse_name(current, name, "--keep");
-    if (all_of(meant, kernel_of).size() > 1) {
+    if (distinct_texts(meant, kernel_of).size() > 1) {
       throw refusal{"--keep {} could be for any of {}. Write it as NAME={}, or add --kernel.",
-                    {values, quoted_list(all_of(meant, kernel_of)), values}};
+                    {values, quoted_list(distinct_texts(meant, kernel_of)), values}};
     }
     if (candidate.size() != meant.front()->table.axes.size()) {
       throw refusal{"--keep {} does not match the axes of {}. Its candidates are like {}.",

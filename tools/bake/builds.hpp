@@ -57,6 +57,49 @@ inline bool is_of_table(const record& facts, const table_records& table) {
           detail::merge_signatures(pattern, own.signature.c_str()));
 }
 
+/// Finds a record's table without trying each of a member's, which may be thousands of lambdas.
+class table_finder {
+ public:
+  explicit table_finder(const member_records& tables) : tables_{tables} {}
+
+  /// The place of the first table that the record is of; the number of tables if there is none.
+  std::size_t find(const record& facts) {
+    while (all_.size() < tables_.size()) add(all_.size());
+    std::size_t first = tables_.size();
+    const auto search = [&](const index_list& places) {
+      const auto found = std::find_if(places.begin(), places.end(), [&](std::size_t place) {
+        return is_of_table(facts, tables_[place]);
+      });
+      if (found != places.end()) first = std::min(first, *found);
+    };
+    const detail::table_id& id = facts.table;
+    search(by_given_[id.given]);
+    if (!id.given.empty() && !id.signature.empty()) return first;
+    search(lambdas_[id.name]);
+    search(lambdas_[id.signature]);
+    if (first == tables_.size() && (facts.is_baked || !is_named_after_lambda(id))) search(all_);
+    return first;
+  }
+
+ private:
+  static bool is_named_after_lambda(const detail::table_id& id) {
+    return id.given.empty() && contains(id.name, "#");
+  }
+
+  void add(std::size_t place) {
+    all_.push_back(place);
+    const detail::table_id& id = tables_[place].newest->table;
+    if (!is_named_after_lambda(id)) return by_given_[id.given].push_back(place);
+    lambdas_[id.name].push_back(place);
+    lambdas_[id.signature].push_back(place);
+  }
+
+  const member_records& tables_;  ///< which may grow
+  index_list all_;
+  std::map<std::string, index_list> lambdas_;   ///< those named after one, by name and by signature
+  std::map<std::string, index_list> by_given_;  ///< the others
+};
+
 inline std::string older_build(const record& newest, const record& other) {
   if (other.table.signature.empty() && newest.table.signature.empty()) {
     throw refusal{
@@ -108,23 +151,16 @@ inline void keep_newest_builds(table_records& table, omissions& omitted) {
 inline member_records tables_of(const record_list& records, omissions& omitted) {
   member_records tables;
   std::map<text_list, std::size_t> known;
-  std::map<std::string, index_list> by_given;
+  table_finder finder{tables};
   for (const record* each : records) {
     const detail::table_id& id = each->table;
     const text_list key{id.name, id.given, id.signature,
                         id.signature.empty() ? detail::hash_text(each->code) : ""};
     const auto [place, is_new] = known.try_emplace(key, tables.size());
     if (is_new) {
-      index_list& others = by_given[id.given];
-      const auto found = std::find_if(others.begin(), others.end(), [&](std::size_t other) {
-        return is_of_table(*each, tables[other]);
-      });
-      if (found != others.end() || (id.signature.empty() && !tables.empty())) {
-        place->second = found != others.end() ? *found : 0;
-      } else {
-        others.push_back(tables.size());
-        tables.push_back({each});
-      }
+      place->second = finder.find(*each);
+      if (id.signature.empty() && place->second == tables.size()) place->second = 0;
+      if (place->second == tables.size()) tables.push_back({each});
     }
     tables[place->second].times.push_back(each);
     tables[place->second].codes.insert(each->code);

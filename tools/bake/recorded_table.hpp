@@ -34,6 +34,8 @@ class recorded_table {
   record_list times;
   std::map<point, std::size_t> indices;  ///< of the candidates that are known, and can run
   std::optional<detail::estimator> estimates;
+  const char* why_no_profile =
+      "no built= line describes the table. Tune again, even briefly, to add one";
 
   std::size_t count() const { return count_; }
 
@@ -70,6 +72,9 @@ class recorded_table {
       axes.push_back({values.data(), values.size()});
       points *= static_cast<double>(values.size());
     }
+    why_no_profile = points > most_points
+                         ? "the table has over 4096 points. Add what is needed with --keep"
+                         : "the built= line describes no valid table or GPU. Tune again";
     if (points > most_points || newest.threads_per_sm == 0 ||
         detail::device_of(newest.gpu).sm_count == 0)
       return false;

@@ -34,9 +34,9 @@ void pass_over(record_list& records, omissions& omitted, Reason reason_against) 
   records.erase(std::remove_if(records.begin(), records.end(), is_out), records.end());
 }
 
-/// Of those that are timed.
+/// Of the records that are timed.
 template <class Text>
-std::set<std::string> all_of(const record_list& records, Text text_of) {
+std::set<std::string> distinct_texts(const record_list& records, Text text_of) {
   std::set<std::string> texts;
   for (const record* each : records) {
     if (is_timed(each)) texts.insert(text_of(*each));
@@ -64,7 +64,7 @@ inline record_list records_called(const record_list& records, const std::string&
       partial.push_back(each);
   }
   const record_list& found = std::any_of(whole.begin(), whole.end(), is_timed) ? whole : partial;
-  const std::set<std::string> kernels = all_of(found, kernel_of);
+  const std::set<std::string> kernels = distinct_texts(found, kernel_of);
   if (kernels.size() > 1) {
     throw refusal{"{} \"{}\" could be any of {}. Give the whole name.",
                   {option, shown(name), quoted_list(kernels)}};
@@ -78,7 +78,7 @@ inline record_list records_called(const record_list& records, const std::string&
     return contains(name, "[") ? each.table.name : kernel_of(each);
   };
   throw refusal{"{} \"{}\" has no results to bake. These have: {}.",
-                {option, shown(name), quoted_list(all_of(records, name_of))}};
+                {option, shown(name), quoted_list(distinct_texts(records, name_of))}};
 }
 
 /// An option that selects records by one of their texts. A value that is a whole text, as it is or
@@ -103,8 +103,9 @@ class filter {
       if (has_any(is_whole_.back())) continue;
       throw refusal{
           "no result matches {} \"{}\". There are: {}.",
-          {option_, shown(value),
-           quoted_list(all_of(records, [&](const record& each) { return texts_(each).back(); }))}};
+          {option_, shown(value), quoted_list(distinct_texts(records, [&](const record& each) {
+             return texts_(each).back();
+           }))}};
     }
     pass_over(records, omitted, [&](const record& each) {
       return admits(each) ? ""
@@ -228,7 +229,7 @@ inline selection select_records(const record_list& all, const request& asked, om
     chosen.untuned.push_back(name);
   }
 
-  const std::set<std::string> tuned = all_of(records, kernel_of);
+  const std::set<std::string> tuned = distinct_texts(records, kernel_of);
   for (const record* each : records) {
     if (tuned.count(kernel_of(*each)) != 0) chosen.by_kernel[kernel_of(*each)].push_back(each);
   }

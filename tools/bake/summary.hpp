@@ -19,12 +19,12 @@ struct tally {
   double worst = 0;
   double untuned_loss = 0;
   double untuned_weight = 0;
-  bool lacks_builds = false;
+  const char* why_no_profile = nullptr;  ///< of any chart that has none
   bool has_where = false;
 
   explicit tally(const baked_member& member) {
     for (const baked_chart& each : member.charts) {
-      lacks_builds = lacks_builds || each.source->profile() == nullptr;
+      if (each.source->profile() == nullptr) why_no_profile = each.source->why_no_profile;
       has_where = has_where || (each.rules & detail::where_rule) != 0;
       for (const sample& at : each.samples) add(at, choice_for(each.regions, at));
     }
@@ -112,14 +112,15 @@ inline text_list cautions(const baked_member& member, const request& asked) {
     if (!kept.is_checked) unchecked.push_back(kept.values);
     if (kept.reason != nullptr) ++required;
   }
+  const bool has_profiles = all.why_no_profile == nullptr;
   text_list lines;
   const auto add = [&](bool applies, const char* pattern, const std::string& value = {}) {
     if (applies) lines.push_back(format(pattern, {value}));
   };
-  add(!all.lacks_builds && all.untuned_weight > 0,
+  add(has_profiles && all.untuned_weight > 0,
       "expected loss at the sizes around them: {} on average",
       percent(std::expm1(all.untuned_loss / std::max(all.untuned_weight, 1e-9))));
-  add(all.has_where && !all.lacks_builds,
+  add(all.has_where && has_profiles,
       "the fallbacks for its where are a guess: test odd sizes, and --keep what they need");
   add(!unchecked.empty(), "never checked: {}", listed(unchecked, label));
   add(!member.failed.empty(), "failed a check, so not kept: {}", listed(member.failed, label));
@@ -130,9 +131,10 @@ inline text_list cautions(const baked_member& member, const request& asked) {
       counted(all.unfinished, "problem"));
   add(all.winners_only > 0, "only the winner is stored, for {}",
       counted(all.winners_only, "problem"));
-  add(all.lacks_builds,
-      "warning: no built= line describes the candidates, so none is kept for other sizes, or as a "
-      "fallback for a where, a taller grid or a smaller GPU. Tune again, even briefly, to add one");
+  add(!has_profiles,
+      "warning: no candidate is kept for other sizes, or as a fallback for a where, a taller grid "
+      "or a smaller GPU, because {}",
+      has_profiles ? "" : all.why_no_profile);
   add(!member.is_proven, "the search was cut short, so fewer candidates may do");
   return lines;
 }
@@ -142,18 +144,27 @@ inline std::set<std::string> unbaked_verdicts(const std::vector<baked_kernel>& k
                                               const std::map<std::string, record_list>& verdicts,
                                               const request& asked) {
   std::set<std::string> baked;
-  for (const baked_kernel& kernel : kernels) baked.insert(kernel.name);
+  text_list untuned;
+  for (const baked_kernel& kernel : kernels) {
+    baked.insert(kernel.name);
+    if (kernel.members.empty()) untuned.push_back(kernel.name);
+  }
   std::set<std::string> lines;
   for (const auto& [name, marks] : verdicts) {
     for (const record* each : marks) {
-      const bool is_in_header = baked.count(kernel_of(*each)) != 0;
+      const std::string kernel = kernel_of(*each);
+      const bool is_in_header =
+          baked.count(kernel) != 0 ||
+          std::any_of(untuned.begin(), untuned.end(), [&](const std::string& given) {
+            return detail::is_called(kernel, given) || identifier_for(kernel, "kernel") == given;
+          });
       if (is_in_header && each->kind == record_kind::failed && !asked.is_plain) {
         lines.insert(format("warning: {} is not baked, so it still has {}, which failed a check",
                             {shown(name), listed(each->candidates, [](const auto& failed) {
                                return label(failed.candidate);
                              })}));
       } else if (!is_in_header && asked.kernels.empty()) {
-        lines.insert(format("{}: no results, so it is not baked", {shown(kernel_of(*each))}));
+        lines.insert(format("{}: no results, so it is not baked", {shown(kernel)}));
       }
     }
   }

@@ -21,7 +21,9 @@ class verdicts {
     std::set<std::uint64_t> current;
     std::set<std::uint64_t> dated;
     std::set<std::string> sources;
+    std::map<std::string, std::size_t> by_signature;
     for (const table_records& table : tables) {
+      by_signature.emplace(table.newest->table.signature, codes_.size());
       std::set<std::uint64_t>& codes = codes_.emplace_back();
       for (const record* each : table.times) {
         codes.insert(each->code);
@@ -30,10 +32,15 @@ class verdicts {
       current.insert(codes.begin(), codes.end());
       dated.insert(table.codes.begin(), table.codes.end());
     }
+    table_finder finder{tables};
     for (const record* each : marks) {
       const bool is_current = current.count(each->code) != 0;
       const bool is_alike = are_alike(each->table.axes, axes_);
-      const verdict found{each, table_of(*each, tables), is_current};
+      verdict found{each, finder.find(*each), is_current};
+      // Such a table has been named or renamed since.
+      if (const auto same = by_signature.find(each->table.signature);
+          found.table == tables.size() && same != by_signature.end())
+        found.table = same->second;
       const bool is_foreign = !selected.admits(*each) ||
                               (found.table == tables.size() && !is_alike) ||
                               (is_private(*each) && sources.count(each->source) == 0);
@@ -69,21 +76,16 @@ class verdicts {
     bool is_current;
   };
 
-  static std::size_t table_of(const record& facts, const member_records& tables) {
-    const auto is_it = [&](const table_records& table) {
-      return facts.table.signature == table.newest->table.signature || is_of_table(facts, table);
-    };
-    return static_cast<std::size_t>(std::find_if(tables.begin(), tables.end(), is_it) -
-                                    tables.begin());
-  }
-
   void take(const verdict& found) {
     const record& facts = *found.facts;
     for (const detail::candidate_record& each : facts.candidates) {
       if (facts.kind == record_kind::failed)
         failures_.emplace_back(detail::point_pattern{each.candidate, facts.table.axes, axes_},
                                found);
-      if (facts.kind == record_kind::passed) passes_.emplace(each.candidate, found);
+      if (facts.kind == record_kind::passed) {
+        passes_.emplace(each.candidate, found);
+        passed_in_.emplace(facts.code, each.candidate);
+      }
       if (facts.kind == record_kind::needed) needed.insert(each.candidate);
     }
     if (facts.kind == record_kind::needed && needed_rules)
@@ -106,16 +108,15 @@ class verdicts {
 
   /// In how many of these builds it has passed.
   std::size_t count_passes(const std::set<std::uint64_t>& codes, const point& candidate) const {
-    std::set<std::uint64_t> passed;
-    for (auto [at, end] = passes_.equal_range(candidate); at != end; ++at) {
-      if (codes.count(at->second.facts->code) != 0) passed.insert(at->second.facts->code);
-    }
-    return passed.size();
+    std::size_t count = 0;
+    for (const std::uint64_t code : codes) count += passed_in_.count({code, candidate});
+    return count;
   }
 
   text_list axes_;
   std::vector<std::set<std::uint64_t>> codes_;  ///< of each table's baked times
   std::multimap<point, verdict> passes_;
+  std::set<std::pair<std::uint64_t, point>> passed_in_;  ///< the same, by code
   std::vector<std::pair<detail::point_pattern, verdict>> failures_;
 };
 
