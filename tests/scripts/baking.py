@@ -72,7 +72,8 @@ def built(candidates: dict[str, str], **given: str) -> str:
     def build(text: str) -> str:
         threads, tile, shared = [*text.split("/"), "0"][:3]
         count = math.prod(map(int, threads.split("x")))
-        return f"{threads}/{tile}/0/0/32/{shared}/0/1024/{min(2048 // count, 32, 233472 // (int(shared) + 1024))}"
+        blocks = min(2048 // count, 32, 233472 // (int(shared) + 1024))
+        return f"{threads}/{tile}/0/0/32/{shared}/0/1024/{blocks}"
 
     axes = zip(*(map(int, label.split(":")) for label in candidates), strict=True)
     fields = TABLE | {

@@ -192,7 +192,7 @@ inline void refuse_mixtures(const std::vector<member_records>& members) {
 
 /// The newest comes first. None are left if only an older declaration has times.
 inline std::vector<member_records> members_of(record_list records, omissions& omitted) {
-  std::stable_sort(records.begin(), records.end(), [](const record* a, const record* b) {
+  sort_stably(records, [](const record* a, const record* b) {
     return std::tuple{a->is_baked, a->table.signature.empty(), b->date_ms} <
            std::tuple{b->is_baked, b->table.signature.empty(), a->date_ms};
   });

@@ -118,9 +118,8 @@ class keeper {
 
   /// Each need takes, of its options that meet the most needs, the cheapest.
   void add_fallbacks() {
-    std::stable_sort(needs_.begin(), needs_.end(), [](const need& a, const need& b) {
-      return a.options.size() < b.options.size();
-    });
+    sort_stably(needs_,
+                [](const need& a, const need& b) { return a.options.size() < b.options.size(); });
     for (const need& each : needs_) {
       if (is_met(each)) continue;
       const index_list met = needs_met_by_each();

@@ -147,8 +147,7 @@ class member_baker {
     for (const auto& [number, reason] : chosen)
       member_.kept.push_back(
           {points_[number], number, uses[number], reason, marks_.has_passed(points_[number])});
-    std::stable_sort(member_.kept.begin(), member_.kept.end(),
-                     [](const auto& a, const auto& b) { return a.problems > b.problems; });
+    sort_stably(member_.kept, [](const auto& a, const auto& b) { return a.problems > b.problems; });
   }
 
   const verdicts& marks_;

@@ -26,14 +26,14 @@ class recorded_table {
     // A baked build alone does not describe what a whole one has timed.
     if (builds.empty() || builds.front()->is_baked != times.front()->is_baked || !rebuild(builds))
       list_timed();
-    estimates.emplace(profile_.get(), count_, finder(), gpu);
+    estimates = std::make_unique<detail::estimator>(profile_.get(), count_, finder(), gpu);
   }
   recorded_table(const recorded_table&) = delete;
   recorded_table& operator=(const recorded_table&) = delete;
 
   record_list times;
   std::map<point, std::size_t> indices;  ///< of the candidates that are known, and can run
-  std::optional<detail::estimator> estimates;
+  std::unique_ptr<detail::estimator> estimates;
   const char* why_no_profile =
       "no built= line describes the table. Tune again, even briefly, to add one";
 

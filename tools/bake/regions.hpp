@@ -143,7 +143,7 @@ class region_finder {
     cut best;
     for (std::size_t side = 0; side <= bytes_side; ++side) {
       const auto size_at = [&](std::size_t place) { return side_of(*samples[place]->at, side); };
-      std::stable_sort(samples.begin(), samples.end(), [&](const regrets* a, const regrets* b) {
+      sort_stably(samples, [&](const regrets* a, const regrets* b) {
         return side_of(*a->at, side) < side_of(*b->at, side);
       });
       const std::vector<double> below = running_losses(samples.begin(), samples.end());

@@ -3,6 +3,7 @@
 #include <blockfit/detail/records/record.hpp>
 #include <blockfit/detail/support/text.hpp>
 #include <cstddef>
+#include <list>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,14 @@ using record_list = std::vector<const record*>;
 using index_list = std::vector<std::size_t>;
 
 using text_list = std::vector<std::string>;
+
+/// libstdc++ 12's `std::stable_sort` calls a deprecated function, of which clang warns.
+template <class Item, class Less>
+void sort_stably(std::vector<Item>& items, Less is_less) {
+  std::list<Item> sorted(items.begin(), items.end());
+  sorted.sort(is_less);
+  items.assign(sorted.begin(), sorted.end());
+}
 
 /// Bad input. The message gives the cause, and what to do.
 struct refusal : std::runtime_error {

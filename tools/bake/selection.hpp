@@ -170,8 +170,8 @@ inline void apply_filters(record_list& records, const request& asked, filter& ta
       .apply(records, omitted);
 }
 
-/// The builds that were timed, but never in an ordinary run.
-inline std::set<std::uint64_t> unusual_codes(const record_list& records) {
+/// A build that was timed, but never in an ordinary run, is not the one that ships.
+inline record_list without_needs_of_debug_builds(record_list records) {
   std::set<std::uint64_t> codes;
   for (const record* each : records) {
     if (is_timed(each) && each->mode != detail::run_mode::ordinary) codes.insert(each->code);
@@ -179,7 +179,11 @@ inline std::set<std::uint64_t> unusual_codes(const record_list& records) {
   for (const record* each : records) {
     if (is_timed(each) && each->mode == detail::run_mode::ordinary) codes.erase(each->code);
   }
-  return codes;
+  const auto is_out = [&](const record* each) {
+    return each->kind == record_kind::needed && codes.count(each->code) != 0;
+  };
+  records.erase(std::remove_if(records.begin(), records.end(), is_out), records.end());
+  return records;
 }
 
 inline selection select_records(const record_list& all, const request& asked, omissions& omitted) {
@@ -193,11 +197,8 @@ inline selection select_records(const record_list& all, const request& asked, om
          return contains(without_blanks(table), without_blanks(text));
        }}};
   record_list records;
-  const std::set<std::uint64_t> unshipped = unusual_codes(all);
-  for (const record* each : all) {
-    if (each->kind == record_kind::needed && unshipped.count(each->code) != 0) continue;
+  for (const record* each : without_needs_of_debug_builds(all))
     (each->is_verdict() ? chosen.verdicts[member_of(*each)] : records).push_back(each);
-  }
   const auto has_times = [&] { return std::any_of(records.begin(), records.end(), is_timed); };
   if (!has_times() && !asked.allows_untuned)
     throw refusal{"there are no results to bake. Tune the program first, or add --allow-untuned."};
