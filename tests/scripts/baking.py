@@ -72,7 +72,8 @@ def built(candidates: dict[str, str], **given: str) -> str:
     def build(text: str) -> str:
         threads, tile, shared = [*text.split("/"), "0"][:3]
         count = math.prod(map(int, threads.split("x")))
-        return f"{threads}/{tile}/0/0/32/{shared}/0/1024/{min(2048 // count, 32, 233472 // (int(shared) + 1024))}"
+        blocks = min(2048 // count, 32, 233472 // (int(shared) + 1024))
+        return f"{threads}/{tile}/0/0/32/{shared}/0/1024/{blocks}"
 
     axes = zip(*(map(int, label.split(":")) for label in candidates), strict=True)
     fields = TABLE | {
@@ -100,9 +101,16 @@ class Baked:
 
     def regions(self) -> list[str]:
         """As in '256:4 0 0 rows 512 any any', where the zeros are the table and the GPU."""
-        found = re.findall(r'^ +\{(\d+, \d+, "\w+", .*), (\d+), \d+\},', self.header, re.MULTILINE)
+        found = re.findall(
+            r'^ +\{(\d+, \d+, "\w+"(?:, [\w:]+){3}), (\d+), \d+(?:, \d+)?\},', self.header, re.MULTILINE
+        )
         return [
-            " ".join([":".join(self.rows()[int(row)][1:]), *re.findall(r"\w+", rest.replace("blockfit::any_size", "any"))])
+            " ".join(
+                [
+                    ":".join(self.rows()[int(row)][1:]),
+                    *re.findall(r"\w+", rest.replace("blockfit::any_size", "any")),
+                ]
+            )
             for rest, row in found
         ]
 
@@ -113,7 +121,9 @@ class Baked:
         """Of the first table, GPU and kind of work."""
         for region in self.regions():
             label, *_, x, y, z = region.split()
-            if all(bound == "any" or size <= int(bound) for size, bound in zip(sizes, (x, y, z), strict=False)):
+            if all(
+                bound == "any" or size <= int(bound) for size, bound in zip(sizes, (x, y, z), strict=False)
+            ):
                 return label
         raise AssertionError(f"no region holds {sizes}")
 

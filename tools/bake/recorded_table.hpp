@@ -26,14 +26,16 @@ class recorded_table {
     // A baked build alone does not describe what a whole one has timed.
     if (builds.empty() || builds.front()->is_baked != times.front()->is_baked || !rebuild(builds))
       list_timed();
-    estimates.emplace(profile_.get(), count_, finder(), gpu);
+    estimates = std::make_unique<detail::estimator>(profile_.get(), count_, finder(), gpu);
   }
   recorded_table(const recorded_table&) = delete;
   recorded_table& operator=(const recorded_table&) = delete;
 
   record_list times;
   std::map<point, std::size_t> indices;  ///< of the candidates that are known, and can run
-  std::optional<detail::estimator> estimates;
+  std::unique_ptr<detail::estimator> estimates;
+  const char* why_no_profile =
+      "no built= line describes the table. Tune again, even briefly, to add one";
 
   std::size_t count() const { return count_; }
 
@@ -52,11 +54,12 @@ class recorded_table {
     profile_.reset();
     indices.clear();
     for (const record* facts : times) {
-      indices.try_emplace(facts->best, indices.size());
+      indices.try_emplace(facts->best);
       for (const detail::candidate_record& each : facts->candidates)
-        indices.try_emplace(each.candidate, indices.size());
+        indices.try_emplace(each.candidate);
     }
-    count_ = indices.size();
+    count_ = 0;
+    for (auto& each : indices) each.second = count_++;
   }
 
   /// False if the records make no table.
@@ -69,6 +72,9 @@ class recorded_table {
       axes.push_back({values.data(), values.size()});
       points *= static_cast<double>(values.size());
     }
+    why_no_profile = points > most_points
+                         ? "the table has over 4096 points. Add what is needed with --keep"
+                         : "the built= line describes no valid table or GPU. Tune again";
     if (points > most_points || newest.threads_per_sm == 0 ||
         detail::device_of(newest.gpu).sm_count == 0)
       return false;
