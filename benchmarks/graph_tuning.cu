@@ -189,6 +189,7 @@ void measure(int width) {
   print("the slowest replay while learning, over untuned", slowest);
   print("the median one", usual);
   print("a settled replay, over a plain graph", over_plain);
+  std::fflush(stdout);
 }
 
 }  // namespace
@@ -196,6 +197,6 @@ void measure(int width) {
 
 int main() {
   return bench::run_on_gpu([] {
-    for (const int width : {512, 1024, 2048, 4096}) bench::measure(width);
+    for (const int width : {512, 1024, 2048}) bench::measure(width);
   });
 }

@@ -149,6 +149,8 @@ bench::recording measure(const bench::benchmark& kernel, const settings& asked,
         tuned.push_back(bench::run_tune(subject, record, asked.results));
       if (!asked.given.empty()) bench::run_given(subject, record, asked.given, settled);
       cases.push_back(record);
+    } catch (const bench::unsuited_size&) {
+      std::printf("%s %s: the kernel is not for such a size\n", kernel.name.c_str(), label.c_str());
     } catch (const std::exception& failure) {
       std::printf("%s %s FAILED: %s\n", kernel.name.c_str(), label.c_str(), failure.what());
       ++failures;

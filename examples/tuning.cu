@@ -1,6 +1,7 @@
-// Learning from real launches, measuring at once, keeping the results, and tuning for a graph.
+// Learning from real launches, measuring at once, keeping the results, and tuning graphs.
 // usage: tuning RESULTS_FILE
 #include <blockfit/tune.hpp>
+#include <blockfit/tuned_graph.hpp>
 #include <blockfit/warm_up.hpp>
 #include <iostream>
 
@@ -30,6 +31,28 @@ void learn_and_tune(const std::string& path) {
   // [end]
   example::expect_near(array.read(), std::vector<float>(n, 0), 0);
   std::cout << "\nEvery launch ran once, and " << winner.block_size() << " won the smaller size.\n";
+}
+
+void learn_in_a_graph() {
+  constexpr std::size_t n = 4'000'000;
+  const example::device_array<float> data{n};
+  cudaStream_t stream = cudaStreamPerThread;
+
+  // [tuned_graph]
+  const blockfit::tuner tuner{kernel};
+  const auto forward = [&] {
+    for (int layer = 0; layer < 32; ++layer)
+      tuner.launch(blockfit::elements(n), stream, data.data(), n);
+  };
+  blockfit::tuned_graph step{stream, forward};
+  for (int token = 0; token < 100; ++token) {
+    step.launch(stream);
+    example::check(cudaStreamSynchronize(stream));
+  }
+  std::cout << step.explain();
+  // [end]
+  if (!step.is_settled()) throw std::runtime_error{"the graph has not settled"};
+  example::expect_near(data.read(), std::vector<float>(n, 3200), 0);
 }
 
 void tune_then_capture() {
@@ -70,6 +93,7 @@ int main(int count, char** words) {
   }
   return example::run_on_gpu([&] {
     learn_and_tune(words[1]);
+    learn_in_a_graph();
     tune_then_capture();
   });
 }

@@ -31,6 +31,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
 }
 
 void set_up_n_body(problem& p, size s) {
+  if (s.x < s.y) throw unsuited_size{};
   const auto* bodies = reinterpret_cast<const float4*>(p.random_floats(s.x * 4));
   auto* out = p.output<float>(s.x);
   p.expect([=] __device__(index_t i) {

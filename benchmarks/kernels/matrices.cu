@@ -99,6 +99,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE) gemm(product m) {
 
 template <int ACROSS, int EACH, int STEP>
 void set_up_gemm(problem& p, size s) {
+  if (s.z % STEP != 0) throw unsuited_size{};
   const auto depth = static_cast<double>(s.z);
   p.per_item = {2 * depth,
                 4 * (1 + depth / static_cast<double>(s.x) + depth / static_cast<double>(s.y))};

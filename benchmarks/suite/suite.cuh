@@ -14,6 +14,9 @@ struct size {
   index_t z = 1;
 };
 
+/// Thrown by a set-up for a size that its kernel was not written for. A sweep passes over it.
+struct unsuited_size {};
+
 struct benchmark {
   std::string name;
   void (*set_up)(problem&, size);

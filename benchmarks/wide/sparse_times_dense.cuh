@@ -27,6 +27,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
 
 /// Features, rows, then the rows' mean length.
 inline void set_up_sparse_times_dense(problem& p, size s) {
+  if (s.x % 4 != 0) throw unsuited_size{};
   const sparse_matrix m = random_sparse_matrix(p, s.y, s.z);
   const float* in = p.signed_floats(s.x * s.y);
   auto* out = p.output<float>(s.x * s.y);

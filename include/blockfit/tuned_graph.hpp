@@ -11,7 +11,7 @@
 namespace blockfit {
 
 /// A CUDA graph whose replays teach the tuners that its launches went through, and that ends with
-/// their winners: docs/graphs.md. With no tuner, or none that is learning, it is a plain graph.
+/// their winners: docs/tuning.md. With no tuner, or none that is learning, it is a plain graph.
 /// Like one, it is for one thread at a time, and must end before its context does.
 ///
 ///     blockfit::tuned_graph step{stream, [&] { forward(stream); }};

@@ -247,7 +247,7 @@ TEST_CASE_FIXTURE(adding, "what a tuned_graph cannot swap runs as it was capture
   expect_plain([&] { kernel.launch(elements(n), stream, counts.data(), n, nullptr); }, "no tuner");
   expect_plain([&] { learner.best(elements(n)).launch(stream, counts.data(), n, nullptr); },
                "through a plan");
-  expect_plain([&] { add(elements(n).batch_invariant()); }, "batch-invariant");
+  expect_plain([&] { add(rows(n, 1).batch_invariant()); }, "batch-invariant");
   expect_plain([&] { add(elements(n).cooperative()); }, "cooperative");
   expect_plain([&] { add(elements(n).cluster(2)); }, "clusters");
   cudaGraphDeviceNode_t handle = nullptr;

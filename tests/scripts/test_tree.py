@@ -23,7 +23,7 @@ ARROWS: dict[str, set[str]] = {
     "explain": {"planner"},
     "search": {"support"},
     "records": {"space"},
-        "estimate": {"records", "planner"},
+    "estimate": {"records", "planner"},
     "timers": {"backend"},
     "tuning": {"binary", "dispatch", "estimate", "explain", "search", "timers"},
 }

@@ -48,7 +48,7 @@ class estimator {
     std::vector<double> errors = model;
     const double mean = mean_of(model);
     for (double& each : errors) each = model_weight * (1 - model_trust) * (each - mean);
-    std::vector<double> weights(count_, model_weight);
+    std::vector<double> weights(count_, double{model_weight});
     expectation expected{asked, 1, {}, {}};
     double all_weight = model_weight;
     double level = 0;

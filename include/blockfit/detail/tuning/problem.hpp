@@ -5,6 +5,7 @@
 #include <blockfit/detail/tuning/fitting.hpp>
 #include <blockfit/detail/tuning/ranking.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 // When two works are the same problem. Tuning files hold these hashes and classes, so a change here
