@@ -1,6 +1,7 @@
 """What blockfit-bake keeps, passes over and refuses."""
 
 import itertools
+import os
 import random
 import re
 import xml.etree.ElementTree as ET
@@ -68,6 +69,25 @@ class Pruning(Baking):
             pick = next(row[0] for row in regions if row[4] == "any" or size <= int(row[4]))
             self.assertLessEqual(times[pick], 1020)
 
+    def test_many_lambdas_bake_in_a_time_that_is_proportional_to_their_number(self) -> None:
+        def seconds(count: int) -> float:
+            times = ",".join(f"{32 * n}:1@{1000 * n}" for n in range(1, 33))
+            lines = []
+            for n in range(count):
+                names = {
+                    "kernel": f"each[f#{n}]",
+                    "table": f"each<_, f::{{lambda()#{n}}}>",
+                    "code": f"{n:016}",
+                }
+                lines += [result(9, times, **names), mark("passed", "32:1", **names)]
+            before = os.times().children_user
+            baked = self.bake([f'{line} cases=""' for line in lines])
+            self.assertIn(f"kept 1 candidate for {count} problems", baked.summary)
+            self.assertNotIn("never checked", baked.summary)
+            return os.times().children_user - before
+
+        self.assertLess(seconds(4000), 16 * seconds(500) + 0.2)
+
     def test_a_limit_loses_as_little_as_it_can_and_admits_what_is_unknown(self) -> None:
         self.assertIn("worst loss 4.0%\n  256:1 (3", self.bake(THREE, "--max-candidates=1").summary)
         baked = self.bake([*THREE, result(5, "32:1@10")], "--max-candidates=1")
@@ -97,8 +117,21 @@ class Pruning(Baking):
         lean = result(9, "32:1@100", dynamic="2^15", rules="shared", timed="1/1")
         baked = self.bake([lean, result(9, "64:1@100,32:1@150", rules="shared", timed="2/2")])
         self.assertEqual((baked.picks(), "worst loss 0.0%" in baked.summary), (["64:1", "32:1"], True))
-        baked = self.bake([result(9, "32:1@100,64:1@120", dynamic="2^15"), result(9, "64:1@100,32:1@150")])
-        self.assertEqual((baked.picks(), "worst loss 20.0%" in baked.summary), (["64:1"], True))
+
+    def test_problems_that_differ_in_dynamic_shared_bytes_keep_their_choices(self) -> None:
+        def bounds(*classes: str) -> list[tuple[str, str]]:
+            times = ("256:16@5000,256:4@90000,256:1@90000", "256:4@9000,256:16@90000,256:1@90000")
+            lines = [built(ITEMS)] + [
+                result(2**24, ns, dynamic=each, rules="shared", timed="3/3")
+                for ns, each in zip(times, classes, strict=True)
+            ]
+            baked = self.bake(lines, "--max-candidates=2")
+            self.assertRegex(baked.summary, r"(?s)worst loss 0.0%.*256:1 \(to tell dynamic shared bytes")
+            self.assertNotIn("worst loss 0.0%", self.bake(lines, "--plain", "--unchecked").summary)
+            return re.findall(r", 100, (\d+)\},  // (256:16)", baked.header)
+
+        self.assertEqual(set(bounds("0", "2^15")), {("16383", "256:16")})
+        self.assertEqual(set(bounds("2^14", "2^15")), {("24575", "256:16")})
 
     def test_each_kind_of_work_has_its_own_regions_and_sizes(self) -> None:
         lines = [
@@ -134,7 +167,12 @@ class Untuned(Baking):
         self.assertIn(baked.pick(2**12), ("256:4", "256:1"))
         self.assertRegex(baked.summary, r"\(for sizes that were not tuned\)")
         self.assertEqual(self.bake(lines, "--max-candidates=1").kept(), {"256:16"})
-        self.assertIn("warning: no built= line", self.bake(lines[1:]).summary)
+        self.assertRegex(self.bake(lines[1:]).summary, "warning: .* because no built= line")
+        for given, cause in (
+            ({"sm_threads": "0"}, "no valid table or GPU"),
+            ({"values": "256:" + ",".join(map(str, range(4097)))}, "over 4096 points"),
+        ):
+            self.assertIn(cause, self.bake([built(ITEMS, **given), lines[1]]).summary)
 
     def test_one_that_wins_nowhere_serves_between_two_that_do(self) -> None:
         baked = self.bake(
@@ -160,6 +198,30 @@ class Untuned(Baking):
         self.assertEqual(kept(lines, "1024x32768"), {"256:8": "for a taller grid"})
         stages = {"256:4": "256/256/200000", "256:2": "256/256/100000", "256:1": "256/256/40000"}
         self.assertEqual(kept(stages, "16777216"), {"256:1": "for a GPU with fewer resources"})
+        self.assertEqual(kept(lines, "1024x1"), {"256:8": "for a taller grid"})
+
+    def test_a_where_keeps_both_sides_of_a_switch_each_least_divisor_and_a_tall_odd_tile(self) -> None:
+        def added(*candidates: str, size: str = "12582912") -> set[str]:
+            """The first wins."""
+            builds = dict(each.split("@") for each in candidates)
+            times = ",".join(f"{label}@{9000 if place else 1000}" for place, label in enumerate(builds))
+            tuned = result(size, times, rules="where", timed=f"{len(builds)}/{len(builds)}")
+            baked = self.bake([built(builds), tuned], "--max-candidates=1")
+            self.assertIn("the fallbacks for its where are a guess", baked.summary)
+            return baked.kept() - {next(iter(builds))}
+
+        self.assertEqual(added("128:0@128/128", "128:1@128/128"), {"128:1"})
+        self.assertEqual(added("128:1@128/128", "128:4@128/512"), {"128:4"})
+        widths = [f"128:{width}@128/{128 * width}" for width in (4, 2, 3, 6)]
+        self.assertEqual(added(*widths), {"128:2", "128:3"})
+        self.assertEqual(added(*(f"{n}:1@{n}/{n}" for n in (256, 64, 96, 192))), {"64:1", "96:1"})
+        tiles = [f"{32 * y}:{x}@32x{y}/{32 * x}x{y}" for y in (16, 8, 2) for x in (4, 2, 1)]
+        self.assertEqual(added(*tiles, size="4096x4096"), {"64:1", "512:1"})
+
+    def test_one_fallback_meets_as_many_needs_as_it_can(self) -> None:
+        tiles = {"256:1": "256/256", "256:2": "32x8/32x8", "256:3": "32x8/32x8x4", "256:4": "32x8/32x1x4"}
+        tuned = result("999x999x999", "256:1@1000,256:2@1100,256:4@1100,256:3@9000", timed="4/4")
+        self.assertEqual(self.bake([built(tiles), tuned], "--max-candidates=1").kept(), {"256:1", "256:3"})
 
     def test_a_candidate_that_the_newest_build_lacks_is_not_kept(self) -> None:
         older = result(9, "96:1@5,256:4@9", gpu=A100, code=OTHER_CODE, date=EARLIER)
@@ -174,6 +236,9 @@ class Untuned(Baking):
         baked = self.bake(THREE, "--allow-untuned=gemm", "--allow-untuned=sum")
         self.assertEqual((baked.objects(), baked.header.count("not_tuned")), (["gemm", "sum"], 1))
         self.assertEqual(self.bake(missing, "--allow-untuned", "--name=own", "--gpu=H20").objects(), ["own"])
+        partly = ("--allow-untuned", "--kernel=gemm", "--kernel=scan")
+        self.assertEqual(self.bake(THREE, *partly, "--keep=scan=64").objects(), ["gemm", "scan"])
+        self.assert_refused('--keep "scam" has no results', THREE, *partly, "--keep=scam=64")
         self.assert_refused("Name them with --kernel", missing, "--allow-untuned")
         self.assert_refused("not for --plain", missing, "--allow-untuned=gemm", "--plain")
 
@@ -232,6 +297,13 @@ class Checks(Baking):
         self.assertEqual(self.bake(lines, "--table=float").kept(), {"64:1"})
         self.assertEqual(self.bake([lines[0], mark("failed", "64:1", kernel="other")]).kept(), {"64:1"})
 
+    def test_an_untuned_kernel_that_failed_is_flagged_under_any_of_its_names(self) -> None:
+        lines = [mark("failed", "64:1", kernel="ns::gemm")]
+        for name in ("--kernel=gemm", "--kernel=ns::gemm", "--allow-untuned=gemm", "--name=ns_gemm"):
+            summary = self.bake(lines, "--allow-untuned", name).summary
+            self.assertIn("warning: ns::gemm is not baked, so it still has 64:1", summary)
+        self.assertNotIn("warning", self.bake(lines, "--allow-untuned", "--kernel=sum").summary)
+
     def test_it_lists_what_was_never_checked(self) -> None:
         self.assertIn("never checked: 512:1\n", self.bake([*THREE, mark("passed", "128:1")]).summary)
         self.assertNotIn("never checked", self.bake([*THREE, mark("passed", "128:1,512:1")]).summary)
@@ -271,6 +343,23 @@ class Selecting(Baking):
         baked = self.bake([wide, *narrow])
         self.assertEqual((baked.pick(9), baked.pick(900)), ("64:1", "32:1"))
         self.assertEqual(self.bake(narrow).picks(), ["32:1"])
+
+    def test_a_baked_build_that_is_older_than_the_whole_one_is_passed_over(self) -> None:
+        stale = [
+            result(size, "32:1@3,64:1@9", code=OTHER_CODE, date=EARLIER, gpu=gpu) + " baked=yes"
+            for size, gpu in ((9, H100), (900, H100), (9, A100))
+        ]
+        baked = self.bake([result(9, "64:1@9,96:1@20"), *stale])
+        self.assertEqual(baked.picks(), ["32:1", "64:1"])
+        self.assertIn(f"passed over 2 results of gemm on {H100} from an older build", baked.summary)
+
+    def test_what_a_debug_build_needs_does_not_ship(self) -> None:
+        debug = result(9, "32:1@9", code=OTHER_CODE) + " mode=debug"
+        lines = [result(9, "64:1@9"), debug, mark("needed", "32:1", code=OTHER_CODE) + " rules=where"]
+        self.assertEqual(self.bake(lines).kept(), {"64:1"})
+        self.assertIn("gemm_pick(", self.bake(lines, "--plain").header)
+        traced = [line.replace(OTHER_CODE, CODE).replace("debug", "tool") for line in lines]
+        self.assertEqual(self.bake(traced).kept(), {"64:1", "32:1"})
 
     def test_a_build_that_was_described_again_outranks_an_experiment(self) -> None:
         lines = [
@@ -316,7 +405,10 @@ class Selecting(Baking):
         self.assertEqual(self.bake(keyed, "--key", '50% "hot"').kept(), {"32:1"})
         self.assertEqual(self.bake(keyed, "--key=50%25 %22hot%22").kept(), {"32:1"})
         h20 = "NVIDIA H20, sm_90, 78 SMs"
-        gpus = [result(9, f"{size}:1@9", gpu=gpu) for size, gpu in ((64, H100), (32, H200), (96, A100), (128, h20))]
+        gpus = [
+            result(9, f"{size}:1@9", gpu=gpu)
+            for size, gpu in ((64, H100), (32, H200), (96, A100), (128, h20))
+        ]
         self.assertEqual(self.bake(gpus).picks(), ["96:1", "64:1", "32:1", "128:1"])
         self.assertEqual(self.bake(gpus, "--gpu=h200", "--gpu=sm_80").picks(), ["96:1", "32:1"])
         for name in (h20, "NVIDIA H20"):
@@ -324,7 +416,9 @@ class Selecting(Baking):
 
     def test_messages_stay_short_and_options_accept_what_they_print(self) -> None:
         lines = [
-            result(9, f"{32 + place}:1@9", table=f"gemm<_, _>({'long_type, ' * 40}{place})", code=f"{place:016}")
+            result(
+                9, f"{32 + place}:1@9", table=f"gemm<_, _>({'long_type, ' * 40}{place})", code=f"{place:016}"
+            )
             for place in range(30)
         ]
         said = run(program("BAKE"), self.file_of(lines), "--table=none", status=2).stderr
@@ -407,7 +501,8 @@ class Usage(Baking):
         )
 
     def test_help_and_version(self) -> None:
-        self.assertIn("--max-candidates", run(program("BAKE"), "--help").stdout)
+        indents = re.findall(r"^( *)-", run(program("BAKE"), "--help").stdout, re.MULTILINE)
+        self.assertEqual(set(indents), {"  "})
         self.assertRegex(run(program("BAKE"), "--version").stdout, r"^blockfit-bake \d+\.\d+\.\d+")
         self.assertIn("name a tuning file", run(program("BAKE"), status=2).stderr)
 
@@ -462,16 +557,20 @@ class Usage(Baking):
             self.assert_refused(rf"rules of fit \({rule}\).*--unchecked", lines, "--plain")
             self.assertIn("gemm_pick(", self.bake(lines, "--plain", "--unchecked").header)
         plain = result(9, "64:1@9", rules="prefer")
-        self.assertIn("gemm_pick(", self.bake([plain, mark("needed", "32:1") + " rules=none"], "--plain").header)
+        self.assertIn(
+            "gemm_pick(", self.bake([plain, mark("needed", "32:1") + " rules=none"], "--plain").header
+        )
         self.assert_refused(r"\(where\)", [plain, mark("needed", "32:1") + " rules=where"], "--plain")
         for lines in ([old_result(9, "64")], [plain, mark("needed", "32:1")]):
             self.assert_refused("do not say whether.*--unchecked", lines, "--plain")
 
     def test_plain_names_tell_signs_and_tables_apart(self) -> None:
         lines = [
-            result(9, "64:1@9", kernel=f"fft[{case}]", member=f"{place}/2") for place, case in enumerate((-1, 1))
+            result(9, "64:1@9", kernel=f"fft[{case}]", member=f"{place}/2")
+            for place, case in enumerate((-1, 1))
         ]
         lines += [result(9, "64:1@9", kernel=f"each[{name}]") + f' named="{name}" cases=""' for name in "ab"]
         self.assertEqual(
-            re.findall(r"(\w+)_pick\(", self.bake(lines, "--plain").header), ["each_a", "each_b", "fft_minus_1", "fft_1"]
+            re.findall(r"(\w+)_pick\(", self.bake(lines, "--plain").header),
+            ["each_a", "each_b", "fft_minus_1", "fft_1"],
         )
