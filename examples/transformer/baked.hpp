@@ -5,16 +5,16 @@
 
 namespace blockfit_baked {
 
-// attention: kept 3 candidates for 3 problems; worst loss 0.0%.
-//   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
+// attention: kept 6 candidates for 3 problems; worst loss 2.0%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
 struct attention_results {
   static constexpr int version = 2;
   // name, values
   static constexpr blockfit::baked_axis axes[] = {
-      {"block", ""},
-      {"lanes", ""},
-      {"queries", ""},
-      {"keys", ""},
+      {"block", "64,128,256"},
+      {"lanes", "2,4,8,16"},
+      {"queries", "1,2"},
+      {"keys", "32,64"},
   };
   // place, cases
   static constexpr blockfit::baked_member members[] = {
@@ -23,38 +23,108 @@ struct attention_results {
   // member, then its value on each axis
   static constexpr long long kept[][5] = {
       {0, 64, 2, 1, 64},  // 1 problem
-      {0, 64, 8, 2, 64},  // 1 problem
+      {0, 128, 8, 2, 64},  // 1 problem
       {0, 128, 16, 1, 64},  // 1 problem
+      {0, 128, 4, 2, 64},  // for sizes that were not tuned
+      {0, 128, 16, 2, 64},  // for sizes that were not tuned
+      {0, 256, 4, 2, 64},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
-      {"NVIDIA H100 80GB HBM3", 90, 132},
+      {"NVIDIA H200", 90, 132},
   };
   // member, name, named(), signature
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 160, blockfit::any_size, blockfit::any_size, 2, 0},  // 128:16:1:64
-      {0, 0, "elements", 640, blockfit::any_size, blockfit::any_size, 1, 0},  // 64:8:2:64
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 0, 0},  // 64:2:1:64
+      {0, 0, "elements", 128, 8, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 96, 32, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 128, 32, blockfit::any_size, 4, 37},  // 128:16:2:64
+      {0, 0, "elements", 24, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 128, blockfit::any_size, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 384, 8, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 1024, 8, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 192, 40, blockfit::any_size, 4, 37},  // 128:16:2:64
+      {0, 0, "elements", 768, 40, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 1024, 16, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 1024, 32, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 1024, 40, blockfit::any_size, 5, 25},  // 256:4:2:64
+      {0, 0, "elements", 1024, blockfit::any_size, blockfit::any_size, 3, 25},  // 128:4:2:64
+      {0, 0, "elements", 2048, 8, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 2048, 11, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 1536, 20, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 2048, blockfit::any_size, blockfit::any_size, 5, 25},  // 256:4:2:64
+      {0, 0, "elements", blockfit::any_size, 3, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 3072, 10, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 5, 25},  // 256:4:2:64
   };
 };
 
 constexpr blockfit::baked_table<attention_results> attention{};
 
-// matmul: kept 6 candidates for 12 problems; worst loss 0.0%.
-//   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
+// cached_attention: kept 4 candidates for 1 problem; worst loss 0.0%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
+struct cached_attention_results {
+  static constexpr int version = 2;
+  // name, values
+  static constexpr blockfit::baked_axis axes[] = {
+      {"block", "64,128,256,512,1024"},
+      {"lanes", "4,8,16"},
+  };
+  // place, cases
+  static constexpr blockfit::baked_member members[] = {
+      {0, ""},
+  };
+  // member, then its value on each axis
+  static constexpr long long kept[][3] = {
+      {0, 512, 16},  // 1 problem
+      {0, 64, 16},  // for sizes that were not tuned
+      {0, 128, 16},  // for sizes that were not tuned
+      {0, 256, 16},  // for sizes that were not tuned
+  };
+  // name, architecture, SMs
+  static constexpr blockfit::baked_gpu gpus[] = {
+      {"NVIDIA H200", 90, 132},
+  };
+  // member, name, named(), signature
+  static constexpr blockfit::baked_name tables[] = {
+      {0, "", "", ""},
+  };
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
+  static constexpr blockfit::baked_region regions[] = {
+      {0, 0, "elements", 6, 24, blockfit::any_size, 0, 50},  // 512:16
+      {0, 0, "elements", 20, 20, blockfit::any_size, 0, 50},  // 512:16
+      {0, 0, "elements", 20, 24, blockfit::any_size, 3, 75},  // 256:16
+      {0, 0, "elements", 32, 12, blockfit::any_size, 0, 50},  // 512:16
+      {0, 0, "elements", blockfit::any_size, 3, blockfit::any_size, 0, 50},  // 512:16
+      {0, 0, "elements", blockfit::any_size, 12, blockfit::any_size, 3, 75},  // 256:16
+      {0, 0, "elements", 24, 24, blockfit::any_size, 3, 75},  // 256:16
+      {0, 0, "elements", blockfit::any_size, 24, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", 6, 64, blockfit::any_size, 0, 50},  // 512:16
+      {0, 0, "elements", 16, 40, blockfit::any_size, 3, 75},  // 256:16
+      {0, 0, "elements", 16, 64, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", 3, blockfit::any_size, blockfit::any_size, 3, 75},  // 256:16
+      {0, 0, "elements", 16, blockfit::any_size, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", blockfit::any_size, 40, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 75},  // 64:16
+  };
+};
+
+constexpr blockfit::baked_table<cached_attention_results> cached_attention{};
+
+// matmul: kept 7 candidates for 16 problems; worst loss 1.7%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
 struct matmul_results {
   static constexpr int version = 2;
   // name, values
   static constexpr blockfit::baked_axis axes[] = {
-      {"block", ""},
-      {"across", ""},
-      {"rows", ""},
-      {"columns", ""},
-      {"k_tile", ""},
+      {"block", "64,128,256"},
+      {"across", "8,16,32"},
+      {"rows", "2,4,8"},
+      {"columns", "4,8"},
+      {"k_tile", "8,16,32"},
   };
   // place, cases
   static constexpr blockfit::baked_member members[] = {
@@ -62,48 +132,65 @@ struct matmul_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][6] = {
-      {0, 128, 16, 4, 4, 32},  // 3 problems
+      {0, 128, 8, 2, 4, 32},  // 5 problems
+      {0, 128, 16, 4, 4, 32},  // 4 problems
       {0, 128, 16, 8, 4, 16},  // 3 problems
-      {0, 128, 8, 2, 4, 32},  // 2 problems
       {0, 256, 32, 8, 4, 32},  // 2 problems
-      {0, 128, 16, 4, 4, 16},  // 1 problem
+      {0, 128, 16, 2, 4, 32},  // 1 problem
       {0, 128, 32, 8, 4, 32},  // 1 problem
+      {0, 128, 8, 8, 4, 32},  // for a taller grid
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
-      {"NVIDIA H100 80GB HBM3", 90, 132},
+      {"NVIDIA H200", 90, 132},
   };
   // member, name, named(), signature
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "custom", 1536, 80, blockfit::any_size, 2, 0},  // 128:8:2:4:32
-      {0, 0, "custom", 3072, 80, blockfit::any_size, 0, 0},  // 128:16:4:4:32
-      {0, 0, "custom", blockfit::any_size, 80, blockfit::any_size, 5, 0},  // 128:32:8:4:32
-      {0, 0, "custom", 2048, 128, blockfit::any_size, 2, 0},  // 128:8:2:4:32
-      {0, 0, "custom", 2048, 512, blockfit::any_size, 0, 0},  // 128:16:4:4:32
-      {0, 0, "custom", 2560, 512, blockfit::any_size, 4, 0},  // 128:16:4:4:16
-      {0, 0, "custom", 3072, 512, blockfit::any_size, 0, 0},  // 128:16:4:4:32
-      {0, 0, "custom", blockfit::any_size, 256, blockfit::any_size, 0, 0},  // 128:16:4:4:32
-      {0, 0, "custom", blockfit::any_size, 512, blockfit::any_size, 1, 0},  // 128:16:8:4:16
-      {0, 0, "custom", 1024, blockfit::any_size, blockfit::any_size, 3, 0},  // 256:32:8:4:32
-      {0, 0, "custom", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 0},  // 128:16:8:4:16
+      {0, 0, "custom", 4096, 96, 128, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 4096, 8, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 3968, 32, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 4096, 32, blockfit::any_size, 4, 56},  // 128:16:2:4:32
+      {0, 0, "custom", 2048, 96, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 3968, 64, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 3968, 96, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 4096, 96, blockfit::any_size, 5, 25},  // 128:32:8:4:32
+      {0, 0, "custom", blockfit::any_size, 16, blockfit::any_size, 4, 56},  // 128:16:2:4:32
+      {0, 0, "custom", blockfit::any_size, 96, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 512, 256, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 512, 512, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 3968, 512, 128, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 2048, 128, 1024, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 3968, 512, 1024, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 2048, 128, 2048, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 3968, 512, 2048, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 2048, 128, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 3968, 512, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", blockfit::any_size, 512, blockfit::any_size, 2, 37},  // 128:16:8:4:16
+      {0, 0, "custom", 96, blockfit::any_size, blockfit::any_size, 0, 56},  // 128:8:2:4:32
+      {0, 0, "custom", 704, 3072, 2, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 704, 1024, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 512, 3072, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 704, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:8:4:16
+      {0, 0, "custom", 1024, blockfit::any_size, blockfit::any_size, 3, 25},  // 256:32:8:4:32
+      {0, 0, "custom", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:8:4:16
   };
 };
 
 constexpr blockfit::baked_table<matmul_results> matmul{};
 
-// residual: kept 3 candidates for 3 problems; worst loss 0.0%.
-//   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
+// residual: kept 6 candidates for 4 problems; worst loss 0.0%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
 struct residual_results {
   static constexpr int version = 2;
   // name, values
   static constexpr blockfit::baked_axis axes[] = {
-      {"block", ""},
-      {"width", ""},
-      {"packs", ""},
+      {"block", "128,256,512,1024"},
+      {"width", "1,2,4"},
+      {"packs", "1,2,4"},
   };
   // place, cases
   static constexpr blockfit::baked_member members[] = {
@@ -111,37 +198,43 @@ struct residual_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 256, 2, 1},  // 1 problem
-      {0, 512, 4, 1},  // 1 problem
+      {0, 128, 1, 2},  // 1 problem
+      {0, 256, 4, 1},  // 1 problem
+      {0, 512, 2, 1},  // 1 problem
       {0, 1024, 4, 1},  // 1 problem
+      {0, 128, 4, 2},  // for sizes that were not tuned
+      {0, 256, 2, 1},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
-      {"NVIDIA H100 80GB HBM3", 90, 132},
+      {"NVIDIA H200", 90, 132},
   };
   // member, name, named(), signature
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 98304, blockfit::any_size, blockfit::any_size, 1, 0},  // 512:4:1
-      {0, 0, "elements", 524288, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:2:1
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 0},  // 1024:4:1
+      {0, 0, "elements", 32768, blockfit::any_size, blockfit::any_size, 0, 100},  // 128:1:2
+      {0, 0, "elements", 163840, blockfit::any_size, blockfit::any_size, 1, 100},  // 256:4:1
+      {0, 0, "elements", 393216, blockfit::any_size, blockfit::any_size, 2, 100},  // 512:2:1
+      {0, 0, "elements", 655360, blockfit::any_size, blockfit::any_size, 5, 100},  // 256:2:1
+      {0, 0, "elements", 1048576, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 4, 100},  // 128:4:2
   };
 };
 
 constexpr blockfit::baked_table<residual_results> residual{};
 
-// rms_norm: kept 3 candidates for 3 problems; worst loss 0.0%.
-//   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
+// rms_norm: kept 6 candidates for 4 problems; worst loss 0.0%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
 struct rms_norm_results {
   static constexpr int version = 2;
   // name, values
   static constexpr blockfit::baked_axis axes[] = {
-      {"block", ""},
-      {"rows", ""},
-      {"width", ""},
+      {"block", "64,128,256,512,1024"},
+      {"rows", "1,2,4,8"},
+      {"width", "1,2,4"},
   };
   // place, cases
   static constexpr blockfit::baked_member members[] = {
@@ -149,38 +242,50 @@ struct rms_norm_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 256, 1, 4},  // 1 problem
-      {0, 256, 2, 4},  // 1 problem
-      {0, 512, 1, 4},  // 1 problem
+      {0, 128, 1, 4},  // 1 problem
+      {0, 512, 1, 1},  // 1 problem
+      {0, 512, 1, 2},  // 1 problem
+      {0, 512, 4, 4},  // 1 problem
+      {0, 256, 8, 4},  // for sizes that were not tuned
+      {0, 512, 1, 4},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
-      {"NVIDIA H100 80GB HBM3", 90, 132},
+      {"NVIDIA H200", 90, 132},
   };
   // member, name, named(), signature
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "rows", 256, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:1:4
-      {0, 0, "rows", 384, blockfit::any_size, blockfit::any_size, 2, 0},  // 512:1:4
-      {0, 0, "rows", 640, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:1:4
-      {0, 0, "rows", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 0},  // 256:2:4
+      {0, 0, "rows", 48, 1280, blockfit::any_size, 1, 100},  // 512:1:1
+      {0, 0, "rows", 48, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
+      {0, 0, "rows", 256, 512, blockfit::any_size, 0, 100},  // 128:1:4
+      {0, 0, "rows", 256, 1024, blockfit::any_size, 2, 100},  // 512:1:2
+      {0, 0, "rows", 256, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
+      {0, 0, "rows", 320, 1024, blockfit::any_size, 3, 100},  // 512:4:4
+      {0, 0, "rows", 320, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
+      {0, 0, "rows", blockfit::any_size, 256, blockfit::any_size, 4, 100},  // 256:8:4
+      {0, 0, "rows", 512, 1536, blockfit::any_size, 3, 100},  // 512:4:4
+      {0, 0, "rows", 512, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
+      {0, 0, "rows", 2560, 3072, blockfit::any_size, 0, 100},  // 128:1:4
+      {0, 0, "rows", blockfit::any_size, 3072, blockfit::any_size, 4, 100},  // 256:8:4
+      {0, 0, "rows", blockfit::any_size, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
   };
 };
 
 constexpr blockfit::baked_table<rms_norm_results> rms_norm{};
 
-// rotary: kept 3 candidates for 3 problems; worst loss 0.0%.
-//   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
+// rotary: kept 5 candidates for 4 problems; worst loss 0.0%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
 struct rotary_results {
   static constexpr int version = 2;
   // name, values
   static constexpr blockfit::baked_axis axes[] = {
-      {"block", ""},
-      {"width", ""},
-      {"packs", ""},
+      {"block", "128,256,512,1024"},
+      {"width", "2,4"},
+      {"packs", "1,2,4"},
   };
   // place, cases
   static constexpr blockfit::baked_member members[] = {
@@ -188,37 +293,41 @@ struct rotary_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 256, 2, 1},  // 1 problem
+      {0, 128, 2, 1},  // 1 problem
+      {0, 128, 4, 1},  // 1 problem
+      {0, 256, 4, 1},  // 1 problem
       {0, 512, 2, 1},  // 1 problem
-      {0, 1024, 4, 2},  // 1 problem
+      {0, 512, 4, 4},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
-      {"NVIDIA H100 80GB HBM3", 90, 132},
+      {"NVIDIA H200", 90, 132},
   };
   // member, name, named(), signature
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 262144, blockfit::any_size, blockfit::any_size, 0, 0},  // 256:2:1
-      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 1, 0},  // 512:2:1
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 0},  // 1024:4:2
+      {0, 0, "elements", 65536, blockfit::any_size, blockfit::any_size, 3, 100},  // 512:2:1
+      {0, 0, "elements", 196608, blockfit::any_size, blockfit::any_size, 0, 100},  // 128:2:1
+      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 1, 100},  // 128:4:1
+      {0, 0, "elements", 2621440, blockfit::any_size, blockfit::any_size, 2, 100},  // 256:4:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 4, 100},  // 512:4:4
   };
 };
 
 constexpr blockfit::baked_table<rotary_results> rotary{};
 
-// swiglu: kept 2 candidates for 3 problems; worst loss 0.7%.
-//   tuned on NVIDIA H100 80GB HBM3, sm_90, 132 SMs
+// swiglu: kept 4 candidates for 4 problems; worst loss 0.6%.
+//   tuned on NVIDIA H200, sm_90, 132 SMs
 struct swiglu_results {
   static constexpr int version = 2;
   // name, values
   static constexpr blockfit::baked_axis axes[] = {
-      {"block", ""},
-      {"width", ""},
-      {"packs", ""},
+      {"block", "128,256,512,1024"},
+      {"width", "1,2,4"},
+      {"packs", "1,2,4"},
   };
   // place, cases
   static constexpr blockfit::baked_member members[] = {
@@ -226,28 +335,33 @@ struct swiglu_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 1024, 4, 1},  // 2 problems
-      {0, 128, 4, 1},  // 1 problem
+      {0, 1024, 2, 1},  // 2 problems
+      {0, 128, 2, 1},  // 1 problem
+      {0, 1024, 4, 1},  // 1 problem
+      {0, 1024, 4, 2},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
-      {"NVIDIA H100 80GB HBM3", 90, 132},
+      {"NVIDIA H200", 90, 132},
   };
   // member, name, named(), signature
   static constexpr blockfit::baked_name tables[] = {
       {0, "", "", ""},
   };
-  // table, GPU, work, the greatest x, y and z, kept, occupancy
+  // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 327680, blockfit::any_size, blockfit::any_size, 0, 0},  // 1024:4:1
-      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 1, 0},  // 128:4:1
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 0, 0},  // 1024:4:1
+      {0, 0, "elements", 98304, blockfit::any_size, blockfit::any_size, 0, 100},  // 1024:2:1
+      {0, 0, "elements", 327680, blockfit::any_size, blockfit::any_size, 1, 100},  // 128:2:1
+      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 0, 100},  // 1024:2:1
+      {0, 0, "elements", 1048576, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:2
+      {0, 0, "elements", 1310720, blockfit::any_size, blockfit::any_size, 0, 100},  // 1024:2:1
+      {0, 0, "elements", 1572864, blockfit::any_size, blockfit::any_size, 2, 100},  // 1024:4:1
+      {0, 0, "elements", 2097152, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:2
+      {0, 0, "elements", 2621440, blockfit::any_size, blockfit::any_size, 2, 100},  // 1024:4:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:2
   };
 };
 
 constexpr blockfit::baked_table<swiglu_results> swiglu{};
-
-// cached_attention: no results, so it keeps its whole table.
-constexpr blockfit::baked_table<blockfit::not_tuned> cached_attention{};
 
 }  // namespace blockfit_baked

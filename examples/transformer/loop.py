@@ -24,7 +24,7 @@ from typing import TypeVar
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 WAYS = ["hand_picked", "best_fit", "tuned", "baked"]
-RECORDED = HERE / "recorded/h100.tuning"
+RECORDED = HERE / "recorded/h200.tuning"
 RECORDED_ARCHITECTURE = 90
 TUNING_PASSES = 300
 TIMED_PASSES = 20
