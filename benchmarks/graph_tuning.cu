@@ -108,9 +108,9 @@ class model {
   }
 
   /// The median of the ratios of interleaved replays.
-  double time_over(blockfit::tuned_graph& graph, blockfit::tuned_graph& base) const {
+  double time_over(blockfit::tuned_graph& above, blockfit::tuned_graph& below) const {
     std::vector<double> ratios(51);
-    for (double& each : ratios) each = replay_ns(graph) / replay_ns(base);
+    for (double& each : ratios) each = replay_ns(above) / replay_ns(below);
     return median(ratios);
   }
 
@@ -154,6 +154,7 @@ void print(const char* name, std::vector<double> values) {
 void measure(int width) {
   const model step{width};
   std::vector<plan> plans;
+  plans.reserve(step.shapes.size());
   for (const model::shape& each : step.shapes) plans.push_back(kernel.plan(each.work()));
   blockfit::tuned_graph untuned = step.capture_plans(plans);
   blockfit::tuned_graph best = step.capture_plans(search_all(step, plans));

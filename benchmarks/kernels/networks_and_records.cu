@@ -230,6 +230,7 @@ __device__ inline unsigned shift_out_byte(unsigned crc) {
 
 /// `s.x` records of `s.y` bytes.
 void set_up_crc32_records(problem& p, size s) {
+  if (s.y % 16 != 0) throw unsuited_size{};
   const unsigned* table = p.input<unsigned>(
       256, [] __device__(index_t i) { return shift_out_byte(static_cast<unsigned>(i)); });
   const unsigned* words = p.random_integers(s.x * s.y / 4);

@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE) slow_add(int* counts, std::int64_t
 }
 
 /// Lets the next kernel start, and notes whether it did.
-__global__ void see_next_start(int* ran) {
+__global__ void see_next_start([[maybe_unused]] int* ran) {
 #if __CUDA_ARCH__ >= 900
   atomicExch(ran + 1, 0);
   __threadfence();

@@ -4,7 +4,6 @@
 #include <blockfit/detail/records/tuning_file.hpp>
 #include <blockfit/detail/tune.hpp>
 #include <blockfit/detail/tuning/explain.hpp>
-#include <blockfit/detail/tuning/launch_listener.hpp>
 #include <blockfit/detail/tuning/measure.hpp>
 
 namespace blockfit::detail {
@@ -63,10 +62,6 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
         if (loaded != asked_on) continue;
       }
       const cudaError_t status = decision.launch(*loaded, stream, arguments, why);
-      if (const launch_listener& listener = current_listener;
-          status == cudaSuccess && listener.hear != nullptr)
-        listener.hear(listener.self,
-                      {tuner, *loaded, work, decision.chosen, decision.given, stream});
       if (!detail::is_starvation(status) ||
           !ban_starved(tuner, loaded, work, decision.chosen.index))
         return status;

@@ -108,7 +108,8 @@ inline void follow_estimate(std::vector<entrant>& usable, const expectation& exp
   if (trusted_share < least_trusted_share) return;
   std::size_t place = 0;
   const auto is_left_out = [&](const entrant& each) {
-    return (++place > most_shortlisted || each.model_ns > hopeless_ratio * least) && place > 2 &&
+    ++place;
+    return (place > most_shortlisted || each.model_ns > hopeless_ratio * least) && place > 2 &&
            !is_among(favourites, each.index);
   };
   usable.erase(std::remove_if(usable.begin(), usable.end(), is_left_out), usable.end());

@@ -80,6 +80,12 @@ inline problem_account account_of(tuned_table& table, const posed_problem& posed
   return told;
 }
 
+inline const char* reason_for(ban banned) {
+  if (banned == ban::starved) return "its launch lacked memory for its stack, or registers";
+  if (banned == ban::failed) return "its output failed a check";
+  return "its output failed a check in another build; passing one on the same work clears it";
+}
+
 inline void add_timings(report& explained, const problem_account& told, const advice& given) {
   const double best_ns = ns_of(told.known.times, given.answer);
   explained.policy = told.decider;
@@ -89,10 +95,7 @@ inline void add_timings(report& explained, const problem_account& told, const ad
     row.measured_ns = ns_of(told.known.times, row.candidate.index());
     if (banned != ban::none) {
       row.outcome = verdict::cannot_run;
-      row.reason = banned == ban::starved  ? "its launch lacked memory for its stack, or registers"
-                   : banned == ban::failed ? "its output failed a check"
-                                           : "its output failed a check in another build; passing "
-                                             "one on the same work clears it";
+      row.reason = reason_for(banned);
     } else if (row.measured_ns > 0) {
       row.reason = format("measured at {} us", {microseconds(row.measured_ns)});
       if (row.measured_ns < best_ns) row.reason += ", but not clearly faster";

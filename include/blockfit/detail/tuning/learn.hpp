@@ -4,6 +4,7 @@
 #include <blockfit/detail/dispatch/decide.hpp>
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
+#include <blockfit/detail/tuning/launch_listener.hpp>
 #include <blockfit/detail/tuning/state.hpp>
 #include <blockfit/detail/tuning/warming.hpp>
 #include <utility>
@@ -133,8 +134,11 @@ class tuned_decision {
                                    ? detail::launch_and_time(state_, loaded, chosen, target(loaded),
                                                              work_.attributes, stream, start)
                                    : start();
-    if (status == cudaSuccess && state_.is_for_program && given.problem != nullptr)
+    if (status != cudaSuccess) return status;
+    if (state_.is_for_program && given.problem != nullptr)
       state_.note_launch(*given.problem, given.answer);
+    if (const launch_listener& listener = current_listener; listener.hear != nullptr)
+      listener.hear(listener.self, {tuner_, loaded, work_, chosen, given, stream});
     return status;
   }
 
