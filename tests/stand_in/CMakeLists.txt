@@ -1,5 +1,6 @@
 # Link it in place of the CUDA runtime: machine.hpp.
-add_library(stand_in STATIC contexts.cpp functions.cpp machine.cpp registration.cpp streams.cpp)
+add_library(stand_in STATIC
+  contexts.cpp functions.cpp graphs.cpp machine.cpp registration.cpp streams.cpp)
 blockfit_warn(stand_in)
 target_link_libraries(stand_in PRIVATE blockfit::blockfit PUBLIC Threads::Threads)
 

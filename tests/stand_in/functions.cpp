@@ -60,7 +60,17 @@ cudaError_t check_attributes(const CUfunc_st& loaded, const launch& started) {
   return cudaSuccess;
 }
 
-cudaError_t start(const CUfunc_st& loaded, const cudaLaunchConfig_t& config, void** arguments) {
+cudaError_t check_shape(const CUfunc_st& loaded, const launch& started) {
+  if (blockfit::extent{started.grid}.volume() == 0 ||
+      started.dynamic_bytes > loaded.most_dynamic_bytes)
+    return cudaErrorInvalidValue;
+  if (started.threads > loaded.traits.resources.max_threads ||
+      resident_blocks(loaded, started.threads, started.dynamic_bytes) == 0)
+    return cudaErrorLaunchOutOfResources;
+  return cudaSuccess;
+}
+
+cudaError_t start(CUfunc_st& loaded, const cudaLaunchConfig_t& config, void** arguments) {
   CUcontext context = context_of(config.stream);
   if (loaded.context != context->owner() || loaded.context->is_destroyed)
     return cudaErrorInvalidResourceHandle;
@@ -71,17 +81,15 @@ cudaError_t start(const CUfunc_st& loaded, const cudaLaunchConfig_t& config, voi
                        static_cast<unsigned>(config.dynamicSmemBytes),
                        config.stream,
                        {config.attrs, config.attrs + config.numAttrs}};
-  const blockfit::kernel_resources& used = loaded.traits.resources;
-  if (blockfit::extent{started.grid}.volume() == 0 ||
-      started.dynamic_bytes > loaded.most_dynamic_bytes)
-    return cudaErrorInvalidValue;
-  if (started.threads > used.max_threads ||
-      resident_blocks(loaded, started.threads, started.dynamic_bytes) == 0)
-    return cudaErrorLaunchOutOfResources;
+  if (const cudaError_t status = check_shape(loaded, started)) return status;
   if (host().starves && host().starves(started.threads)) return cudaErrorMemoryAllocation;
   if (const cudaError_t status = check_attributes(loaded, started)) return status;
-  host().stack_bytes = std::max(host().stack_bytes, used.local_bytes);
-  return enqueue(config.stream, [&] { return host().submit(started, arguments); });
+  host().stack_bytes = std::max(host().stack_bytes, loaded.traits.resources.local_bytes);
+  const dim3 grid = config.gridDim;
+  const dim3 block = config.blockDim;
+  return enqueue(config.stream, [&] { return host().submit(started, arguments); },
+                 {&loaded, grid.x, grid.y, grid.z, block.x, block.y, block.z, started.dynamic_bytes,
+                  nullptr, nullptr, nullptr, nullptr});
 }
 
 CUresult launch_with_attributes(const CUlaunchConfig* given, CUfunction function, void** arguments,
@@ -125,6 +133,23 @@ CUresult occupancy(int* blocks, CUfunction function, int threads, std::size_t by
 }
 
 }  // namespace
+
+cudaError_t set_kernel(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  const CUfunc_st& loaded = *kernel.func;
+  const launch started{loaded.function,
+                       loaded.context->ordinal,
+                       {kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ},
+                       threads_of(kernel),
+                       kernel.sharedMemBytes,
+                       nullptr,
+                       {}};
+  if (loaded.context != node.kernel.func->context) return cudaErrorInvalidValue;
+  if (const cudaError_t status = check_shape(loaded, started)) return status;
+  if (host().refuses_swap && host().refuses_swap(started.threads)) return cudaErrorInvalidValue;
+  node.kernel = kernel;
+  node.run = host().submit(started, kernel.kernelParams);
+  return cudaSuccess;
+}
 
 void add_function_entries(entry_points& entries) {
   STAND_IN_ENTRY(cuLaunchKernel, 4000, launch_kernel);

@@ -96,7 +96,8 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** found, uns
   return call(nullptr, [&] {
     static const entry_points* const entries = [] {
       auto* every = new entry_points;
-      for (const auto add : {add_context_entries, add_stream_entries, add_function_entries})
+      for (const auto add :
+           {add_context_entries, add_stream_entries, add_function_entries, add_graph_entries})
         add(*every);
       return every;
     }();

@@ -11,8 +11,8 @@
 #include <vector>
 
 // A stand-in for the CUDA runtime library: link it to a program that is built with `-cudart none`.
-// It runs no kernels, but follows CUDA's documented rules for contexts, streams, captures and
-// events.
+// It runs no kernels, but follows CUDA's documented rules for contexts, streams, captures,
+// events and graphs.
 //
 // An ordinary program gets one H100, and each kernel has the resources of its machine code.
 //
@@ -63,9 +63,15 @@ class machine {
   std::function<int(int)> adjust_blocks;
   /// Whether a launch of this many threads per block runs out of memory.
   std::function<bool(int)> starves;
+  /// Whether an instantiated kernel node refuses to change to this many threads per block.
+  std::function<bool(int)> refuses_swap;
   std::size_t stack_bytes = 1024;  ///< per thread; a launch raises it
   std::size_t free_bytes = std::size_t{4} << 30;
   bool finishes_at_once = true;  ///< otherwise events pass only on `finish()` or a wait
+
+  int live_graphs = 0;
+  int live_instantiations = 0;
+  int event_nodes_run = 0;  ///< each takes 2 us
 
   /// By the operations' short names. "hang" counts cooperative grids that were too large, and
   /// "green_current" each time that a green context was made current.

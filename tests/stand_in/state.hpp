@@ -22,16 +22,33 @@ struct CUctx_st {  // NOLINT(readability-identifier-naming)
   CUctx_st* owner() { return base != nullptr ? base : this; }
 };
 
+struct CUgraphNode_st {  // NOLINT(readability-identifier-naming)
+  CUgraph graph;
+  CUgraphNodeType type;
+  std::vector<CUgraphNode> dependencies;
+  std::function<double()> run;
+  CUDA_KERNEL_NODE_PARAMS kernel{};  ///< without arguments, whose sizes are unknown here
+  CUevent event = nullptr;
+};
+
 struct CUgraph_st {  // NOLINT(readability-identifier-naming)
-  std::vector<std::function<double()>> runs;
+  std::vector<CUgraphNode> nodes;
+  bool is_destroyed = false;
+};
+
+struct CUgraphExec_st {  // NOLINT(readability-identifier-naming)
+  std::vector<CUgraphNode> order;
+  std::map<CUgraphNode, CUgraphNode_st> copies;
+  bool is_destroyed = false;
 };
 
 struct CUstream_st {  // NOLINT(readability-identifier-naming)
   struct capture_state {
     cudaStreamCaptureMode mode;
     std::thread::id thread;
+    CUgraph graph;
+    std::vector<CUgraphNode> last{};  ///< what the next node depends on
     bool is_invalidated = false;
-    CUgraph_st graph{};
   };
 
   CUcontext context;
@@ -70,6 +87,8 @@ struct state {
   std::deque<CUevent_st> events;
   std::map<std::pair<CUcontext, const void*>, CUfunc_st> functions;
   std::deque<CUgraph_st> graphs;
+  std::deque<CUgraphNode_st> nodes;
+  std::deque<CUgraphExec_st> instantiations;
   double clock_ns = 0;
 };
 
@@ -136,7 +155,16 @@ bool is_legacy(cudaStream_t stream);
 CUcontext context_of(cudaStream_t stream);
 /// Runs it now, or adds it to the stream's capture. `make_run` is called only if the stream is
 /// usable.
-cudaError_t enqueue(cudaStream_t stream, const std::function<std::function<double()>()>& make_run);
+cudaError_t enqueue(cudaStream_t stream, const std::function<std::function<double()>()>& make_run,
+                    const CUDA_KERNEL_NODE_PARAMS& kernel = {});
+/// What a record of the event does when its turn comes.
+void stamp(CUevent event);
+inline int threads_of(const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  return static_cast<int>(kernel.blockDimX * kernel.blockDimY * kernel.blockDimZ);
+}
+CUgraphNode add_node(CUgraphNode_st node);
+/// Gives a kernel node other parameters, if CUDA would launch them.
+cudaError_t set_kernel(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& kernel);
 /// For a call that may wait for the GPU: it ends the captures that forbid one.
 cudaError_t check_unsafe_call();
 
@@ -158,5 +186,6 @@ void add_entry(entry_points& entries, const char* name, unsigned version, Pointe
 void add_context_entries(entry_points& entries);
 void add_stream_entries(entry_points& entries);
 void add_function_entries(entry_points& entries);
+void add_graph_entries(entry_points& entries);
 
 }  // namespace stand_in

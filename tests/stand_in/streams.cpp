@@ -98,11 +98,7 @@ CUresult record(CUevent event, CUstream stream) {
     if (event->context != context_of(stream)->owner()) return cudaErrorInvalidResourceHandle;
     event->is_captured = !is_legacy(stream) && resolve(stream).capture;
     if (event->is_captured) return cudaSuccess;
-    return enqueue(stream, [&] {
-      return [=] {
-        return *event = {event->context, all().clock_ns, true, false, host().finishes_at_once}, 0.0;
-      };
-    });
+    return enqueue(stream, [&] { return [=] { return stamp(event), 0.0; }; });
   });
 }
 
@@ -121,7 +117,42 @@ CUresult elapsed(float* ms, CUevent start, CUevent stop) {
   });
 }
 
+cudaError_t begin_capture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  if (is_legacy(stream)) return cudaErrorStreamCaptureUnsupported;
+  if (resolve(stream).capture) return cudaErrorIllegalState;
+  resolve(stream).capture = {mode, std::this_thread::get_id(), &all().graphs.emplace_back()};
+  return cudaSuccess;
+}
+
+cudaError_t end_capture(cudaStream_t stream, cudaGraph_t* graph) {
+  *graph = nullptr;
+  if (is_legacy(stream)) return cudaErrorIllegalState;
+  const auto ended = std::exchange(resolve(stream).capture, std::nullopt);
+  if (!ended) return cudaErrorIllegalState;
+  if (ended->is_invalidated) return cudaErrorStreamCaptureInvalidated;
+  *graph = ended->graph;
+  ++host().live_graphs;
+  return cudaSuccess;
+}
+
+CUresult get_capture(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t*, CUgraph* graph,
+                     const CUgraphNode** last, const CUgraphEdgeData**, std::size_t* count) {
+  const in_call guard;
+  const CUresult result = is_capturing(stream, status);
+  if (is_legacy(stream)) return result;
+  if (const auto& capture = resolve(stream).capture) {
+    *graph = capture->graph;
+    *last = capture->last.data();
+    *count = capture->last.size();
+  }
+  return result;
+}
+
 }  // namespace
+
+void stamp(CUevent event) {
+  *event = {event->context, all().clock_ns, true, false, host().finishes_at_once};
+}
 
 bool is_legacy(cudaStream_t stream) {
   return stream == nullptr || stream == cudaStreamLegacy;  // NOLINT(performance-no-int-to-ptr)
@@ -131,12 +162,14 @@ CUcontext context_of(cudaStream_t stream) {
   return is_legacy(stream) ? current_context() : resolve(stream).context;
 }
 
-cudaError_t enqueue(cudaStream_t stream, const std::function<std::function<double()>()>& make_run) {
+cudaError_t enqueue(cudaStream_t stream, const std::function<std::function<double()>()>& make_run,
+                    const CUDA_KERNEL_NODE_PARAMS& kernel) {
   if (is_legacy(stream)) {
     if (const cudaError_t status = use_legacy()) return status;
   } else if (auto& capture = resolve(stream).capture) {
     if (capture->is_invalidated) return cudaErrorStreamCaptureInvalidated;
-    capture->graph.runs.push_back(make_run());
+    const auto type = kernel.func != nullptr ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_HOST;
+    capture->last = {add_node({capture->graph, type, capture->last, make_run(), kernel})};
     return cudaSuccess;
   }
   all().clock_ns += make_run()();
@@ -167,6 +200,14 @@ cudaStream_t machine::stream_of_new_context(int ordinal, int sm_count) {
 
 void add_stream_entries(entry_points& entries) {
   STAND_IN_ENTRY(cuStreamIsCapturing, 10000, is_capturing);
+  STAND_IN_ENTRY(cuStreamGetCaptureInfo, 12030, get_capture);
+  STAND_IN_ENTRY(cuStreamBeginCapture, 10010, [](CUstream stream, CUstreamCaptureMode mode) {
+    return driver_call(
+        nullptr, [&] { return begin_capture(stream, static_cast<cudaStreamCaptureMode>(mode)); });
+  });
+  STAND_IN_ENTRY(cuStreamEndCapture, 10000, [](CUstream stream, CUgraph* graph) {
+    return driver_call(nullptr, [&] { return end_capture(stream, graph); });
+  });
   STAND_IN_ENTRY(cuStreamGetCtx, 9020, get_context);
   STAND_IN_ENTRY(cuStreamGetCtx, 12050, get_contexts);
   STAND_IN_ENTRY(cuThreadExchangeStreamCaptureMode, 10010, exchange_mode);
@@ -216,47 +257,11 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-  return runtime_call(nullptr, [&] {
-    if (is_legacy(stream)) return cudaErrorStreamCaptureUnsupported;
-    if (resolve(stream).capture) return cudaErrorIllegalState;
-    resolve(stream).capture = {mode, std::this_thread::get_id()};
-    return cudaSuccess;
-  });
+  return runtime_call(nullptr, [&] { return begin_capture(stream, mode); });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return runtime_call(nullptr, [&] {
-    *graph = nullptr;
-    if (is_legacy(stream)) return cudaErrorIllegalState;
-    const auto ended = std::exchange(resolve(stream).capture, std::nullopt);
-    if (!ended) return cudaErrorIllegalState;
-    if (ended->is_invalidated) return cudaErrorStreamCaptureInvalidated;
-    *graph = &all().graphs.emplace_back(ended->graph);
-    return cudaSuccess;
-  });
+  return runtime_call(nullptr, [&] { return end_capture(stream, graph); });
 }
-
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, std::size_t* count) {
-  *count = graph->runs.size();
-  return nodes == nullptr ? cudaSuccess : cudaErrorNotSupported;
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long) {
-  return runtime_call(nullptr, [&] {
-    *ready = reinterpret_cast<cudaGraphExec_t>(&all().graphs.emplace_back(*graph));
-  });
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {
-  return runtime_call(nullptr, [&] {
-    for (const auto& run : reinterpret_cast<cudaGraph_t>(ready)->runs) {
-      if (const cudaError_t status = enqueue(stream, [&] { return run; })) return status;
-    }
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t) { return cudaSuccess; }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t) { return cudaSuccess; }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
