@@ -60,7 +60,8 @@ class graph_site {
   /// For the time before its first replay. A plan in the step may have come after its launch.
   void look() {
     if (held_by_ != nullptr) return;
-    read_problem();
+    // One that had settled at its launch has no other candidates planned, so it cannot start now.
+    if (is_learning_) read_problem();
     if (tuner_.state->with_knowledge(
             [&](const knowledge& known) { return known.is_planned(*problem_->table); }))
       hold("its kernel is planned, and must agree with its plans");
@@ -183,7 +184,7 @@ class graph_site {
   std::uint32_t answer_;  ///< the tuner's name for `wanted_`
   std::optional<timing> timing_;
   double ns_ = 0;
-  bool is_learning_ = false;
+  bool is_learning_ = true;
   const char* held_by_ = nullptr;
 };
 
