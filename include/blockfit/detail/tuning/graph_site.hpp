@@ -3,6 +3,7 @@
 #include <blockfit/detail/timers/graph_timer.hpp>
 #include <blockfit/detail/tuning/launch_listener.hpp>
 #include <blockfit/detail/tuning/learn.hpp>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -80,6 +81,8 @@ class graph_site {
     swap(timer);
     if (timing_ && running_ != wanted_) finish(nullptr, true);
     if (!timing_) timer.detach(events);
+    // A refusal ends this replay's trials, since a few failed timings end a search.
+    if (std::exchange(has_failed_, false)) return HUGE_VAL;
     return timing_ && timing_->subject.trial ? timing_->subject.trial->loss * ns_ : 0;
   }
 
@@ -89,6 +92,7 @@ class graph_site {
       tuner_.state->note_launch(*problem_, answer_);
     if (!timing_) return;
     timing_->stream = stream;
+    has_failed_ = has_failed;
     stream != nullptr ? tuner_.state->await(std::move(*timing_), 0)
                       : tuner_.state->cancel(timing_->subject, has_failed);
     timing_.reset();
@@ -183,6 +187,7 @@ class graph_site {
   std::size_t running_;
   std::uint32_t answer_;  ///< the tuner's name for `wanted_`
   std::optional<timing> timing_;
+  bool has_failed_ = false;  ///< its last timing
   double ns_ = 0;
   bool is_learning_ = true;
   const char* held_by_ = nullptr;
