@@ -105,11 +105,11 @@ class graph_timer {
     return status;
   }
 
- private:
   void discard_instantiation() {
     if (ready_ != nullptr) cuda_graph_editing::destroy_instantiated(std::exchange(ready_, nullptr));
   }
 
+ private:
   cudaGraph_t graph_;
   graph_contents contents_ = cuda_graph_editing::contents_of(graph_);
   cudaGraphExec_t ready_ = nullptr;

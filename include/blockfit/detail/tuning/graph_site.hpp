@@ -98,6 +98,17 @@ class graph_site {
     timing_.reset();
   }
 
+  /// CUDA's refusal to swap its node, if that leaves a candidate which has failed a check or which
+  /// its plans do not have.
+  cudaError_t check_candidate() const {
+    if (running_ == wanted_) return cudaSuccess;
+    return tuner_.state->with_knowledge([&](const knowledge& known) {
+      const tuned_table& table = *problem_->table;
+      return known.is_planned(table) || table.bans[running_] >= ban::failed_elsewhere ? swap_status_
+                                                                                      : cudaSuccess;
+    });
+  }
+
   /// For a new instantiation.
   void restore(graph_timer& timer) {
     events.is_idle = true;
@@ -162,13 +173,13 @@ class graph_site {
     return timing_.has_value();
   }
 
-  /// A node that refuses keeps the candidate that it had, which is as right.
+  /// A node that refuses keeps the candidate that it had: see `check_candidate`.
   void swap(const graph_timer& timer) {
     if (wanted_ == running_ || choices_[wanted_].is_empty()) return;
     const launch_request request =
         request_for(*loaded_, choices_[wanted_], nullptr, {arguments_, nullptr});
-    if (cuda_graphs::update(timer.instantiated(), node_, request) == cudaSuccess)
-      running_ = wanted_;
+    swap_status_ = cuda_graphs::update(timer.instantiated(), node_, request);
+    if (swap_status_ == cudaSuccess) running_ = wanted_;
   }
 
   using timing = stream_timer<ticket>::timing;
@@ -185,6 +196,7 @@ class graph_site {
   std::size_t captured_;
   std::size_t wanted_;
   std::size_t running_;
+  cudaError_t swap_status_ = cudaSuccess;
   std::uint32_t answer_;  ///< the tuner's name for `wanted_`
   std::optional<timing> timing_;
   bool has_failed_ = false;  ///< its last timing

@@ -88,9 +88,12 @@ class graph_tuner {
   bool is_settled() const { return timed_count_ == 0 && learning_.empty(); }
 
   cudaError_t instantiate() {
-    const cudaError_t status = timer_.instantiate();
-    for (auto site = sites_.begin(); status == cudaSuccess && site != sites_.end(); ++site)
+    cudaError_t status = timer_.instantiate();
+    for (auto site = sites_.begin(); status == cudaSuccess && site != sites_.end(); ++site) {
       site->restore(timer_);
+      status = site->check_candidate();
+    }
+    if (status != cudaSuccess) timer_.discard_instantiation();
     return status;
   }
 
@@ -151,7 +154,7 @@ class graph_tuner {
     // Events are made in the current context, and must be of the graph's.
     const bool is_at_home = context == timer_.context();
     prepare_all(is_at_home);
-    const cudaError_t status = timer_.launch(stream);
+    const cudaError_t status = launch_prepared(stream);
     for (graph_site* site : learning_) site->finish(status == cudaSuccess ? stream : nullptr);
     if (status != cudaSuccess) return status;
     ++learning_replays_;
@@ -160,6 +163,13 @@ class graph_tuner {
                     learning_.end());
     if (is_at_home) drop_spent_events(stream);
     return cudaSuccess;
+  }
+
+  cudaError_t launch_prepared(cudaStream_t stream) {
+    for (const graph_site* site : learning_) {
+      if (const cudaError_t status = site->check_candidate()) return status;
+    }
+    return timer_.launch(stream);
   }
 
   /// Another site goes first each time, so that all problems get their turn, and a candidate's
