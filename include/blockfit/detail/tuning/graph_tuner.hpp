@@ -154,7 +154,12 @@ class graph_tuner {
     // Events are made in the current context, and must be of the graph's.
     const bool is_at_home = context == timer_.context();
     prepare_all(is_at_home);
-    const cudaError_t status = launch_prepared(stream);
+    cudaError_t status = launch_prepared(stream);
+    if (detail::is_starvation(status)) {  // a trial may be the cause, so run without any
+      for (graph_site* site : learning_) site->finish(nullptr, true);
+      prepare_all(false);
+      status = launch_prepared(stream);
+    }
     for (graph_site* site : learning_) site->finish(status == cudaSuccess ? stream : nullptr);
     if (status != cudaSuccess) return status;
     ++learning_replays_;
