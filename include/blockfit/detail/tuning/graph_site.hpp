@@ -83,7 +83,10 @@ class graph_site {
     if (!timing_) timer.detach(events);
     // A refusal ends this replay's trials, since a few failed timings end a search.
     if (std::exchange(has_failed_, false)) return HUGE_VAL;
-    return timing_ && timing_->subject.trial ? timing_->subject.trial->loss * ns_ : 0;
+    if (!timing_ || !timing_->subject.trial) return 0;
+    // Until a first timing comes, nothing says how slow the candidates can be.
+    constexpr double blind_loss = 10;
+    return (is_blind_ ? blind_loss : timing_->subject.trial->loss) * ns_;
   }
 
   /// After a replay on `stream`, or with null after one that was refused.
@@ -120,6 +123,7 @@ class graph_site {
   void read_problem() {
     tuner_.state->with_knowledge([&](const knowledge&) {
       is_learning_ = problem_->may_change();
+      is_blind_ = problem_->search == nullptr || problem_->search->leader_ns() == 0;
       ns_ = problem_->ns;
     });
   }
@@ -201,6 +205,7 @@ class graph_site {
   std::optional<timing> timing_;
   bool has_failed_ = false;  ///< its last timing
   double ns_ = 0;
+  bool is_blind_ = true;
   bool is_learning_ = true;
   const char* held_by_ = nullptr;
 };
