@@ -239,10 +239,12 @@ TEST_CASE_FIXTURE(replaying, "a refused swap never lets a candidate run that has
 }
 
 TEST_CASE_FIXTURE(replaying, "a refused replay runs nothing, and learning goes on") {
-  tuned_graph graph = in_mid_search(wide);
+  tuned_graph graph = capture(wide);
+  SUBCASE("from the first replay") {}
+  SUBCASE("in the middle of the search") { replay(graph), replay(graph); }
   faults["replay"] = cudaErrorInvalidValue;
   ran.clear();
-  for (int tries = 0; tries < 20; ++tries) CHECK(graph.try_launch(stream) == cudaErrorInvalidValue);
+  for (int tries = 0; tries < 60; ++tries) CHECK(graph.try_launch(stream) == cudaErrorInvalidValue);
   expect_refusal([&] { graph.launch(stream); }, cudaErrorInvalidValue,
                  {"cannot launch a tuned_graph"});
   CHECK(ran.empty());

@@ -159,6 +159,8 @@ class learner {
     problem_state& problem = *timed.problem;
     if (timed.round != problem.round) return;
     problem.awaits_timing = false;
+    // A survey proposes each candidate once, so one that never ran is asked for again.
+    if (timed.trial && !has_failed) problem.search->invite(timed.index);
     if (timed.trial) problem.search->cancel(*timed.trial);
     if (problem.now == phase::sampling) problem.batch.cancel(timed.index);
     if (has_failed && ++problem.failed_timings >= most_failures) {
