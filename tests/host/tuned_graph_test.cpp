@@ -157,10 +157,11 @@ TEST_CASE_FIXTURE(replaying, "a tuned_graph stays within 3 times where few candi
 
 TEST_CASE_FIXTURE(replaying, "a tuned_graph settles several problems, in few instantiations") {
   kernel_count = 4 * layers;
-  tuned_graph graph{stream, [&] {
-                      for (std::size_t node = 0; node < kernel_count; ++node)
-                        wide.with_key(node % 4).launch(large(), stream, nullptr, 0);
-                    }};
+  tuned_graph graph{
+      stream, [&] {
+        for (std::size_t node = 0; node < kernel_count; ++node)
+          wide.with_key(static_cast<int>(node % 4)).launch(large(), stream, nullptr, 0);
+      }};
   CHECK(settle(graph) == indices{wide_best});
   CHECK(calls["instantiate"] <= 4);
 }
