@@ -3,6 +3,7 @@
 #include <blockfit/detail/timers/graph_timer.hpp>
 #include <blockfit/detail/tuning/launch_listener.hpp>
 #include <blockfit/detail/tuning/learn.hpp>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -60,7 +61,8 @@ class graph_site {
   /// For the time before its first replay. A plan in the step may have come after its launch.
   void look() {
     if (held_by_ != nullptr) return;
-    read_problem();
+    // One that had settled at its launch has no other candidates planned, so it cannot start now.
+    if (is_learning_) read_problem();
     if (tuner_.state->with_knowledge(
             [&](const knowledge& known) { return known.is_planned(*problem_->table); }))
       hold("its kernel is planned, and must agree with its plans");
@@ -79,7 +81,12 @@ class graph_site {
     swap(timer);
     if (timing_ && running_ != wanted_) finish(nullptr, true);
     if (!timing_) timer.detach(events);
-    return timing_ && timing_->subject.trial ? timing_->subject.trial->loss * ns_ : 0;
+    // A refusal ends this replay's trials, since a few failed timings end a search.
+    if (std::exchange(has_failed_, false)) return HUGE_VAL;
+    if (!timing_ || !timing_->subject.trial) return 0;
+    // Until a first timing comes, nothing says how slow the candidates can be.
+    constexpr double blind_loss = 10;
+    return (is_blind_ ? blind_loss : timing_->subject.trial->loss) * ns_;
   }
 
   /// After a replay on `stream`, or with null after one that was refused.
@@ -88,9 +95,21 @@ class graph_site {
       tuner_.state->note_launch(*problem_, answer_);
     if (!timing_) return;
     timing_->stream = stream;
+    has_failed_ = has_failed;
     stream != nullptr ? tuner_.state->await(std::move(*timing_), 0)
                       : tuner_.state->cancel(timing_->subject, has_failed);
     timing_.reset();
+  }
+
+  /// CUDA's refusal to swap its node, if that leaves a candidate which has failed a check or which
+  /// its plans do not have.
+  cudaError_t check_candidate() const {
+    if (running_ == wanted_) return cudaSuccess;
+    return tuner_.state->with_knowledge([&](const knowledge& known) {
+      const tuned_table& table = *problem_->table;
+      return known.is_planned(table) || table.bans[running_] >= ban::failed_elsewhere ? swap_status_
+                                                                                      : cudaSuccess;
+    });
   }
 
   /// For a new instantiation.
@@ -104,6 +123,7 @@ class graph_site {
   void read_problem() {
     tuner_.state->with_knowledge([&](const knowledge&) {
       is_learning_ = problem_->may_change();
+      is_blind_ = problem_->search == nullptr || problem_->search->leader_ns() == 0;
       ns_ = problem_->ns;
     });
   }
@@ -157,13 +177,13 @@ class graph_site {
     return timing_.has_value();
   }
 
-  /// A node that refuses keeps the candidate that it had, which is as right.
+  /// A node that refuses keeps the candidate that it had: see `check_candidate`.
   void swap(const graph_timer& timer) {
     if (wanted_ == running_ || choices_[wanted_].is_empty()) return;
     const launch_request request =
         request_for(*loaded_, choices_[wanted_], nullptr, {arguments_, nullptr});
-    if (cuda_graphs::update(timer.instantiated(), node_, request) == cudaSuccess)
-      running_ = wanted_;
+    swap_status_ = cuda_graphs::update(timer.instantiated(), node_, request);
+    if (swap_status_ == cudaSuccess) running_ = wanted_;
   }
 
   using timing = stream_timer<ticket>::timing;
@@ -180,10 +200,13 @@ class graph_site {
   std::size_t captured_;
   std::size_t wanted_;
   std::size_t running_;
+  cudaError_t swap_status_ = cudaSuccess;
   std::uint32_t answer_;  ///< the tuner's name for `wanted_`
   std::optional<timing> timing_;
+  bool has_failed_ = false;  ///< its last timing
   double ns_ = 0;
-  bool is_learning_ = false;
+  bool is_blind_ = true;
+  bool is_learning_ = true;
   const char* held_by_ = nullptr;
 };
 
