@@ -204,6 +204,22 @@ TEST_CASE_FIXTURE(replaying, "a tuned_graph whose changes are refused ends as a 
   }
 }
 
+TEST_CASE_FIXTURE(replaying, "a settled tuned_graph was instantiated with its winners") {
+  tuned_graph graph = capture(wide);
+  refuses_swap = [&](int) { return live_graphs == 1 && calls["instantiate"] > 1; };
+  CHECK(settle(graph) == indices{wide_best});
+}
+
+TEST_CASE_FIXTURE(replaying, "a tuned_graph refuses to run once every candidate has failed") {
+  tuned_graph graph = in_mid_search(wide);
+  tune_options failing;
+  failing.check = [](const plan_summary&) { return false; };
+  CHECK_THROWS(wide.tune(large(), stream, run, failing));
+  ran.clear();
+  expect_refusal([&] { graph.launch(stream); }, cudaErrorInvalidConfiguration, {"failed a check"});
+  CHECK(ran.empty());
+}
+
 TEST_CASE_FIXTURE(replaying, "a tuned_graph settles without the candidates that its nodes refuse") {
   refuses_swap = [](int threads) { return threads == 128; };
   tuned_graph graph = capture(wide);
@@ -229,7 +245,7 @@ TEST_CASE_FIXTURE(replaying, "a refused swap never lets a candidate run that has
   SUBCASE("before a replay") {}
   SUBCASE("after the last instantiation") {
     wide.freeze();
-    refuses_swap = [&](int) { return calls["instantiate"] > 1; };
+    refuses_swap = [&](int) { return calls["instantiate"] > 1 || live_graphs > 1; };
     replay(graph);
   }
   faults["swap"] = cudaErrorMemoryAllocation;
@@ -390,7 +406,7 @@ TEST_CASE_FIXTURE(scratch_folder, "what a tuned_graph learns under BLOCKFIT_TUNE
                       });
   };
   expect_words(run("BLOCKFIT_TUNE"), {"still learning", "settled on 2;", "1 learnt"});
-  expect_words(run("BLOCKFIT_TUNE"), {"A plain graph", "settled on 2;", "1 stored"});
+  expect_words(run("BLOCKFIT_TUNE"), {"A plain graph", "settled on 2;", "1 stored", " 64  "});
   expect_words(run("BLOCKFIT_RESULTS"), {"A plain graph", "settled on 2;"});
 }
 

@@ -24,13 +24,23 @@ CUresult hand_out(const node_list& found, CUgraphNode* nodes, std::size_t* count
   return CUDA_SUCCESS;
 }
 
-CUresult get_dependents(CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData*,
-                        std::size_t* count) {
-  node_list found;
-  for (CUgraphNode each : node->graph->nodes) {
-    if (has(each->dependencies, node)) found.push_back(each);
+CUresult get_edges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData*,
+                   std::size_t* count) {
+  node_list earlier;
+  node_list later;
+  for (CUgraphNode each : graph->nodes) {
+    earlier.insert(earlier.end(), each->dependencies.begin(), each->dependencies.end());
+    later.resize(earlier.size(), each);
   }
-  return hand_out(found, nodes, count);
+  hand_out(earlier, from, count);
+  return hand_out(later, to, count);
+}
+
+CUresult remove_edges(CUgraph, const CUgraphNode* from, const CUgraphNode* to,
+                      const CUgraphEdgeData*, std::size_t count) {
+  return driver_call("remove_edge", [&] {
+    for (std::size_t edge = 0; edge < count; ++edge) erase(to[edge]->dependencies, from[edge]);
+  });
 }
 
 CUresult add_edges(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData*,
@@ -47,6 +57,14 @@ CUresult add_edges(CUgraph, const CUgraphNode* from, const CUgraphNode* to, cons
 CUresult add_empty(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count) {
   return driver_call(nullptr, [&] {
     *node = add_node({graph, CU_GRAPH_NODE_TYPE_EMPTY, {after, after + count}, [] { return 0.0; }});
+  });
+}
+
+CUresult add_kernel(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                    const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  return driver_call(nullptr, [&] {
+    *node = add_node({graph, CU_GRAPH_NODE_TYPE_KERNEL, {after, after + count}, {}});
+    (*node)->kernel = *kernel;  // it is never run
   });
 }
 
@@ -141,7 +159,8 @@ CUgraphNode add_node(CUgraphNode_st node) {
 }
 
 void add_graph_entries(entry_points& entries) {
-  STAND_IN_ENTRY(cuGraphNodeGetDependentNodes, 12030, get_dependents);
+  STAND_IN_ENTRY(cuGraphGetEdges, 12030, get_edges);
+  STAND_IN_ENTRY(cuGraphRemoveDependencies, 12030, remove_edges);
   STAND_IN_ENTRY(cuGraphAddDependencies, 12030, add_edges);
   STAND_IN_ENTRY(cuGraphAddEmptyNode, 10000, add_empty);
   STAND_IN_ENTRY(cuGraphAddEventRecordNode, 11010, add_record);
@@ -161,6 +180,15 @@ void add_graph_entries(entry_points& entries) {
   STAND_IN_ENTRY(cuGraphKernelNodeGetParams, 12000,
                  [](CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* kernel) {
                    return *kernel = node->kernel, CUDA_SUCCESS;
+                 });
+  STAND_IN_ENTRY(cuGraphCreate, 10000, [](CUgraph* graph, unsigned) {
+    return driver_call(nullptr,
+                       [&] { *graph = &all().graphs.emplace_back(), ++host().live_graphs; });
+  });
+  STAND_IN_ENTRY(cuGraphAddKernelNode, 12000, add_kernel);
+  STAND_IN_ENTRY(cuGraphKernelNodeSetParams, 12000,
+                 [](CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+                   return driver_call("swap", [&] { return set_kernel(*node, *kernel); });
                  });
   STAND_IN_ENTRY(cuGraphKernelNodeGetAttribute, 11000,
                  [](CUgraphNode, CUkernelNodeAttrID, CUkernelNodeAttrValue* value) {

@@ -9,6 +9,7 @@ namespace blockfit::detail {
 
 BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline cudaError_t refuse_step(cudaError_t status,
                                                                   std::string& why) {
+  if (status == cudaErrorInvalidConfiguration) return tuner_state::refuse_all_banned(why);
   const char* advice = detail::advice_for(status);
   if (status == cudaErrorIllegalState) advice = "its stream is capturing already";
   if (status == cudaErrorStreamCaptureUnjoined)

@@ -114,9 +114,24 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
     return !is_it ? nullptr : has.kernelParams != nullptr ? has.kernelParams : &no_arguments;
   }
 
+  /// For a request whose arguments are the node's own. CUDA may free those before it has read them,
+  /// so a node of another graph holds them meanwhile.
+  static cudaError_t update_in_place(cudaGraphNode_t node, launch_request request) {
+    cudaGraph_t scratch = nullptr;
+    cudaGraphNode_t holder = nullptr;
+    if (const cudaError_t status = create_graph(&scratch, 0)) return status;
+    cudaError_t status = add(scratch, nullptr, 0, request, holder);
+    if (status == cudaSuccess) {
+      request.arguments = arguments_of(holder, request);
+      const node_parameters parameters = parameters_of(request);
+      status = set_parameters(node, &parameters);
+    }
+    destroy_graph(scratch);
+    return status;
+  }
+
   BLOCKFIT_DRIVER_FUNCTION(destroy_graph, cuGraphDestroy, 10000);
   BLOCKFIT_DRIVER_FUNCTION(destroy_node, cuGraphDestroyNode, 10000);
-  BLOCKFIT_DRIVER_FUNCTION(get_dependencies, cuGraphNodeGetDependencies, 12030);
   BLOCKFIT_DRIVER_FUNCTION(get_attribute, cuGraphKernelNodeGetAttribute, 11000);
 
  private:
@@ -124,6 +139,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
 
   BLOCKFIT_DRIVER_FUNCTION(create_graph, cuGraphCreate, 10000);
   BLOCKFIT_DRIVER_FUNCTION(add_node, cuGraphAddKernelNode, 12000);
+  BLOCKFIT_DRIVER_FUNCTION(get_dependencies, cuGraphNodeGetDependencies, 12030);
   BLOCKFIT_DRIVER_FUNCTION(set_attribute, cuGraphKernelNodeSetAttribute, 11000);
   BLOCKFIT_DRIVER_FUNCTION(get_parameters, cuGraphKernelNodeGetParams, 12000);
   BLOCKFIT_DRIVER_FUNCTION(set_parameters, cuGraphKernelNodeSetParams, 12000);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <blockfit/detail/backend/graph.hpp>
 #include <blockfit/detail/backend/timing.hpp>
 #include <vector>
@@ -14,13 +13,20 @@ struct graph_contents {
   bool has_device_updates = false;  ///< such a graph can be instantiated only once
 };
 
+struct graph_edge {
+  cudaGraphNode_t from;
+  cudaGraphNode_t to;
+  CUgraphEdgeData data{};  ///< zeros for a plain edge
+};
+
 /// The CUDA calls that capture a graph, add nodes around its own, and replay it.
 class BLOCKFIT_PER_LIBRARY cuda_graph_editing {
   BLOCKFIT_DRIVER_FUNCTION(begin, cuStreamBeginCapture, 10010);
   BLOCKFIT_DRIVER_FUNCTION(get_capture, cuStreamGetCaptureInfo, 12030);
   BLOCKFIT_DRIVER_FUNCTION(get_nodes, cuGraphGetNodes, 10000);
   BLOCKFIT_DRIVER_FUNCTION(get_type, cuGraphNodeGetType, 10000);
-  BLOCKFIT_DRIVER_FUNCTION(get_dependents, cuGraphNodeGetDependentNodes, 12030);
+  BLOCKFIT_DRIVER_FUNCTION(get_edges, cuGraphGetEdges, 12030);
+  BLOCKFIT_DRIVER_FUNCTION(remove_edges, cuGraphRemoveDependencies, 12030);
   BLOCKFIT_DRIVER_FUNCTION(add_edges, cuGraphAddDependencies, 12030);
   BLOCKFIT_DRIVER_FUNCTION(add_empty, cuGraphAddEmptyNode, 10000);
   BLOCKFIT_DRIVER_FUNCTION(add_record, cuGraphAddEventRecordNode, 11010);
@@ -74,16 +80,28 @@ class BLOCKFIT_PER_LIBRARY cuda_graph_editing {
            cuda_graphs::destroy_node(probe) == cudaSuccess;
   }
 
-  /// These two add a node that records `event`. No edge is taken away, so removing that node
-  /// restores the graph. `added` is set even if they fail later.
-  static cudaError_t record_before(cudaGraph_t graph, cudaGraphNode_t node, cudaEvent_t event,
-                                   cudaGraphNode_t& added) {
-    return record_between(graph, neighbours(node, cuda_graphs::get_dependencies), {node}, event,
-                          added);
+  static cudaError_t read_edges(cudaGraph_t graph, std::vector<graph_edge>& edges) {
+    std::size_t count = 0;
+    cudaError_t status = get_edges(graph, nullptr, nullptr, nullptr, &count);
+    if (status != cudaSuccess || count == 0) return status;
+    std::vector<CUgraphNode> from(count);
+    std::vector<CUgraphNode> to(count);
+    std::vector<CUgraphEdgeData> data(count);
+    status = get_edges(graph, from.data(), to.data(), data.data(), &count);
+    for (std::size_t each = 0; each < count; ++each)
+      edges.push_back({from[each], to[each], data[each]});
+    return status;
   }
-  static cudaError_t record_after(cudaGraph_t graph, cudaGraphNode_t node, cudaEvent_t event,
-                                  cudaGraphNode_t& added) {
-    return record_between(graph, {node}, neighbours(node, get_dependents), event, added);
+
+  static cudaError_t add(cudaGraph_t graph, const graph_edge& edge) {
+    return add_edges(graph, &edge.from, &edge.to, &edge.data, 1);
+  }
+  static cudaError_t remove(cudaGraph_t graph, const graph_edge& edge) {
+    return remove_edges(graph, &edge.from, &edge.to, &edge.data, 1);
+  }
+
+  static cudaError_t add_event_node(cudaGraph_t graph, cudaEvent_t event, cudaGraphNode_t& node) {
+    return add_record(&node, graph, nullptr, 0, event);
   }
 
   static cudaError_t instantiate(cudaGraph_t graph, const graph_contents& contents,
@@ -98,28 +116,6 @@ class BLOCKFIT_PER_LIBRARY cuda_graph_editing {
     CUlaunchAttributeValue value{};
     cuda_graphs::get_attribute(node, id, &value);
     return value;
-  }
-
-  /// Two nodes can be joined by several kinds of edge.
-  template <class Query>
-  static std::vector<CUgraphNode> neighbours(cudaGraphNode_t node, Query& query) {
-    std::size_t count = 0;
-    query(node, nullptr, nullptr, &count);
-    std::vector<CUgraphNode> nodes(count);
-    std::vector<CUgraphEdgeData> edges(count);
-    if (count != 0) query(node, nodes.data(), edges.data(), &count);
-    std::sort(nodes.begin(), nodes.end());
-    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-    return nodes;
-  }
-
-  static cudaError_t record_between(cudaGraph_t graph, const std::vector<CUgraphNode>& earlier,
-                                    const std::vector<CUgraphNode>& later, cudaEvent_t event,
-                                    cudaGraphNode_t& added) {
-    cudaError_t status = add_record(&added, graph, earlier.data(), earlier.size(), event);
-    for (auto each = later.begin(); status == cudaSuccess && each != later.end(); ++each)
-      status = add_edges(graph, &added, &*each, nullptr, 1);
-    return status;
   }
 };
 

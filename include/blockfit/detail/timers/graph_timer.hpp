@@ -2,7 +2,10 @@
 
 #include <blockfit/detail/backend/graph_editing.hpp>
 #include <blockfit/detail/timers/stopwatch.hpp>
+#include <map>
+#include <set>
 #include <utility>
+#include <vector>
 
 namespace blockfit::detail {
 
@@ -11,8 +14,6 @@ struct event_nodes {
   cudaGraphNode_t start = nullptr;
   cudaGraphNode_t stop = nullptr;
   bool is_idle = true;
-
-  explicit operator bool() const { return start != nullptr; }
 };
 
 /// Owns a graph, replays it, and times some of its nodes. Each timing has its own events, since a
@@ -42,25 +43,14 @@ class graph_timer {
                                                         : "the step allocates or frees memory";
   }
 
-  // These two show from the next `instantiate`.
-
-  /// After a failure there are none.
-  event_nodes enclose(cudaGraphNode_t node) {
-    event_nodes added;
-    if (idle_.prepare() != cudaSuccess ||
-        cuda_graph_editing::record_before(graph_, node, idle_.start_event(), added.start) !=
-            cudaSuccess ||
-        cuda_graph_editing::record_after(graph_, node, idle_.stop_event(), added.stop) !=
-            cudaSuccess)
-      remove(added);
-    return added;
-  }
-
-  static void remove(event_nodes& nodes) {
-    for (cudaGraphNode_t node : {nodes.start, nodes.stop}) {
-      if (node != nullptr) cuda_graphs::destroy_node(node);
-    }
-    nodes = {};
+  /// Puts event nodes around these kernel nodes and no others, from the next `instantiate` on.
+  /// After a failure the graph still orders all that it did.
+  cudaError_t enclose(const std::map<cudaGraphNode_t, event_nodes*>& timed) {
+    cudaError_t status = restore();
+    if (status == cudaSuccess && !timed.empty()) status = idle_.prepare();
+    for (auto each = timed.begin(); status == cudaSuccess && each != timed.end(); ++each)
+      status = add_event_nodes(*each->second);
+    return status != cudaSuccess || timed.empty() ? status : reroute(timed);
   }
 
   /// The old instantiation goes first, since a graph with a conditional node can have only one.
@@ -82,7 +72,7 @@ class graph_timer {
 
   /// The next replays record into `watch`.
   cudaError_t attach(event_nodes& nodes, stopwatch& watch) {
-    nodes.is_idle = &watch == &idle_;
+    nodes.is_idle = false;
     if (const cudaError_t status = watch.prepare()) return status;
     const cudaError_t status =
         cuda_graph_editing::set_event(ready_, nodes.start, watch.start_event());
@@ -93,7 +83,7 @@ class graph_timer {
 
   /// An event node cannot be switched off, so it records into events that nobody reads.
   void detach(event_nodes& nodes) {
-    if (!nodes.is_idle) attach(nodes, idle_);
+    if (!nodes.is_idle) nodes.is_idle = attach(nodes, idle_) == cudaSuccess;
   }
 
   cudaError_t launch(cudaStream_t stream) {
@@ -110,7 +100,58 @@ class graph_timer {
   }
 
  private:
+  cudaError_t add_event_nodes(event_nodes& around) {
+    around = {};
+    for (const auto& [event, added] : {std::pair{idle_.start_event(), &around.start},
+                                       std::pair{idle_.stop_event(), &around.stop}}) {
+      if (const cudaError_t status = cuda_graph_editing::add_event_node(graph_, event, *added))
+        return status;
+      added_.push_back(*added);
+    }
+    return cudaSuccess;
+  }
+
+  /// The edges that bypass the events go too. CUDA would take them for branches, which adds
+  /// some microseconds to a timing, and over one of noise.
+  cudaError_t reroute(const std::map<cudaGraphNode_t, event_nodes*>& timed) {
+    std::vector<graph_edge> edges;
+    if (const cudaError_t status = cuda_graph_editing::read_edges(graph_, edges)) return status;
+    std::set<std::pair<cudaGraphNode_t, cudaGraphNode_t>> wanted;
+    std::vector<graph_edge> bypassing;
+    for (const auto& [node, around] : timed)
+      wanted.insert({{around->start, node}, {node, around->stop}});
+    for (const graph_edge& edge : edges) {
+      const auto from = timed.find(edge.from);
+      const auto to = timed.find(edge.to);
+      if (from == timed.end() && to == timed.end()) continue;
+      wanted.emplace(from != timed.end() ? from->second->stop : edge.from,
+                     to != timed.end() ? to->second->start : edge.to);
+      bypassing.push_back(edge);
+    }
+    for (const auto& [from, to] : wanted) {
+      if (const cudaError_t status = cuda_graph_editing::add(graph_, {from, to})) return status;
+    }
+    for (const graph_edge& edge : bypassing) {
+      if (cuda_graph_editing::remove(graph_, edge) == cudaSuccess) removed_.push_back(edge);
+    }
+    return cudaSuccess;
+  }
+
+  /// To the graph as it was captured, programmatic edges included.
+  cudaError_t restore() {
+    for (; !removed_.empty(); removed_.pop_back()) {
+      if (const cudaError_t status = cuda_graph_editing::add(graph_, removed_.back()))
+        return status;
+    }
+    for (; !added_.empty(); added_.pop_back()) {
+      if (const cudaError_t status = cuda_graphs::destroy_node(added_.back())) return status;
+    }
+    return cudaSuccess;
+  }
+
   cudaGraph_t graph_;
+  std::vector<cudaGraphNode_t> added_;
+  std::vector<graph_edge> removed_;
   graph_contents contents_ = cuda_graph_editing::contents_of(graph_);
   cudaGraphExec_t ready_ = nullptr;
   stopwatch idle_;

@@ -38,6 +38,7 @@ class graph_site {
     if (is_learning_) plan_all(launch);
   }
 
+  bool has_events = false;
   event_nodes events;
 
   const std::shared_ptr<tuner_state>& tuner() const { return tuner_.state; }
@@ -73,7 +74,8 @@ class graph_site {
   double prepare(graph_timer& timer, bool may_try) {
     // Once its problem has settled, this answer is its last.
     read_problem();
-    advice given = consult(may_try && is_learning_ && events ? purpose::explore : purpose::launch);
+    advice given =
+        consult(may_try && is_learning_ && has_events ? purpose::explore : purpose::launch);
     const bool is_timed = given.wants_timing && begin_timing(timer, index_of(given));
     if (!is_timed && given.is_trial) given.answer = problem_->answer;
     answer_ = given.answer;
@@ -101,9 +103,9 @@ class graph_site {
     timing_.reset();
   }
 
-  /// CUDA's refusal to swap its node, if that leaves a candidate which has failed a check or which
-  /// its plans do not have.
+  /// An error if its node has a candidate which has failed a check, or which its plans do not have.
   cudaError_t check_candidate() const {
+    if (is_all_banned_) return cudaErrorInvalidConfiguration;
     if (running_ == wanted_) return cudaSuccess;
     return tuner_.state->with_knowledge([&](const knowledge& known) {
       const tuned_table& table = *problem_->table;
@@ -112,7 +114,21 @@ class graph_site {
     });
   }
 
-  /// For a new instantiation.
+  /// For the program's table of where its time went.
+  void count_launches(std::uint64_t count) const {
+    if (problem_ != nullptr) problem_->launches += count;
+  }
+
+  /// Before an instantiation. A node that is swapped afterwards stays about 0.3 µs slower.
+  void write_back() {
+    if (wanted_ == captured_ || choices_[wanted_].is_empty()) return;
+    const launch_request request = request_to_run(wanted_);
+    if (cuda_graphs::update_in_place(node_, request) != cudaSuccess) return;
+    captured_ = wanted_;
+    arguments_ = cuda_graphs::arguments_of(node_, request);
+  }
+
+  /// After an instantiation.
   void restore(graph_timer& timer) {
     events.is_idle = true;
     running_ = captured_;
@@ -155,10 +171,11 @@ class graph_site {
   advice consult(purpose aim) {
     advice given;
     bool is_counted = false;
+    is_all_banned_ = false;
     const inquiry asked{tuner_, *loaded_, posed_.digest, nullptr, aim, is_counted};
     if (tuner_.state->consult(asked, &posed_, given) != tuner_state::outcome::done) {
       given.answer = answer_;
-      hold("every candidate has failed a check");
+      is_learning_ = is_all_banned_ = true;
     }
     warming::note_launch(tuner_.state, problem_);
     return given;
@@ -177,12 +194,14 @@ class graph_site {
     return timing_.has_value();
   }
 
+  launch_request request_to_run(std::size_t index) const {
+    return request_for(*loaded_, choices_[index], nullptr, {arguments_, nullptr});
+  }
+
   /// A node that refuses keeps the candidate that it had: see `check_candidate`.
   void swap(const graph_timer& timer) {
     if (wanted_ == running_ || choices_[wanted_].is_empty()) return;
-    const launch_request request =
-        request_for(*loaded_, choices_[wanted_], nullptr, {arguments_, nullptr});
-    swap_status_ = cuda_graphs::update(timer.instantiated(), node_, request);
+    swap_status_ = cuda_graphs::update(timer.instantiated(), node_, request_to_run(wanted_));
     if (swap_status_ == cudaSuccess) running_ = wanted_;
   }
 
@@ -195,9 +214,9 @@ class graph_site {
   work_shape shape_;
   posed_problem posed_;
   std::vector<choice> choices_;  ///< by index; empty for a candidate that does not fit
-  void** arguments_ = nullptr;   ///< the node's own copies, so the source node is never updated
+  void** arguments_ = nullptr;   ///< the node's own copies
 
-  std::size_t captured_;
+  std::size_t captured_;  ///< what the node has in the graph, and so in a new instantiation
   std::size_t wanted_;
   std::size_t running_;
   cudaError_t swap_status_ = cudaSuccess;
@@ -205,6 +224,7 @@ class graph_site {
   std::optional<timing> timing_;
   bool has_failed_ = false;  ///< its last timing
   double ns_ = 0;
+  bool is_all_banned_ = false;
   bool is_blind_ = true;
   bool is_learning_ = true;
   const char* held_by_ = nullptr;

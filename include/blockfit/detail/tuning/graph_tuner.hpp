@@ -59,8 +59,8 @@ class graph_capture {
 /// settled. Not thread-safe.
 class graph_tuner {
  public:
-  /// Each problem's timed nodes. More would slow a replay, and feed its search no faster.
-  static constexpr std::size_t most_timed = 16;
+  /// Each problem's timed nodes. More would slow each replay, and fewer would need more replays.
+  static constexpr std::size_t most_timed = 12;
 
   /// What one replay's trials are expected to lose, at most, over the time of its tuned kernels.
   /// It takes the place of the tuners' allowances.
@@ -74,21 +74,28 @@ class graph_tuner {
       site.look();
       if (site.is_learning()) entry(by_problem, site.problem()).push_back(&site);
     }
+    for (const auto& each : by_problem) choose_timed(each.second);
     const char* obstacle = by_problem.empty() ? nullptr : timer_.obstacle();
-    for (const auto& [problem, alike] : by_problem) {
-      const char* reason = obstacle != nullptr ? obstacle : enclose_some(alike);
-      for (std::size_t place = 0; reason != nullptr && place < alike.size(); ++place)
-        alike[place]->hold(reason);
-    }
+    if (obstacle == nullptr && enclose() != cudaSuccess)
+      obstacle = "CUDA refused to put events around it";
     for (graph_site& site : sites_) {
+      if (site.is_learning() && obstacle != nullptr) site.hold(obstacle);
       if (site.is_learning()) learning_.push_back(&site);
     }
   }
+  graph_tuner(const graph_tuner&) = delete;
+  graph_tuner& operator=(const graph_tuner&) = delete;
+  ~graph_tuner() { count_plain_replays(); }
 
   bool is_settled() const { return timed_count_ == 0 && learning_.empty(); }
 
+  /// Only the sites that still learn keep their events.
   cudaError_t instantiate() {
-    cudaError_t status = timer_.instantiate();
+    for (graph_site& site : sites_) {
+      if (!site.is_learning()) site.write_back();
+    }
+    cudaError_t status = enclose();
+    if (status == cudaSuccess) status = timer_.instantiate();
     for (auto site = sites_.begin(); status == cudaSuccess && site != sites_.end(); ++site) {
       site->restore(timer_);
       status = site->check_candidate();
@@ -101,7 +108,11 @@ class graph_tuner {
     if (timer_.instantiated() == nullptr) {
       if (const cudaError_t status = instantiate()) return status;
     }
-    return is_settled() ? timer_.launch(stream) : launch_learning(stream);
+    if (!is_settled()) return launch_learning(stream);
+    constexpr std::uint64_t most_uncounted = 16;
+    const cudaError_t status = timer_.launch(stream);
+    if (status == cudaSuccess && ++uncounted_replays_ == most_uncounted) count_plain_replays();
+    return status;
   }
 
   std::string explain() const {
@@ -136,16 +147,26 @@ class graph_tuner {
   }
 
  private:
-  /// Spreads the events over the step. Returns why there are none, or null.
-  const char* enclose_some(const std::vector<graph_site*>& alike) {
-    const std::size_t before = timed_count_;
+  /// Spreads the events over the sites of one problem.
+  static void choose_timed(const std::vector<graph_site*>& alike) {
     const std::size_t count = std::min(alike.size(), most_timed);
-    for (std::size_t turn = 1; turn <= count; ++turn) {
-      graph_site& site = *alike[turn * alike.size() / count - 1];
-      site.events = timer_.enclose(site.node());
-      timed_count_ += site.events ? 1 : 0;
+    for (std::size_t turn = 1; turn <= count; ++turn)
+      alike[turn * alike.size() / count - 1]->has_events = true;
+  }
+
+  cudaError_t enclose() {
+    std::map<cudaGraphNode_t, event_nodes*> timed;
+    for (graph_site& site : sites_) {
+      site.has_events = site.has_events && site.is_learning();
+      if (site.has_events) timed.emplace(site.node(), &site.events);
     }
-    return timed_count_ != before ? nullptr : "CUDA refused to put events around it";
+    timed_count_ = timed.size();
+    return timer_.enclose(timed);
+  }
+
+  void count_plain_replays() {
+    for (const graph_site& site : sites_) site.count_launches(uncounted_replays_);
+    uncounted_replays_ = 0;
   }
 
   BLOCKFIT_COLD cudaError_t launch_learning(cudaStream_t stream) {
@@ -201,14 +222,9 @@ class graph_tuner {
   void drop_spent_events(cudaStream_t stream) {
     const auto needed = static_cast<std::size_t>(
         std::count_if(learning_.begin(), learning_.end(),
-                      [](const graph_site* site) { return static_cast<bool>(site->events); }));
-    if (timed_count_ == 0 || 2 * needed > timed_count_ || timer_.fence(stream) != cudaSuccess)
-      return;
-    for (graph_site& site : sites_) {
-      if (!site.is_learning()) graph_timer::remove(site.events);
-    }
-    timed_count_ = needed;
-    instantiate();
+                      [](const graph_site* site) { return site->has_events; }));
+    if (timed_count_ != 0 && 2 * needed <= timed_count_ && timer_.fence(stream) == cudaSuccess)
+      instantiate();
   }
 
   graph_timer timer_;
@@ -216,6 +232,7 @@ class graph_tuner {
   std::vector<graph_site*> learning_;  ///< in the order of their launches
   std::size_t timed_count_ = 0;        ///< sites with events
   std::size_t learning_replays_ = 0;
+  std::uint64_t uncounted_replays_ = 0;
 };
 
 }  // namespace blockfit::detail

@@ -45,6 +45,7 @@ class kernel_summary {
   BLOCKFIT_COLD void add(const problem_state& problem) {
     const std::uint64_t count = problem.launches;
     if (count == 0) return;
+    launches = std::max(launches, problems_launches_ += count);
     const std::vector<timed_candidate> times =
         problem.search != nullptr ? problem.search_times() : std::vector<timed_candidate>{};
     const double untuned_ns = times.empty() ? problem.untuned_ns : ns_of(times, problem.untuned);
@@ -118,6 +119,7 @@ class kernel_summary {
   std::string choices_ = "-\t-";  ///< before and after, on the problem that took longest
   std::size_t runs_left_ = 0;
   double longest_ns_ = 0;
+  std::uint64_t problems_launches_ = 0;  ///< which include those in replays
   double ns_ = 0;
   double untuned_ns_ = 0;
   bool knows_gain_ = false;
