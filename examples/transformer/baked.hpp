@@ -5,7 +5,7 @@
 
 namespace blockfit_baked {
 
-// attention: kept 6 candidates for 3 problems; worst loss 2.0%.
+// attention: kept 5 candidates for 3 problems; worst loss 0.0%.
 //   tuned on NVIDIA H200, sm_90, 132 SMs
 struct attention_results {
   static constexpr int version = 2;
@@ -23,10 +23,9 @@ struct attention_results {
   // member, then its value on each axis
   static constexpr long long kept[][5] = {
       {0, 64, 2, 1, 64},  // 1 problem
-      {0, 128, 8, 2, 64},  // 1 problem
+      {0, 64, 8, 2, 64},  // 1 problem
       {0, 128, 16, 1, 64},  // 1 problem
-      {0, 128, 4, 2, 64},  // for sizes that were not tuned
-      {0, 128, 16, 2, 64},  // for sizes that were not tuned
+      {0, 128, 8, 2, 64},  // for sizes that were not tuned
       {0, 256, 4, 2, 64},  // for sizes that were not tuned
   };
   // name, architecture, SMs
@@ -39,26 +38,27 @@ struct attention_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 128, 8, blockfit::any_size, 2, 37},  // 128:16:1:64
-      {0, 0, "elements", 96, 32, blockfit::any_size, 2, 37},  // 128:16:1:64
-      {0, 0, "elements", 128, 32, blockfit::any_size, 4, 37},  // 128:16:2:64
-      {0, 0, "elements", 24, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:1:64
-      {0, 0, "elements", 128, blockfit::any_size, blockfit::any_size, 1, 37},  // 128:8:2:64
-      {0, 0, "elements", 384, 8, blockfit::any_size, 2, 37},  // 128:16:1:64
-      {0, 0, "elements", 1024, 8, blockfit::any_size, 1, 37},  // 128:8:2:64
-      {0, 0, "elements", 192, 40, blockfit::any_size, 4, 37},  // 128:16:2:64
-      {0, 0, "elements", 768, 40, blockfit::any_size, 1, 37},  // 128:8:2:64
-      {0, 0, "elements", 1024, 16, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 256, 6, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 192, 20, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 256, 20, blockfit::any_size, 3, 37},  // 128:8:2:64
+      {0, 0, "elements", 48, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 256, blockfit::any_size, blockfit::any_size, 3, 37},  // 128:8:2:64
+      {0, 0, "elements", 512, 8, blockfit::any_size, 2, 37},  // 128:16:1:64
+      {0, 0, "elements", 512, 20, blockfit::any_size, 1, 18},  // 64:8:2:64
+      {0, 0, "elements", 512, blockfit::any_size, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 2048, 10, blockfit::any_size, 3, 37},  // 128:8:2:64
+      {0, 0, "elements", 640, 32, blockfit::any_size, 3, 37},  // 128:8:2:64
+      {0, 0, "elements", 1098, 20, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 2048, 16, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 2048, 20, blockfit::any_size, 4, 25},  // 256:4:2:64
+      {0, 0, "elements", 1280, 24, blockfit::any_size, 0, 18},  // 64:2:1:64
+      {0, 0, "elements", 2048, 24, blockfit::any_size, 4, 25},  // 256:4:2:64
       {0, 0, "elements", 1024, 32, blockfit::any_size, 0, 18},  // 64:2:1:64
-      {0, 0, "elements", 1024, 40, blockfit::any_size, 5, 25},  // 256:4:2:64
-      {0, 0, "elements", 1024, blockfit::any_size, blockfit::any_size, 3, 25},  // 128:4:2:64
-      {0, 0, "elements", 2048, 8, blockfit::any_size, 1, 37},  // 128:8:2:64
-      {0, 0, "elements", 2048, 11, blockfit::any_size, 0, 18},  // 64:2:1:64
-      {0, 0, "elements", 1536, 20, blockfit::any_size, 0, 18},  // 64:2:1:64
-      {0, 0, "elements", 2048, blockfit::any_size, blockfit::any_size, 5, 25},  // 256:4:2:64
-      {0, 0, "elements", blockfit::any_size, 3, blockfit::any_size, 1, 37},  // 128:8:2:64
+      {0, 0, "elements", 2048, blockfit::any_size, blockfit::any_size, 4, 25},  // 256:4:2:64
+      {0, 0, "elements", 4096, 3, blockfit::any_size, 3, 37},  // 128:8:2:64
+      {0, 0, "elements", blockfit::any_size, 4, blockfit::any_size, 4, 25},  // 256:4:2:64
       {0, 0, "elements", 3072, 10, blockfit::any_size, 0, 18},  // 64:2:1:64
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 5, 25},  // 256:4:2:64
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 4, 25},  // 256:4:2:64
   };
 };
 
@@ -79,10 +79,10 @@ struct cached_attention_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][3] = {
-      {0, 512, 16},  // 1 problem
+      {0, 256, 16},  // 1 problem
       {0, 64, 16},  // for sizes that were not tuned
       {0, 128, 16},  // for sizes that were not tuned
-      {0, 256, 16},  // for sizes that were not tuned
+      {0, 512, 16},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
@@ -94,27 +94,24 @@ struct cached_attention_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 6, 24, blockfit::any_size, 0, 50},  // 512:16
-      {0, 0, "elements", 20, 20, blockfit::any_size, 0, 50},  // 512:16
-      {0, 0, "elements", 20, 24, blockfit::any_size, 3, 75},  // 256:16
-      {0, 0, "elements", 32, 12, blockfit::any_size, 0, 50},  // 512:16
-      {0, 0, "elements", blockfit::any_size, 3, blockfit::any_size, 0, 50},  // 512:16
-      {0, 0, "elements", blockfit::any_size, 12, blockfit::any_size, 3, 75},  // 256:16
-      {0, 0, "elements", 24, 24, blockfit::any_size, 3, 75},  // 256:16
-      {0, 0, "elements", blockfit::any_size, 24, blockfit::any_size, 2, 75},  // 128:16
-      {0, 0, "elements", 6, 64, blockfit::any_size, 0, 50},  // 512:16
-      {0, 0, "elements", 16, 40, blockfit::any_size, 3, 75},  // 256:16
-      {0, 0, "elements", 16, 64, blockfit::any_size, 2, 75},  // 128:16
-      {0, 0, "elements", 3, blockfit::any_size, blockfit::any_size, 3, 75},  // 256:16
-      {0, 0, "elements", 16, blockfit::any_size, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", 10, 24, blockfit::any_size, 3, 50},  // 512:16
+      {0, 0, "elements", 10, 40, blockfit::any_size, 0, 75},  // 256:16
+      {0, 0, "elements", 24, 10, blockfit::any_size, 3, 50},  // 512:16
+      {0, 0, "elements", 40, 10, blockfit::any_size, 0, 75},  // 256:16
+      {0, 0, "elements", 32, 32, blockfit::any_size, 0, 75},  // 256:16
+      {0, 0, "elements", 40, 40, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", blockfit::any_size, 8, blockfit::any_size, 0, 75},  // 256:16
       {0, 0, "elements", blockfit::any_size, 40, blockfit::any_size, 2, 75},  // 128:16
+      {0, 0, "elements", 10, 96, blockfit::any_size, 0, 75},  // 256:16
+      {0, 0, "elements", 2, blockfit::any_size, blockfit::any_size, 0, 75},  // 256:16
+      {0, 0, "elements", 16, blockfit::any_size, blockfit::any_size, 2, 75},  // 128:16
       {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 1, 75},  // 64:16
   };
 };
 
 constexpr blockfit::baked_table<cached_attention_results> cached_attention{};
 
-// matmul: kept 7 candidates for 16 problems; worst loss 1.7%.
+// matmul: kept 6 candidates for 16 problems; worst loss 2.0%.
 //   tuned on NVIDIA H200, sm_90, 132 SMs
 struct matmul_results {
   static constexpr int version = 2;
@@ -132,11 +129,10 @@ struct matmul_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][6] = {
-      {0, 128, 8, 2, 4, 32},  // 5 problems
+      {0, 128, 8, 2, 4, 32},  // 6 problems
       {0, 128, 16, 4, 4, 32},  // 4 problems
       {0, 128, 16, 8, 4, 16},  // 3 problems
       {0, 256, 32, 8, 4, 32},  // 2 problems
-      {0, 128, 16, 2, 4, 32},  // 1 problem
       {0, 128, 32, 8, 4, 32},  // 1 problem
       {0, 128, 8, 8, 4, 32},  // for a taller grid
   };
@@ -150,30 +146,20 @@ struct matmul_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "custom", 4096, 96, 128, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 4096, 8, blockfit::any_size, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 3968, 32, blockfit::any_size, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 4096, 32, blockfit::any_size, 4, 56},  // 128:16:2:4:32
+      {0, 0, "custom", 8192, 64, blockfit::any_size, 0, 56},  // 128:8:2:4:32
       {0, 0, "custom", 2048, 96, blockfit::any_size, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 3968, 64, blockfit::any_size, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 3968, 96, blockfit::any_size, 1, 43},  // 128:16:4:4:32
-      {0, 0, "custom", 4096, 96, blockfit::any_size, 5, 25},  // 128:32:8:4:32
-      {0, 0, "custom", blockfit::any_size, 16, blockfit::any_size, 4, 56},  // 128:16:2:4:32
+      {0, 0, "custom", 3072, 96, blockfit::any_size, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 4096, 96, blockfit::any_size, 4, 25},  // 128:32:8:4:32
       {0, 0, "custom", blockfit::any_size, 96, blockfit::any_size, 1, 43},  // 128:16:4:4:32
       {0, 0, "custom", 512, 256, blockfit::any_size, 0, 56},  // 128:8:2:4:32
       {0, 0, "custom", 512, 512, blockfit::any_size, 1, 43},  // 128:16:4:4:32
-      {0, 0, "custom", 3968, 512, 128, 1, 43},  // 128:16:4:4:32
-      {0, 0, "custom", 2048, 128, 1024, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 3968, 512, 1024, 1, 43},  // 128:16:4:4:32
-      {0, 0, "custom", 2048, 128, 2048, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 3968, 512, 2048, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 3968, 512, 512, 1, 43},  // 128:16:4:4:32
       {0, 0, "custom", 2048, 128, blockfit::any_size, 0, 56},  // 128:8:2:4:32
       {0, 0, "custom", 3968, 512, blockfit::any_size, 1, 43},  // 128:16:4:4:32
       {0, 0, "custom", blockfit::any_size, 512, blockfit::any_size, 2, 37},  // 128:16:8:4:16
       {0, 0, "custom", 96, blockfit::any_size, blockfit::any_size, 0, 56},  // 128:8:2:4:32
-      {0, 0, "custom", 704, 3072, 2, 1, 43},  // 128:16:4:4:32
+      {0, 0, "custom", 256, 3072, blockfit::any_size, 1, 43},  // 128:16:4:4:32
       {0, 0, "custom", 704, 1024, blockfit::any_size, 1, 43},  // 128:16:4:4:32
-      {0, 0, "custom", 512, 3072, blockfit::any_size, 1, 43},  // 128:16:4:4:32
       {0, 0, "custom", 704, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:8:4:16
       {0, 0, "custom", 1024, blockfit::any_size, blockfit::any_size, 3, 25},  // 256:32:8:4:32
       {0, 0, "custom", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 37},  // 128:16:8:4:16
@@ -182,7 +168,7 @@ struct matmul_results {
 
 constexpr blockfit::baked_table<matmul_results> matmul{};
 
-// residual: kept 6 candidates for 4 problems; worst loss 0.0%.
+// residual: kept 3 candidates for 4 problems; worst loss 1.6%.
 //   tuned on NVIDIA H200, sm_90, 132 SMs
 struct residual_results {
   static constexpr int version = 2;
@@ -198,12 +184,9 @@ struct residual_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 128, 1, 2},  // 1 problem
-      {0, 256, 4, 1},  // 1 problem
-      {0, 512, 2, 1},  // 1 problem
+      {0, 256, 2, 1},  // 2 problems
+      {0, 128, 2, 1},  // 1 problem
       {0, 1024, 4, 1},  // 1 problem
-      {0, 128, 4, 2},  // for sizes that were not tuned
-      {0, 256, 2, 1},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
@@ -215,18 +198,16 @@ struct residual_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 32768, blockfit::any_size, blockfit::any_size, 0, 100},  // 128:1:2
-      {0, 0, "elements", 163840, blockfit::any_size, blockfit::any_size, 1, 100},  // 256:4:1
-      {0, 0, "elements", 393216, blockfit::any_size, blockfit::any_size, 2, 100},  // 512:2:1
-      {0, 0, "elements", 655360, blockfit::any_size, blockfit::any_size, 5, 100},  // 256:2:1
-      {0, 0, "elements", 1048576, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:1
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 4, 100},  // 128:4:2
+      {0, 0, "elements", 24576, blockfit::any_size, blockfit::any_size, 0, 100},  // 256:2:1
+      {0, 0, "elements", 131072, blockfit::any_size, blockfit::any_size, 1, 100},  // 128:2:1
+      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 0, 100},  // 256:2:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 2, 100},  // 1024:4:1
   };
 };
 
 constexpr blockfit::baked_table<residual_results> residual{};
 
-// rms_norm: kept 6 candidates for 4 problems; worst loss 0.0%.
+// rms_norm: kept 8 candidates for 4 problems; worst loss 0.6%.
 //   tuned on NVIDIA H200, sm_90, 132 SMs
 struct rms_norm_results {
   static constexpr int version = 2;
@@ -242,12 +223,14 @@ struct rms_norm_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 128, 1, 4},  // 1 problem
-      {0, 512, 1, 1},  // 1 problem
-      {0, 512, 1, 2},  // 1 problem
+      {0, 512, 2, 4},  // 2 problems
+      {0, 512, 1, 4},  // 1 problem
       {0, 512, 4, 4},  // 1 problem
-      {0, 256, 8, 4},  // for sizes that were not tuned
-      {0, 512, 1, 4},  // for sizes that were not tuned
+      {0, 64, 1, 2},  // for sizes that were not tuned
+      {0, 64, 1, 4},  // for sizes that were not tuned
+      {0, 256, 8, 2},  // for sizes that were not tuned
+      {0, 512, 2, 2},  // for sizes that were not tuned
+      {0, 1024, 8, 4},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
@@ -259,25 +242,29 @@ struct rms_norm_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "rows", 48, 1280, blockfit::any_size, 1, 100},  // 512:1:1
-      {0, 0, "rows", 48, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
-      {0, 0, "rows", 256, 512, blockfit::any_size, 0, 100},  // 128:1:4
-      {0, 0, "rows", 256, 1024, blockfit::any_size, 2, 100},  // 512:1:2
-      {0, 0, "rows", 256, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
-      {0, 0, "rows", 320, 1024, blockfit::any_size, 3, 100},  // 512:4:4
-      {0, 0, "rows", 320, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
-      {0, 0, "rows", blockfit::any_size, 256, blockfit::any_size, 4, 100},  // 256:8:4
-      {0, 0, "rows", 512, 1536, blockfit::any_size, 3, 100},  // 512:4:4
-      {0, 0, "rows", 512, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
-      {0, 0, "rows", 2560, 3072, blockfit::any_size, 0, 100},  // 128:1:4
-      {0, 0, "rows", blockfit::any_size, 3072, blockfit::any_size, 4, 100},  // 256:8:4
-      {0, 0, "rows", blockfit::any_size, blockfit::any_size, blockfit::any_size, 5, 100},  // 512:1:4
+      {0, 0, "rows", 69, 256, blockfit::any_size, 4, 100},  // 64:1:4
+      {0, 0, "rows", 69, 512, blockfit::any_size, 6, 100},  // 512:2:2
+      {0, 0, "rows", 69, blockfit::any_size, blockfit::any_size, 1, 100},  // 512:1:4
+      {0, 0, "rows", 80, blockfit::any_size, blockfit::any_size, 0, 100},  // 512:2:4
+      {0, 0, "rows", 640, 256, blockfit::any_size, 4, 100},  // 64:1:4
+      {0, 0, "rows", 640, 512, blockfit::any_size, 6, 100},  // 512:2:2
+      {0, 0, "rows", 128, 768, blockfit::any_size, 1, 100},  // 512:1:4
+      {0, 0, "rows", 640, 768, blockfit::any_size, 0, 100},  // 512:2:4
+      {0, 0, "rows", 640, blockfit::any_size, blockfit::any_size, 1, 100},  // 512:1:4
+      {0, 0, "rows", blockfit::any_size, 128, blockfit::any_size, 5, 100},  // 256:8:2
+      {0, 0, "rows", 1024, 640, blockfit::any_size, 7, 100},  // 1024:8:4
+      {0, 0, "rows", blockfit::any_size, 640, blockfit::any_size, 4, 100},  // 64:1:4
+      {0, 0, "rows", 1024, 1024, blockfit::any_size, 7, 100},  // 1024:8:4
+      {0, 0, "rows", 2048, 1024, blockfit::any_size, 2, 100},  // 512:4:4
+      {0, 0, "rows", blockfit::any_size, 1024, blockfit::any_size, 4, 100},  // 64:1:4
+      {0, 0, "rows", 6144, blockfit::any_size, blockfit::any_size, 1, 100},  // 512:1:4
+      {0, 0, "rows", blockfit::any_size, blockfit::any_size, blockfit::any_size, 7, 100},  // 1024:8:4
   };
 };
 
 constexpr blockfit::baked_table<rms_norm_results> rms_norm{};
 
-// rotary: kept 5 candidates for 4 problems; worst loss 0.0%.
+// rotary: kept 4 candidates for 4 problems; worst loss 0.0%.
 //   tuned on NVIDIA H200, sm_90, 132 SMs
 struct rotary_results {
   static constexpr int version = 2;
@@ -293,11 +280,10 @@ struct rotary_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
+      {0, 256, 4, 1},  // 2 problems
       {0, 128, 2, 1},  // 1 problem
       {0, 128, 4, 1},  // 1 problem
-      {0, 256, 4, 1},  // 1 problem
-      {0, 512, 2, 1},  // 1 problem
-      {0, 512, 4, 4},  // for sizes that were not tuned
+      {0, 128, 4, 4},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
@@ -309,17 +295,17 @@ struct rotary_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 65536, blockfit::any_size, blockfit::any_size, 3, 100},  // 512:2:1
-      {0, 0, "elements", 196608, blockfit::any_size, blockfit::any_size, 0, 100},  // 128:2:1
-      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 1, 100},  // 128:4:1
-      {0, 0, "elements", 2621440, blockfit::any_size, blockfit::any_size, 2, 100},  // 256:4:1
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 4, 100},  // 512:4:4
+      {0, 0, "elements", 49152, blockfit::any_size, blockfit::any_size, 0, 100},  // 256:4:1
+      {0, 0, "elements", 262144, blockfit::any_size, blockfit::any_size, 1, 100},  // 128:2:1
+      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 2, 100},  // 128:4:1
+      {0, 0, "elements", 2621440, blockfit::any_size, blockfit::any_size, 0, 100},  // 256:4:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 3, 100},  // 128:4:4
   };
 };
 
 constexpr blockfit::baked_table<rotary_results> rotary{};
 
-// swiglu: kept 4 candidates for 4 problems; worst loss 0.6%.
+// swiglu: kept 4 candidates for 4 problems; worst loss 0.4%.
 //   tuned on NVIDIA H200, sm_90, 132 SMs
 struct swiglu_results {
   static constexpr int version = 2;
@@ -335,10 +321,10 @@ struct swiglu_results {
   };
   // member, then its value on each axis
   static constexpr long long kept[][4] = {
-      {0, 1024, 2, 1},  // 2 problems
+      {0, 256, 4, 1},  // 2 problems
       {0, 128, 2, 1},  // 1 problem
-      {0, 1024, 4, 1},  // 1 problem
-      {0, 1024, 4, 2},  // for sizes that were not tuned
+      {0, 256, 2, 1},  // 1 problem
+      {0, 1024, 4, 4},  // for sizes that were not tuned
   };
   // name, architecture, SMs
   static constexpr blockfit::baked_gpu gpus[] = {
@@ -350,15 +336,12 @@ struct swiglu_results {
   };
   // table, GPU, work, the greatest x, y and z, kept, occupancy, perhaps dynamic bytes
   static constexpr blockfit::baked_region regions[] = {
-      {0, 0, "elements", 98304, blockfit::any_size, blockfit::any_size, 0, 100},  // 1024:2:1
+      {0, 0, "elements", 81920, blockfit::any_size, blockfit::any_size, 2, 100},  // 256:2:1
       {0, 0, "elements", 327680, blockfit::any_size, blockfit::any_size, 1, 100},  // 128:2:1
-      {0, 0, "elements", 786432, blockfit::any_size, blockfit::any_size, 0, 100},  // 1024:2:1
-      {0, 0, "elements", 1048576, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:2
-      {0, 0, "elements", 1310720, blockfit::any_size, blockfit::any_size, 0, 100},  // 1024:2:1
-      {0, 0, "elements", 1572864, blockfit::any_size, blockfit::any_size, 2, 100},  // 1024:4:1
-      {0, 0, "elements", 2097152, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:2
-      {0, 0, "elements", 2621440, blockfit::any_size, blockfit::any_size, 2, 100},  // 1024:4:1
-      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:2
+      {0, 0, "elements", 1572864, blockfit::any_size, blockfit::any_size, 0, 100},  // 256:4:1
+      {0, 0, "elements", 2097152, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:4
+      {0, 0, "elements", 3145728, blockfit::any_size, blockfit::any_size, 0, 100},  // 256:4:1
+      {0, 0, "elements", blockfit::any_size, blockfit::any_size, blockfit::any_size, 3, 100},  // 1024:4:4
   };
 };
 

@@ -438,8 +438,9 @@ class Selecting(Baking):
 
     def test_the_samples_of_all_versions_bake(self) -> None:
         self.assertEqual(self.bake(DATA / "version-1.tuning", "--key=").kept(), {"96"})
-        for name in ("version-2.tuning", "version-3.tuning"):
-            self.assertEqual(self.bake(DATA / name).kept(), {"96:1", "96:2", "256:2"})
+        self.assertEqual(self.bake(DATA / "version-2.tuning").kept(), {"96:1", "96:2", "256:2"})
+        # This one has a where, and so a fallback for odd sizes.
+        self.assertEqual(self.bake(DATA / "version-3.tuning").kept(), {"96:1", "96:2", "256:2", "256:1"})
 
     def test_a_family_is_one_object_with_rows_for_each_member(self) -> None:
         lines = [
