@@ -18,6 +18,7 @@ blockfit_add_host_test(host_test "-fsanitize=address,undefined;-fno-sanitize-rec
 target_compile_definitions(host_test PRIVATE BLOCKFIT_COMPILED)
 
 target_link_options(host_test PRIVATE LINKER:--wrap=flock)
+set_tests_properties(host_test PROPERTIES COST 20)  # it is long, so it starts first
 
 blockfit_add_host_test(threads_test "-fsanitize=thread;-g1" threads_test.cpp)
 
