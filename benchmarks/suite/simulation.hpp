@@ -34,7 +34,7 @@ class simulation {
     const replay model{recorded, device};
     std::string why;
     if (rank_by_model(model.input(), ranked_, why) != cudaSuccess) throw std::runtime_error{why};
-    lengths_ = lengths_of(*model.profile().table);
+    layout_ = layout_of(*model.profile().table);
   }
 
   /// As if the user preferred the best, so that learning has nothing to gain.
@@ -51,7 +51,7 @@ class simulation {
   outcome tune(std::size_t most_timed = SIZE_MAX) {
     using namespace blockfit::detail;
     constexpr double host_ns = 22'000;  // to hold the stream, and to wait for it
-    search finder{ranked_, lengths_, search_options::for_tune(default_margin, most_timed)};
+    search finder{ranked_, layout_, search_options::for_tune(default_margin, most_timed)};
     tune_allowance allowance;
     double wall_ns = 0;
     for (auto wanted = finder.ask(); wanted && !allowance.is_spent(); wanted = finder.ask()) {
@@ -78,7 +78,7 @@ class simulation {
     };
     allowance shared{default_exploring_share};
     account funds{shared};
-    live_search search{ranked_, lengths_, ranked_.front().index, funds, ranked_.front().model_ns};
+    live_search search{ranked_, layout_, ranked_.front().index, funds, ranked_.front().model_ns};
     std::deque<pending> queue;
     outcome result{};
     double host = 0;
@@ -140,7 +140,7 @@ class simulation {
   std::uniform_real_distribution<double> uniform_;
   std::normal_distribution<double> normal_;
   std::vector<blockfit::detail::entrant> ranked_;
-  blockfit::detail::axis_lengths lengths_;
+  blockfit::detail::table_layout layout_;
   int timings_ = 0;
 };
 

@@ -43,7 +43,7 @@ constexpr detail::dynamic_bytes_option dynamic_bytes(detail::amount bytes) { ret
 /// some candidates do.
 template <class T>
 constexpr detail::storage_layout storage =
-    detail::layout_of<T>(is_dynamic_storage<std::conditional_t<std::is_void_v<T>, char, T>>);
+    detail::storage_of<T>(is_dynamic_storage<std::conditional_t<std::is_void_v<T>, char, T>>);
 
 /// The dynamic bytes to launch with by hand, for a kernel that calls `shared<T>()` and has
 /// `own_bytes` of its own.

@@ -141,7 +141,7 @@ TEST_CASE("both searches find the best of wide tables, within what they may cost
 TEST_CASE("an invited candidate is timed, in a survey or a race, and whether or not it entered") {
   for (const std::size_t count : {6U, 300U}) {
     for (const bool invites : {false, true}) {
-      search finder{ever_slower(count), {400}, {}};
+      search finder{ever_slower(count), {{400}}, {}};
       CHECK(finder.is_racing() == (count == 6));
       for (const std::size_t index : {290U, 399U}) {
         if (invites) finder.invite(index);
@@ -155,7 +155,7 @@ TEST_CASE("an invited candidate is timed, in a survey or a race, and whether or 
 }
 
 TEST_CASE("a search that tries all times the largest table about once, also in batches") {
-  search finder{ever_slower(4096), {64, 64}, search_options::for_tune(default_margin)};
+  search finder{ever_slower(4096), {{64, 64}}, search_options::for_tune(default_margin)};
   CHECK(run_in_batches(finder) < 4096 + 30);
   CHECK((finder.leader() == 0 && finder.times().size() == 4096));
 }
@@ -165,7 +165,7 @@ TEST_CASE("a search that tries all finds the best, whenever in its survey the GP
   for (std::size_t index = 0; index < 36; ++index) entrants[index].index = (index + 18) % 36;
   for (int slows_after = 1; slows_after <= 40; ++slows_after) {
     for (int best = 0; best < 36; ++best) {
-      search finder{entrants, {6, 6}, search_options::for_tune(default_margin)};
+      search finder{entrants, {{6, 6}}, search_options::for_tune(default_margin)};
       for (int trials = 0; const auto wanted = finder.ask(); ++trials) {
         const auto index = static_cast<int>(wanted->index);
         const int steps = std::abs(index / 6 - best / 6) + std::abs(index % 6 - best % 6);

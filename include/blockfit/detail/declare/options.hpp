@@ -56,7 +56,7 @@ constexpr bool is_option =
                 dynamic_bytes_option, storage_layout> == 1;
 
 template <class T>
-constexpr storage_layout layout_of([[maybe_unused]] bool is_dynamic) {
+constexpr storage_layout storage_of([[maybe_unused]] bool is_dynamic) {
   using place = storage_layout::place;
   if constexpr (std::is_void_v<T>) {
     return {place::none};

@@ -10,8 +10,14 @@
 
 namespace blockfit::detail {
 
-/// The number of points on each axis of a table. The last varies fastest in a candidate's index.
+/// The number of points on each axis of a table. The last varies fastest in their product.
 using axis_lengths = std::vector<std::size_t>;
+
+/// Where a table's candidates lie in the product of its axes.
+struct table_layout {
+  axis_lengths lengths;
+  std::vector<std::size_t> points{};  ///< by index; empty where each index is its own point
+};
 
 /// Where some candidates lie on their table's axes.
 class lattice {
@@ -21,11 +27,12 @@ class lattice {
     int steps = 0;  ///< along those, in all
   };
 
-  lattice(const std::vector<entrant>& entrants, const axis_lengths& lengths)
-      : axes_{lengths.size()} {
+  lattice(const std::vector<entrant>& entrants, const table_layout& layout)
+      : axes_{layout.lengths.size()} {
+    const axis_lengths& lengths = layout.lengths;
     positions_.reserve(entrants.size() * axes_);
     for (const entrant& each : entrants) {
-      std::size_t rest = each.index;
+      std::size_t rest = layout.points.empty() ? each.index : layout.points[each.index];
       for (auto length = lengths.rbegin(); length != lengths.rend(); rest /= *length++)
         positions_.push_back(static_cast<std::int16_t>(rest % *length));
     }
@@ -60,8 +67,8 @@ class landscape {
     double at_best() const { return log_ns - (is_in_line ? in_line_hope : 0) - hope * doubt; }
   };
 
-  landscape(const std::vector<entrant>& entrants, const axis_lengths& lengths)
-      : lattice_{entrants, lengths} {
+  landscape(const std::vector<entrant>& entrants, const table_layout& layout)
+      : lattice_{entrants, layout} {
     points_.reserve(entrants.size());
     for (const entrant& each : entrants)
       points_.push_back({model_trust * std::log(std::max(each.model_ns, 1.0))});

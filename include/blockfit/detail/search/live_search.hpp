@@ -26,9 +26,9 @@ class live_search {
   /// The first entrant is the incumbent, and any favourites come next. `untuned` is what would run
   /// with no tuner. `funds` outlive the search. With `is_final`, an earlier run's survey chose
   /// them.
-  live_search(const std::vector<entrant>& entrants, const axis_lengths& lengths,
-              std::size_t untuned, account& funds, double expected_ns, bool is_final = false)
-      : search_{entrants, lengths, {}},
+  live_search(const std::vector<entrant>& entrants, const table_layout& layout, std::size_t untuned,
+              account& funds, double expected_ns, bool is_final = false)
+      : search_{entrants, layout, {}},
         funds_{&funds},
         untuned_{untuned},
         expected_ns_{expected_ns},

@@ -82,7 +82,7 @@ class rank_search {
     std::vector<std::size_t> close = known_.fastest(most_racers, std::exp(survey::finalists_reach));
     if (close.empty()) return close;
     for (const entrant& each : known_.entrants) {
-      const lattice pair{{{close.front()}, each}, known_.lengths};
+      const lattice pair{{{close.front()}, each}, known_.layout};
       if (pair.between(0, 1).steps == 1 && std::count(close.begin(), close.end(), each.index) == 0)
         close.push_back(each.index);
     }

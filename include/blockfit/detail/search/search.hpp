@@ -20,11 +20,11 @@ namespace blockfit::detail {
 class search {
  public:
   /// The first entrant is the incumbent, and any favourites come next.
-  search(const std::vector<entrant>& entrants, const axis_lengths& lengths,
+  search(const std::vector<entrant>& entrants, const table_layout& layout,
          const search_options& options)
       : options_{options} {
     if (options.tries_all || entrants.size() > options.most_finalists) {
-      survey_ = std::make_unique<survey>(entrants, lengths, options);
+      survey_ = std::make_unique<survey>(entrants, layout, options);
     } else {
       race_ = std::make_unique<race>(entrants, options.margin, options.noise);
     }

@@ -14,7 +14,7 @@ namespace blockfit::detail {
 /// alone. So whoever has the same times draws the same conclusions.
 struct standings {
   std::vector<entrant> entrants;  ///< the incumbent first
-  axis_lengths lengths;
+  table_layout layout;
   std::vector<timed_candidate> times;
 
   bool is_narrow() const { return entrants.size() <= search_options{}.most_finalists; }
@@ -44,7 +44,7 @@ struct standings {
   /// Up to `most` untimed entrants, the most promising first. Once `enough` have been timed, only
   /// the fastest one's neighbours on the axes are left.
   std::vector<std::size_t> untried(std::size_t most, std::size_t enough) const {
-    landscape land{entrants, lengths};
+    landscape land{entrants, layout};
     const std::vector<std::size_t> first = fastest(1, 1);
     std::size_t best = 0;
     std::size_t tries = 0;

@@ -19,8 +19,8 @@ class survey {
   /// How far behind the best a finalist may be.
   static constexpr double finalists_reach = 0.12;
 
-  survey(std::vector<entrant> entrants, const axis_lengths& lengths, const search_options& options)
-      : entrants_{std::move(entrants)}, options_{options}, land_{entrants_, lengths} {
+  survey(std::vector<entrant> entrants, const table_layout& layout, const search_options& options)
+      : entrants_{std::move(entrants)}, options_{options}, land_{entrants_, layout} {
     propose();
   }
 

@@ -135,7 +135,7 @@ inline std::vector<entrant> live_entrants(tuned_table& table, std::vector<entran
   leader->doubtful = false;
   std::rotate(usable.begin(), leader, leader + 1);
   if (known.basis == evidence::unfinished && known.times.size() > 1) {
-    const lattice places{usable, lengths_of(*table.kernel->table)};
+    const lattice places{usable, layout_of(*table.kernel->table)};
     for (std::size_t place = 1; place < usable.size(); ++place) {
       if (places.between(0, place).steps == 1) favourites.push_back(usable[place].index);
     }

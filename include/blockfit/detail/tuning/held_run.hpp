@@ -36,7 +36,7 @@ class held_run {
   /// `first` is the choice that the records give.
   held_run(tuned_table& table, const std::vector<entrant>& usable, std::size_t first,
            const recollection& known)
-      : search_{{live_entrants(table, usable, first, known), lengths_of(*table.kernel->table), {}},
+      : search_{{live_entrants(table, usable, first, known), layout_of(*table.kernel->table), {}},
                 std::vector<int>(table.bans.size(), int{run_search::most_rechecks})} {
     if (known.basis != evidence::unfinished) return;
     const record& earlier = *known.source;

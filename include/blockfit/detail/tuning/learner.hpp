@@ -242,13 +242,13 @@ class learner {
     if (problem.is_shared) {
       problem.enter(phase::sampling);
       problem.by_ranks = std::make_unique<rank_search>(
-          standings{entrants, lengths_of(*problem.table->kernel->table), {}}, problem.batch);
+          standings{entrants, layout_of(*problem.table->kernel->table), {}}, problem.batch);
       return;
     }
     entrants_ += usable.size();
     if (known.basis == evidence::unfinished) problem.earlier_times = known.times;
     problem.search = std::make_unique<live_search>(
-        entrants, lengths_of(*problem.table->kernel->table), problem.untuned, problem.funds,
+        entrants, layout_of(*problem.table->kernel->table), problem.untuned, problem.funds,
         problem.ns, has_finalists(known));
     problem.may_invite.resize(problem.table->bans.size());
     for (const entrant& each : usable)

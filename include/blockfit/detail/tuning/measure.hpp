@@ -78,7 +78,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     std::vector<entrant> entrants;
     if (const cudaError_t status = prepare(why)) return status;
     if (const cudaError_t status = gather(entrants, why)) return status;
-    search finder{entrants, lengths_of(*loaded_.profile.table),
+    search finder{entrants, layout_of(*loaded_.profile.table),
                   search_options::for_tune(options_.margin, options_.max_candidates)};
     if (const cudaError_t status = run_search(finder, why)) return status;
     if (reset_) reset_();

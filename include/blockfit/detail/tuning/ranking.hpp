@@ -45,8 +45,8 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
   return status;
 }
 
-inline axis_lengths lengths_of(const candidate_table& table) {
-  return {table.axis_sizes().begin(), table.axis_sizes().end()};
+inline table_layout layout_of(const candidate_table& table) {
+  return {{table.axis_sizes().begin(), table.axis_sizes().end()}};
 }
 
 }  // namespace blockfit::detail
