@@ -2,7 +2,7 @@
 
 #include <blockfit/detail/support/hide_macros.inc>
 
-#include <blockfit/detail/declare/axes.hpp>
+#include <blockfit/detail/declare/space.hpp>
 
 // The axes of a kernel's table. blockfit may choose any point of them, so none may change what the
 // kernel computes.
@@ -19,6 +19,16 @@ constexpr detail::block_axis<Sizes...> block_sizes{};
 /// other axes' names, and is checked on first use.
 template <auto... Points>
 constexpr detail::value_axis<Points...> values{};
+
+/// Follows the axes, and leaves out the points that `predicate` refuses without instantiating
+/// anything for them. That is a constexpr lambda which captures nothing, and takes one plain value
+/// for each axis. In a family the cases come first, and a type as `describe` gets it.
+///
+///     blockfit::such_that([](int block, int width) { return block % width == 0; })
+template <class Predicate>
+constexpr detail::constraint<Predicate> such_that(Predicate /*predicate*/) {
+  return {};
+}
 
 }  // namespace blockfit
 

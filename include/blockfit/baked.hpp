@@ -8,8 +8,13 @@
 
 namespace blockfit {
 
-/// In place of the results of a kernel that has none yet. Its baked table keeps every candidate.
+/// In place of the results of a kernel that has none yet. Its baked table keeps every candidate, or
+/// one if they are too many to compile.
 struct not_tuned {};
+
+/// The same, as blockfit-tune starts a search. Each attempt takes another candidate.
+template <std::size_t Attempt>
+struct starting_set {};
 
 /// The few candidates that won, and which to use for which GPU and size. blockfit-bake writes a
 /// header that defines one: docs/baking.md.

@@ -10,12 +10,13 @@
 namespace blockfit {
 /// Declares a kernel, and returns its `kernel_handle`. It makes no CUDA call.
 ///
-/// It takes `block_sizes<...>`, any `values<...>`, then `describe`. That is called for each point
-/// of the axes' product, at most 4,096, with one `std::integral_constant` per axis. It returns an
-/// instantiation, `candidate(instantiation, options...)` or `skip`. All candidates have one
-/// signature, and must compute the same thing.
+/// It takes `block_sizes<...>`, any `values<...>`, perhaps `such_that(...)`, then `describe`. That
+/// is called for each allowed point of the axes' product, with one `std::integral_constant` per
+/// axis. It returns an instantiation, `candidate(instantiation, options...)` or `skip`. All
+/// candidates have one signature, and must compute the same thing.
 ///
-/// A table from blockfit-bake can go just before `describe`: <blockfit/baked.hpp>.
+/// A baked table can go just before `describe`: <blockfit/baked.hpp>. More than 4,096 allowed
+/// points need one, from blockfit-tune.
 ///
 /// If `describe` captures nothing and can run at compile time, the kernel is a constant.
 ///

@@ -232,13 +232,15 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_family(const Packed& packed, const t
                                                    std::index_sequence<Axis...>) {
   using described = part_type<Last, Packed>;
   using baked = typename baked_part<part_type<Last - 1, Packed>>::pruning;
-  if constexpr (!detail::check_parts<baked>(
+  using after_axes = part_type<sizeof...(Switch) + sizeof...(Axis), Packed>;
+  using rule = std::conditional_t<is_constraint<after_axes>, after_axes, constraint<void>>;
+  using product = switch_product<decltype(positions), part_type<Switch, Packed>...>;
+  if constexpr (!detail::check_parts<rule, baked, product>(
                     signature<switch_traits<part_type<Switch, Packed>>...>{},
                     signature<axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>{})) {
     return failed_family{};
   } else {
-    using product = switch_product<decltype(positions), part_type<Switch, Packed>...>;
-    using builders = member_builders<described, baked, product,
+    using builders = member_builders<described, rule, baked, product,
                                      axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>;
     if constexpr (builders::check_describe()) {
       return detail::declare_members<Family, builders, product>(

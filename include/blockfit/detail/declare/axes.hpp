@@ -9,7 +9,8 @@
 
 namespace blockfit::detail {
 
-constexpr std::size_t max_table_points = 4096;
+constexpr std::size_t most_compiled_points = 4096;
+constexpr std::size_t most_space_points = std::size_t{1} << 30;
 
 template <auto... Points>
 struct block_axis {};
@@ -49,6 +50,7 @@ constexpr bool all_of(const bool (&facts)[Count]) {
 /// An axis's points as numbers, and as the constants that `describe` receives.
 template <class T, auto... Points>
 struct BLOCKFIT_PER_LIBRARY axis_of {
+  using value_type = T;
   static constexpr bool is_named = false;
   static constexpr std::size_t count = sizeof...(Points);
   // Clang 14 cannot read a template's constant array unless its bound is written.
@@ -158,8 +160,9 @@ constexpr bool check_axes() {
     static_assert(distinct, "blockfit: an axis lists the same value twice; remove the duplicate.");
 
     constexpr bool small = (static_cast<double>(Blocks::count) * ... *
-                            static_cast<double>(Values::count)) <= max_table_points;
-    static_assert(small, "blockfit: the axes make more than 4096 points; shorten them.");
+                            static_cast<double>(Values::count)) <= most_space_points &&
+                           ((Values::count <= most_compiled_points) && ...);
+    static_assert(small, "blockfit: the axes make more than 2^30 points, or one has more than 4096 values; shorten them.");
     static_assert(has_room_for_names<Values...>(),
                   "blockfit: only the first eight values<> axes can have names.");
     return has_room_for_names<Values...>() && filled && typed && in_range && distinct && small;

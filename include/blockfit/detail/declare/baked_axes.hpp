@@ -9,16 +9,6 @@
 // order is guessed from the values, and `is_misnamed` checks it later.
 namespace blockfit::detail {
 
-/// `axis.count` if the axis lacks the value. The search starts at `likeliest`.
-constexpr std::size_t position_of(const axis_points& axis, std::int64_t value,
-                                  std::size_t likeliest = 0) {
-  for (std::size_t step = 0; step < axis.count; ++step) {
-    if (axis.points[(likeliest + step) % axis.count] == value)
-      return (likeliest + step) % axis.count;
-  }
-  return axis.count;
-}
-
 /// Whether "1,2,-4" lists the axis's values, in any order.
 constexpr bool lists_exactly(const char* values, const axis_points& axis) {
   std::size_t count = 0;
@@ -68,17 +58,17 @@ template <class Results, class... Axes>
 struct BLOCKFIT_PER_LIBRARY baked_axes {
   static constexpr axis_order<sizeof...(Axes)> order = order_axes<Results, Axes...>();
 
-  /// The candidate of one kept row; SIZE_MAX if a value of it is on no axis.
-  static constexpr std::size_t index_of_row(std::size_t row) {
+  /// The point of one kept row; SIZE_MAX if a value of it is on no axis.
+  static constexpr std::size_t point_of_row(std::size_t row) {
     const axis_points axes[] = {{Axes::numbers, Axes::count}...};
-    std::size_t index = 0;
+    std::size_t point = 0;
     for (std::size_t axis = 0; axis < sizeof...(Axes); ++axis) {
       const std::size_t position =
           position_of(axes[axis], Results::kept[row][1 + order.columns[axis]]);
       if (position == axes[axis].count) return SIZE_MAX;
-      index = index * axes[axis].count + position;
+      point = point * axes[axis].count + position;
     }
-    return index;
+    return point;
   }
 
   static constexpr bool has_misnamed(const table_labels& labels) {

@@ -2,6 +2,7 @@
 
 #include <blockfit/baked_rows.hpp>
 #include <blockfit/detail/declare/case_names.hpp>
+#include <blockfit/detail/declare/selection.hpp>
 #include <blockfit/detail/space/labels.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <cstddef>
@@ -11,11 +12,6 @@
 // Which of a baked header's members each declared one is. Each name is read in a constant of its
 // own, since compilers limit the steps of one evaluation.
 namespace blockfit::detail {
-
-template <class T, std::size_t Count>
-struct constant_array {
-  T items[Count];
-};
 
 /// A declared case, as `append_case` would name it.
 constexpr case_name declared_case(const switch_outline& outline, std::size_t position) {

@@ -2,7 +2,7 @@
 
 #include <blockfit/detail/declare/baked_copy.hpp>
 #include <blockfit/detail/declare/options.hpp>
-#include <blockfit/detail/declare/selection.hpp>
+#include <blockfit/detail/declare/starting_set.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -53,41 +53,47 @@ struct BLOCKFIT_PER_LIBRARY kept_spans {
 };
 
 /// `Axes` is a `baked_axes`.
-template <class Results, class Product, std::size_t Member, class Axes>
-struct BLOCKFIT_PER_LIBRARY kept_points {
+template <class Results, class Product, std::size_t Member, class Space, class Axes>
+struct BLOCKFIT_PER_LIBRARY kept_points : selection_in<Space> {
+  static constexpr bool is_pruned = true;
   static constexpr member_match match = match_member<Results, Product>(Member);
   static constexpr row_span span = kept_spans<Results>::of(match.place);
 
   struct listing {
-    std::size_t indices[span.end - span.first + 1] = {};
+    std::size_t by_row[span.end - span.first + 1] = {};
+    std::size_t items[span.end - span.first + 1] = {};
     std::size_t count = 0;
     bool has_every_value = true;
+
+    constexpr void insert(std::size_t point) {
+      std::size_t place = count;
+      while (place != 0 && items[place - 1] > point) --place;
+      if (place != 0 && items[place - 1] == point) return;
+      for (std::size_t later = count++; later != place; --later) items[later] = items[later - 1];
+      items[place] = point;
+    }
   };
 
   static constexpr listing list_points() {
-    listing points;
+    listing found;
     for (std::size_t row = span.first; row != span.end; ++row) {
-      std::size_t& index = points.indices[row - span.first] = SIZE_MAX;
+      found.by_row[row - span.first] = SIZE_MAX;
       if (Results::kept[row][0] != match.place) continue;
-      index = Axes::index_of_row(row);
-      ++points.count;
-      if (index == SIZE_MAX) points.has_every_value = false;
+      const std::size_t point = Axes::point_of_row(row);
+      if (point == SIZE_MAX) found.has_every_value = false;
+      if (point != SIZE_MAX && Space::allows(point))
+        found.insert(found.by_row[row - span.first] = point);
     }
-    return points;
+    return found;
   }
 
-  static constexpr listing listed = list_points();
-  static constexpr std::size_t count = listed.count;
+  static constexpr listing points = list_points();
+  static constexpr std::size_t count = points.count;
   static constexpr baked_source source{{apply_baked}, &baked_copy<Results, Product, Axes>::header,
                                        match.place,   match.unverified_cases,
-                                       span.first,    {listed.indices, span.end - span.first}};
+                                       span.first,    {points.by_row, span.end - span.first}};
 
-  static constexpr std::size_t index_at(std::size_t place) {
-    std::size_t row = 0;
-    while (listed.indices[row] == SIZE_MAX || place-- != 0) ++row;
-    return listed.indices[row];
-  }
-
+  static constexpr std::size_t point_at(std::size_t place) { return points.items[place]; }
   static constexpr const baked_outline* outline() { return &source; }
 
   /// A misnamed axis fails the link of a kernel that is initialised as a constant. Any other kernel
@@ -105,20 +111,22 @@ struct BLOCKFIT_PER_LIBRARY kept_points {
 };
 
 /// Whether `describe` skips every kept point from this place on.
-template <class Describe, class Kept, std::size_t Place, class... Axes, std::size_t... Position,
-          class... Leading>
-constexpr bool skips_kept([[maybe_unused]] std::index_sequence<Position...> positions,
-                          [[maybe_unused]] signature<Leading...> cases) {
+template <class Describe, class Kept, std::size_t Place = 0>
+constexpr bool skips_kept() {
   if constexpr (Place == Kept::count) {
     return true;
-  } else if constexpr (std::is_invocable_r_v<skipped_point, Describe&, Leading...,
-                                             typename Axes::template constant<position_on<Axes...>(
-                                                 Kept::index_at(Place), Position)>...>) {
-    return detail::skips_kept<Describe, Kept, Place + 1, Axes...>(positions, cases);
+  } else if constexpr (Kept::space::template is_skipped<Describe, Kept::point_at(Place)>) {
+    return skips_kept<Describe, Kept, Place + 1>();
   } else {
     return false;
   }
 }
+
+/// What the header gives a member without results. One from blockfit-tune says how it started.
+template <class Results, class = void>
+struct without_results : unbaked<> {};
+template <class Results>
+struct without_results<Results, std::void_t<decltype(Results::start)>> : started<Results::start> {};
 
 /// Apart from any table, so that a family's members do not each repeat the sentence.
 template <bool HasEveryValue>
@@ -158,21 +166,22 @@ struct BLOCKFIT_PER_LIBRARY baked_from {
     }
   }
 
-  /// A member keeps all its points if the header lacks it, or `describe` skips all that it keeps.
-  template <class Describe, class Product, std::size_t Member, class... Axes>
+  /// A member has no results if the header lacks it, or the declaration refuses all that it keeps.
+  template <class Describe, class Product, std::size_t Member, class Space, class... Axes>
   static constexpr auto select() {
-    using kept = kept_points<Results, Product, Member, baked_axes<Results, Axes...>>;
-    if constexpr (report_values<kept::listed.has_every_value>()) {
-      constexpr bool is_empty = detail::skips_kept<Describe, kept, 0, Axes...>(
-          std::index_sequence_for<Axes...>{}, typename Product::template constants<Member>{});
-      return std::conditional_t<is_empty, every_point<Axes...>, kept>{};
+    using kept = kept_points<Results, Product, Member, Space, baked_axes<Results, Axes...>>;
+    if constexpr (!report_values<kept::points.has_every_value>()) {
+      return failed_selection{};
+    } else if constexpr (skips_kept<Describe, kept>()) {
+      return typename without_results<Results>::template selection<Describe, Product, Member,
+                                                                   Space>{};
     } else {
-      return every_point<Axes...>{};
+      return kept{};
     }
   }
 
-  template <class Describe, class Product, std::size_t Member, class... Axes>
-  using selection = decltype(select<Describe, Product, Member, Axes...>());
+  template <class Describe, class Product, std::size_t Member, class Space, class... Axes>
+  using selection = decltype(select<Describe, Product, Member, Space, Axes...>());
 };
 
 }  // namespace blockfit::detail

@@ -80,15 +80,15 @@ struct table_entry<signature<Parameters...>> {
       : point{function, {}}, tag{type} {}
   constexpr table_entry(skipped_point, const std::type_info*) {}
 
-  BLOCKFIT_COLD void define(candidate_table& table, std::size_t index) const {
-    detail::define_point(table, index, reinterpret_cast<const void*>(point.function),
+  BLOCKFIT_COLD void define(candidate_table& table, std::size_t place) const {
+    detail::define_point(table, place, reinterpret_cast<const void*>(point.function),
                          tag != nullptr ? tag->name() : nullptr, point.options);
   }
 
   BLOCKFIT_COLD static void define_all(candidate_table& table, const table_entry* entries,
-                                       std::size_t count, std::size_t (*index_at)(std::size_t)) {
+                                       std::size_t count, std::size_t (*point_at)(std::size_t)) {
     for (std::size_t place = 0; place < count; ++place)
-      entries[place].define(table, index_at(place));
+      entries[place].define(table, point_at(place));
   }
 
   described point{};
@@ -120,7 +120,7 @@ constexpr bool may_skip_all = false;
 /// Apart from any table, so that a family's members do not each repeat the sentence.
 template <bool HasPoints, bool IsRecognised, bool IsUniform>
 constexpr bool report_points() {
-  static_assert(HasPoints, "blockfit: describe skips every point; keep at least one.");
+  static_assert(HasPoints, "blockfit: describe skips every point, or such_that allows none; keep at least one.");
   static_assert(IsRecognised,
                 "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
   static_assert(IsUniform || !IsRecognised,
@@ -138,6 +138,7 @@ struct BLOCKFIT_PER_LIBRARY
 table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
   using describe_type = Describe;
   using selection = Selection;
+  using space = typename Selection::space;
   static constexpr std::size_t point_count = Selection::count;
   using indices = boost::hana::range<std::size_t, 0, point_count>;
 
@@ -151,20 +152,20 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
   };
 
   template <std::size_t Place>
-  using point_at = point<typename Axes::template constant<position_on<Axes...>(
-      Selection::index_at(Place), Position)>...>;
+  using point_in = point<typename Axes::template constant<position_on<Axes...>(
+      Selection::point_at(Place), Position)>...>;
 
   struct check_points {
     template <class... Index>
     auto operator()(Index...) const {
-      return check<point_at<Index::value>...>();
+      return check<point_in<Index::value>...>();
     }
 
     template <class... Points>
     static auto check() {
       constexpr std::size_t first =
           first_false({std::is_same_v<typename Points::returned, skipped_point>...});
-      using common = typename point_at<first % point_count>::returned;
+      using common = typename point_in<first % point_count>::returned;
 
       constexpr bool recognised =
           all_of({!std::is_same_v<typename Points::returned, not_a_candidate>...});
@@ -187,9 +188,11 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
                                        built_with_assertions,
                                        built_architectures,
                                        built_source,
-                                       Selection::outline(),
-                                       type::is_constant};
-    candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts);
+                                       Selection::outline(), type::is_constant, Selection::is_pruned,
+  space::is_constrained ? &space::allows : nullptr};
+    point_list listed;
+    if constexpr (!space::is_dense) listed = {Selection::points.items, point_count};
+    candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts, listed);
     // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
     return table;
@@ -203,12 +206,12 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
         // As data: it compiles faster, and makes no call that the dynamic linker could bind to
         // another library's lambda.
         static constexpr entry entries[] = {
-            {point_at<Index::value>::describe(), type_of<typename point_at<Index::value>::tag>}...};
-        entry::define_all(table, entries, point_count, Selection::index_at);
+            {point_in<Index::value>::describe(), type_of<typename point_in<Index::value>::tag>}...};
+        entry::define_all(table, entries, point_count, Selection::point_at);
       } else {
         [[maybe_unused]] const int defined[] = {
-            (entry{point_at<Index::value>::describe(describe), nullptr}.define(
-                 table, Selection::index_at(Index::value)),
+            (entry{point_in<Index::value>::describe(describe), nullptr}.define(
+                 table, Selection::point_at(Index::value)),
              0)...};
       }
     }
@@ -220,36 +223,69 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
   Describe describe;
 };
 
+/// For a table whose every point `such_that` rules out.
+template <class Describe>
+struct empty_builder {
+  using type = table_type<
+      std::conditional_t<report_points<may_skip_all<Describe>, true, true>(), skipped_point,
+                         not_a_candidate>,
+      true>;
+};
+
 /// Whether `describe` can be called. It is tried on a selected point, since that instantiates a
 /// kernel.
-template <class Describe, class Selection, class... Axes, std::size_t... Position, class... Leading>
-constexpr bool takes_point(std::index_sequence<Position...>, signature<Leading...>) {
-  return std::is_invocable_v<
-      Describe&, Leading...,
-      typename Axes::template constant<position_on<Axes...>(Selection::index_at(0), Position)>...>;
+template <class Describe, class Selection>
+constexpr bool takes_point() {
+  if constexpr (Selection::count == 0) {
+    return true;
+  } else {
+    return Selection::space::template is_described<Describe, Selection::point_at(0)>;
+  }
 }
 
-/// Sorts `make_kernel`'s arguments into the axes, any baked table, and the last one.
-template <class Baked = not_baked, class... Axes, class Next, class... Rest>
+template <class Describe, class Selection, class... Axes>
+struct builder_of {
+  using type = std::conditional_t<
+      Selection::count == 0, empty_builder<Describe>,
+      table_builder<Describe, Selection, std::index_sequence_for<Axes...>, Axes...>>;
+};
+template <class Describe, class... Axes>
+struct builder_of<Describe, failed_selection, Axes...> {
+  using type = failed_builder;
+};
+
+/// Sorts `make_kernel`'s arguments into the axes, any constraint, any baked table, and the last one.
+template <class Constraint = constraint<void>, class Baked = not_baked, class... Axes, class Next,
+          class... Rest>
 BLOCKFIT_PER_LIBRARY constexpr auto builder_for([[maybe_unused]] signature<Axes...> axes,
                                                 [[maybe_unused]] Next next, Rest... rest) {
-  if constexpr (sizeof...(Rest) == 1 && baked_part<Next>::is_one) {
-    return detail::builder_for<typename baked_part<Next>::pruning>(axes, rest...);
-  } else if constexpr (sizeof...(Rest) > 0) {
-    return detail::builder_for(signature<Axes..., axis_traits<Next>>{}, rest...);
+  constexpr bool is_baked_next = (baked_part<Rest>::is_one || ...);
+  if constexpr (is_constraint<Next> && sizeof...(Rest) == (is_baked_next ? 2 : 1) &&
+                std::is_same_v<Constraint, constraint<void>>) {
+    return detail::builder_for<Next>(axes, rest...);
+  } else if constexpr (sizeof...(Rest) == 1 && baked_part<Next>::is_one) {
+    return detail::builder_for<Constraint, typename baked_part<Next>::pruning>(axes, rest...);
+  } else if constexpr (sizeof...(Rest) > 0 && !is_constraint<Next> && !baked_part<Next>::is_one) {
+    return detail::builder_for<Constraint>(signature<Axes..., axis_traits<Next>>{}, rest...);
   } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none ||
-                       baked_part<Next>::is_one) {
+                       is_constraint<Next> || baked_part<Next>::is_one) {
     static_assert(sizeof(Next) == 0,
                   "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then "
-                  "describe; a baked table goes just before describe.");
+                  "describe; such_that and then a baked table go just before describe.");
     return failed_builder{};
-  } else if constexpr (!check_table<Baked, 1, Axes...>()) {
+  } else if constexpr (!check_table<Constraint, Baked, no_switches, Axes...>()) {
     return failed_builder{};
   } else {
-    using selection = typename Baked::template selection<Next, no_switches, 0, Axes...>;
-    using positions = std::index_sequence_for<Axes...>;
-    if constexpr (detail::takes_point<Next, selection, Axes...>(positions{}, signature<>{})) {
-      return table_builder<Next, selection, positions, Axes...>{next};
+    using selection =
+        typename Baked::template selection<Next, no_switches, 0,
+                                           space_of<Constraint, signature<>, Axes...>, Axes...>;
+    using builder = typename builder_of<Next, selection, Axes...>::type;
+    if constexpr (std::is_same_v<selection, failed_selection>) {
+      return builder{};
+    } else if constexpr (selection::count == 0) {
+      return builder{};
+    } else if constexpr (takes_point<Next, selection>()) {
+      return builder{next};
     } else {
       static_assert(sizeof(Next) == 0,
                     "blockfit: describe must take one auto parameter for each axis.");

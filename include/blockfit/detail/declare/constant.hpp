@@ -37,6 +37,11 @@ struct stateless<Describe, true> {
 };
 #endif
 
+template <class Describe, class = void>
+constexpr bool is_stateless = false;
+template <class Describe>
+constexpr bool is_stateless<Describe, std::void_t<decltype(stateless<Describe>::make())>> = true;
+
 /// The `function_tag` of a point, or void where `describe` is no constant expression.
 template <class Describe, class... Constants,
           auto Function = detail::function_of(stateless<Describe>::make()(Constants{}...))>

@@ -11,10 +11,6 @@
 // The product of a family's switches, with a table for each member.
 namespace blockfit::detail {
 
-template <class Describe, class = void>
-constexpr bool is_stateless = false;
-template <class Describe>
-constexpr bool is_stateless<Describe, std::void_t<decltype(stateless<Describe>::make())>> = true;
 
 /// The family's `describe`, with one member's constants in front of the axes'.
 template <class Describe, class Constants, bool = is_stateless<Describe>>
@@ -152,33 +148,36 @@ struct member_list<Product, std::index_sequence<Member...>, Signatures...> {
 };
 
 /// The builder of each member's table. `Axes` are traits.
-template <class Describe, class Baked, class Product, class... Axes>
+template <class Describe, class Constraint, class Baked, class Product, class... Axes>
 struct BLOCKFIT_PER_LIBRARY member_builders {
   template <std::size_t Member>
-  using describe_at = member_describe<Describe, typename Product::template constants<Member>>;
+  using cases = typename Product::template constants<Member>;
 
   template <std::size_t Member>
-  using selection = typename Baked::template selection<Describe, Product, Member, Axes...>;
+  using selection = typename Baked::template selection<
+      Describe, Product, Member, space_of<Constraint, cases<Member>, Axes...>, Axes...>;
 
   template <std::size_t Member>
-  using at = table_builder<describe_at<Member>, selection<Member>, std::index_sequence_for<Axes...>,
-                           Axes...>;
+  using at = typename builder_of<member_describe<Describe, cases<Member>>, selection<Member>,
+                                 Axes...>::type;
 
   static constexpr bool check_describe() {
-    constexpr bool invocable = detail::takes_point<Describe, selection<0>, Axes...>(
-        std::index_sequence_for<Axes...>{}, typename Product::template constants<0>{});
-    static_assert(
-        invocable,
-        "blockfit: describe must take one auto parameter for each switch, then one for each axis.");
-    return invocable;
+    if constexpr (std::is_same_v<selection<0>, failed_selection>) {
+      return false;
+    } else {
+      static_assert(takes_point<Describe, selection<0>>(),
+                    "blockfit: describe must take one auto parameter for each switch, then one "
+                    "for each axis.");
+      return takes_point<Describe, selection<0>>();
+    }
   }
 };
 
 /// Only the first flaw gets its sentence.
-template <class Baked, class... Switches, class... Axes>
+template <class Constraint, class Baked, class Product, class... Switches, class... Axes>
 constexpr bool check_parts(signature<Switches...>, signature<Axes...>) {
   if constexpr (check_switches<Switches...>()) {
-    return check_table<Baked, (Switches::count * ...), Axes...>();
+    return check_table<Constraint, Baked, Product, Axes...>();
   } else {
     return false;
   }
@@ -193,10 +192,13 @@ constexpr std::size_t count_switches() {
   constexpr bool is_baked[] = {baked_part<Parts>::is_one..., false};
   const std::size_t switches = first_false(is_switch);
   if (switches + 2 > count || roles[switches] != axis_role::blocks) return 0;
-  for (std::size_t part = switches + 1; part + 1 < count; ++part) {
-    if (roles[part] != axis_role::values && (part + 2 != count || !is_baked[part])) return 0;
-  }
-  return roles[count - 1] == axis_role::none && !is_switch[count - 1] && !is_baked[count - 1]
+  constexpr bool constrains[] = {is_constraint<Parts>..., false};
+  std::size_t last = switches + 1;
+  while (roles[last] == axis_role::values) ++last;
+  if (constrains[last]) ++last;
+  if (is_baked[last]) ++last;
+  return last + 1 == count && roles[last] == axis_role::none && !is_switch[last] &&
+                 !constrains[last] && !is_baked[last]
              ? switches
              : 0;
 }

@@ -1,15 +1,17 @@
 #pragma once
 
-#include <blockfit/detail/declare/axes.hpp>
+#include <blockfit/detail/declare/space.hpp>
 #include <blockfit/detail/space/table_source.hpp>
 #include <cstddef>
 
-// Which points of a table are instantiated: all of them, unless <blockfit/baked.hpp> says
+// Which points of a table are instantiated: all that are allowed, unless <blockfit/baked.hpp> says
 // otherwise.
 namespace blockfit::detail {
 
-template <class... Parameters>
-struct signature {};
+template <class T, std::size_t Count>
+struct constant_array {
+  T items[Count];
+};
 
 /// The switches of a plain kernel, which is the one member of its family.
 struct no_switches {
@@ -20,25 +22,57 @@ struct no_switches {
   using constants = signature<>;
 };
 
-/// Where a point of the axes' product lies on one of them. The last varies fastest.
-template <class... Axes>
-constexpr std::size_t position_on(std::size_t index, std::size_t axis) {
-  const std::size_t counts[] = {Axes::count...};
-  for (std::size_t later = sizeof...(Axes) - 1; later > axis; --later) index /= counts[later];
-  return index % counts[axis];
-}
-
 using state_finder = const kernel_state* (*)(const table_labels&);
 
-template <class... Axes>
-struct BLOCKFIT_PER_LIBRARY every_point {
-  static constexpr std::size_t count = (Axes::count * ...);
-  static constexpr std::size_t index_at(std::size_t place) { return place; }
+/// Each selection adds a `count` of points, and `point_at(place)` in ascending order. Unless it is
+/// the whole of a dense space, `points.items` lists them too.
+template <class Space>
+struct BLOCKFIT_PER_LIBRARY selection_in {
+  using space = Space;
+  static constexpr bool is_pruned = false;
   static constexpr const baked_outline* outline() { return nullptr; }
 
   /// What the handle of a constant with these labels calls on its first use.
   static constexpr state_finder finder(const table_labels&, state_finder usual) { return usual; }
 };
+
+template <class Space, bool = Space::is_dense>
+struct BLOCKFIT_PER_LIBRARY every_point : selection_in<Space> {
+  static constexpr std::size_t count = Space::size;
+  static constexpr std::size_t point_at(std::size_t place) { return place; }
+};
+
+template <class Space>
+struct BLOCKFIT_PER_LIBRARY every_point<Space, false> : selection_in<Space> {
+  static constexpr std::size_t count = count_allowed<Space, most_compiled_points>();
+
+  template <std::size_t... Chunk>
+  static constexpr auto join(std::index_sequence<Chunk...>) {
+    constant_array<std::size_t, count + 1> all{};
+    std::size_t next = 0;
+    const allowed_chunk* const chunks[] = {&allowed_in<Space, 0, Chunk>...};
+    for (const allowed_chunk* chunk : chunks) {
+      for (std::size_t place = 0; place < chunk->count; ++place)
+        all.items[next++] = chunk->points[place];
+    }
+    return all;
+  }
+
+  static constexpr auto points = join(std::make_index_sequence<chunk_count<Space>>{});
+  static constexpr std::size_t point_at(std::size_t place) { return points.items[place]; }
+};
+
+/// After a failed check.
+struct failed_selection {};
+
+/// Apart from any table, so that a family's members do not each repeat the sentence.
+template <bool IsSmall>
+constexpr bool report_size() {
+  static_assert(IsSmall,
+                "blockfit: the space is too large to compile, with more than 4096 points; put a "
+                "blockfit_baked table before describe, and let blockfit-tune write its header.");
+  return IsSmall;
+}
 
 struct not_baked {
   template <std::size_t Members, class... Axes>
@@ -46,8 +80,10 @@ struct not_baked {
     return true;
   }
 
-  template <class Describe, class Product, std::size_t Member, class... Axes>
-  using selection = every_point<Axes...>;
+  template <class Describe, class Product, std::size_t Member, class Space, class... Axes>
+  using selection = std::conditional_t<
+      report_size<count_allowed<Space, most_compiled_points>() <= most_compiled_points>(),
+      every_point<Space>, failed_selection>;
 };
 
 /// Whether an argument of a declaration is a baked table, and what it does to the points.
@@ -58,12 +94,15 @@ struct baked_part {
 };
 
 /// Only the first flaw gets its sentence.
-template <class Baked, std::size_t Members, class... Axes>
+template <class Constraint, class Baked, class Product, class... Axes>
 constexpr bool check_table() {
-  if constexpr (check_axes<Axes...>()) {
-    return Baked::template check<Members, Axes...>();
-  } else {
+  using cases = typename Product::template constants<0>;
+  if constexpr (!check_axes<Axes...>()) {
     return false;
+  } else if constexpr (!check_constraint<space_of<Constraint, cases, Axes...>>(Constraint{})) {
+    return false;
+  } else {
+    return Baked::template check<Product::member_count, Axes...>();
   }
 }
 

@@ -50,7 +50,7 @@ BLOCKFIT_COLD inline std::string shared_arguments(const candidate_table& table,
     const std::string argument = text_between(at + 1, end_of_argument(at + 1));
     bool tells_apart = only_lambdas ? has_lambda(argument.c_str())
                                     : std::strspn(argument.c_str(), " _") != argument.size();
-    for (std::size_t axis = 0; tells_apart && axis < table.axis_sizes().size(); ++axis) {
+    for (std::size_t axis = 0; tells_apart && axis < table.axes().size(); ++axis) {
       const std::int64_t value = table.first().point_on(axis);
       if (!is_number(at, value) || varied_on(table, axis) != nullptr) continue;
       int count = 0;
@@ -70,7 +70,7 @@ BLOCKFIT_COLD inline table_name name_table(const kernel_state& kernel, bool with
   table_name name;
   name.signature = signature_of(kernel, table.first());
   name.function = name.signature.empty() ? "(unnamed)" : template_name(name.signature);
-  for (std::size_t axis = 0; axis < table.axis_sizes().size(); ++axis) {
+  for (std::size_t axis = 0; axis < table.axes().size(); ++axis) {
     if (const candidate_spec* other = varied_on(table, axis))
       merge_signatures(name.signature, signature_of(kernel, *other).c_str());
   }

@@ -9,14 +9,9 @@
 namespace blockfit::detail {
 
 inline std::vector<std::vector<std::int64_t>> declared_values(const candidate_table& table) {
-  std::vector<std::vector<std::int64_t>> values(table.axis_sizes().size());
-  std::size_t stride = table.candidates().size();
-  for (std::size_t axis = 0; axis < values.size(); ++axis) {
-    const auto length = static_cast<std::size_t>(table.axis_sizes()[axis]);
-    stride /= length;
-    for (std::size_t place = 0; place < length; ++place)
-      values[axis].push_back(table.candidates()[place * stride].point_on(axis));
-  }
+  std::vector<std::vector<std::int64_t>> values;
+  for (const axis_points& axis : table.axes())
+    values.emplace_back(axis.points, axis.points + axis.count);
   return values;
 }
 

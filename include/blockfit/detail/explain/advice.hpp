@@ -82,12 +82,13 @@ inline std::string advise(const table_profile& profile, const report& explained)
   const report_row& row = explained.chosen() != nullptr
                               ? *explained.chosen()
                               : explained.rows[profile.table->first().index];
-  const std::size_t stride = profile.table->sibling_stride();
+  const candidate_table& table = *profile.table;
   byte_line static_bytes;
   byte_line all_bytes;
-  for (std::size_t i = row.candidate.index() % stride; i < explained.rows.size(); i += stride) {
-    const report_row& sibling = explained.rows[i];
-    if (sibling.outcome == verdict::skipped) continue;
+  for (std::size_t position = 0; position < table.axes()[0].count; ++position) {
+    const candidate_spec* spec = table.moved(table.candidates()[row.candidate.index()], 0, position);
+    if (spec == nullptr || !spec->is_compiled()) continue;
+    const report_row& sibling = explained.rows[spec->index];
     const auto own = static_cast<std::int64_t>(sibling.resources.static_shared_bytes);
     static_bytes.add(sibling.candidate.block_size(), own);
     // The work's bytes are not asked for a candidate that an earlier obstacle stopped.

@@ -30,7 +30,7 @@ BLOCKFIT_COLD inline void take_baked_regions(table_profile& profile, const baked
       kind == invariant_rows_kind ? "invariant_rows" : name_of(static_cast<work_kind>(kind));
   const auto gpu_of = [&](const baked_region& region) {
     const bool is_wanted = region.table == table && std::strcmp(region.work, work) == 0 &&
-                           source.index_of(region.kept) != SIZE_MAX;
+                           source.point_of(region.kept) != SIZE_MAX;
     return is_wanted ? &map.gpus[static_cast<std::size_t>(region.gpu)] : nullptr;
   };
   const baked_gpu* nearest = nullptr;
@@ -57,7 +57,7 @@ BLOCKFIT_COLD inline void take_baked_regions(table_profile& profile, const baked
     taken.rows[taken.count++] = {bound_of(region.x),
                                  bound_of(region.y),
                                  bound_of(region.z),
-                                 source.index_of(region.kept),
+                                 profile.table->index_from(source.point_of(region.kept)),
                                  least_share_of_occupancy * region.occupancy_percent / 100,
                                  region.dynamic_bytes};
   }

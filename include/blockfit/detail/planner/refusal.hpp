@@ -91,11 +91,17 @@ BLOCKFIT_COLD inline void append_obstacle(std::string& out, const device_limits&
 
 constexpr int most_listed = 32;
 
+/// Whether it has no rows for the points that a baked header left out.
+inline bool hides_pruned(const candidate_table& table) {
+  return table.facts().is_pruned && !table.lists_every_point();
+}
+
 /// `role` is "pinned" or "preferred".
 BLOCKFIT_COLD inline cudaError_t refuse_absent(const candidate_table& table, const pin& wanted,
                                                const char* role, std::string& why) {
   append(why,
-         "the {} candidate {} is not in the table. Add it, or name one of:", {role, label(wanted)});
+         "the {} candidate {} is not in the table. {}, or name one of:",
+ {role, label(wanted), hides_pruned(table) ? "Tune again with --keep for it" : "Add it"});
   int listed = 0;
   for (const candidate_spec& spec : table.candidates()) {
     if (spec.is_compiled() && ++listed <= most_listed) append(why, " {}", {label(spec)});
@@ -121,6 +127,8 @@ inline cudaError_t check_input(const table_profile& profile, const work_data& wo
                                std::string& why) {
   if (const cudaError_t status = check_work(work.shape, why)) return status;
   if (work.preferred.empty()) return cudaSuccess;
+  const index_range points = profile.table->points_of(work.preferred);
+  if (hides_pruned(*profile.table) && points.first != points.end) return cudaSuccess;
   const index_range preferred = profile.table->matching(work.preferred);
   for (std::size_t index = preferred.first; index < preferred.end; ++index) {
     if (profile.candidates[index].spec->state != candidate_state::skipped) return cudaSuccess;
@@ -152,7 +160,10 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
   if (allowed > most_listed) {
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
   }
-  if (pruned == 1) {
+  if (hides_pruned(*profile.table)) {
+    reasons += "\nThe baked table has pruned the other candidates, and one may fit. Run "
+               "blockfit-tune on this work too.";
+  } else if (pruned == 1) {
     append(reasons,
            "\nThe baked table has pruned 1 candidate, which may fit. Bake again with --keep {}, or "
            "build with -DBLOCKFIT_IGNORE_BAKED.",

@@ -9,28 +9,34 @@
 // What can be learnt by comparing candidates with one another.
 namespace blockfit::detail {
 
-/// For the siblings that start at index `first`: where the line through the shared bytes of the
-/// smallest and the largest meets zero threads.
-BLOCKFIT_COLD inline void find_fixed_shared_bytes(table_profile& profile, std::size_t first) {
-  const std::size_t stride = profile.table->sibling_stride();
+/// Calls `visit` with each candidate that differs from `spec` at most on this axis.
+template <class Visit>
+void for_each_along(table_profile& profile, const candidate_spec& spec, std::size_t axis,
+                    Visit visit) {
+  for (std::size_t position = 0; position < profile.table->axes()[axis].count; ++position) {
+    const candidate_spec* other = profile.table->moved(spec, axis, position);
+    if (other != nullptr && other->is_compiled()) visit(profile.candidates[other->index]);
+  }
+}
+
+/// For a candidate and its siblings: where the line through the shared bytes of the smallest and
+/// the largest meets zero threads.
+BLOCKFIT_COLD inline void find_fixed_shared_bytes(table_profile& profile,
+                                                  candidate_profile& candidate) {
   const candidate_profile* smallest = nullptr;
   const candidate_profile* largest = nullptr;
-  for (std::size_t i = first; i < profile.candidates.size(); i += stride) {
-    const candidate_profile* sibling = &profile.candidates[i];
-    if (!sibling->spec->is_compiled()) continue;
-    if (smallest == nullptr || sibling->threads < smallest->threads) smallest = sibling;
-    if (largest == nullptr || sibling->threads > largest->threads) largest = sibling;
-  }
+  for_each_along(profile, *candidate.spec, 0, [&](const candidate_profile& sibling) {
+    if (smallest == nullptr || sibling.threads < smallest->threads) smallest = &sibling;
+    if (largest == nullptr || sibling.threads > largest->threads) largest = &sibling;
+  });
   if (smallest == nullptr || smallest->threads == largest->threads) return;
 
   const auto low = static_cast<double>(smallest->static_bytes() + smallest->dynamic_bytes);
   const auto high = static_cast<double>(largest->static_bytes() + largest->dynamic_bytes);
   const double fixed_bytes =
       low - (high - low) / (largest->threads - smallest->threads) * smallest->threads;
-  for (std::size_t i = first; i < profile.candidates.size(); i += stride) {
-    profile.candidates[i].traits.fixed_shared_bytes =
-        static_cast<std::int64_t>(larger(smaller(fixed_bytes, low), 0.0));
-  }
+  candidate.traits.fixed_shared_bytes =
+      static_cast<std::int64_t>(larger(smaller(fixed_bytes, low), 0.0));
 }
 
 inline bool has_same_shape(const candidate_spec& a, const candidate_spec& b) {
@@ -41,24 +47,19 @@ inline bool has_same_shape(const candidate_spec& a, const candidate_spec& b) {
 /// stages more, or switches something on, so higher values mostly win, and the shared memory that
 /// they add is no set-up.
 BLOCKFIT_COLD inline void compare_twins(table_profile& profile) {
-  const auto& lengths = profile.table->axis_sizes();
-  std::size_t stride = profile.table->sibling_stride();
-  for (std::size_t axis = 1; axis < lengths.size(); ++axis) {
-    const auto length = static_cast<std::size_t>(lengths[axis]);
-    stride /= length;
+  const auto& axes = profile.table->axes();
+  for (std::size_t axis = 1; axis < axes.size(); ++axis) {
     for (candidate_profile& candidate : profile.candidates) {
       if (candidate.standing_obstacle != obstacle::none) continue;
       const candidate_spec& spec = *candidate.spec;
       candidate_traits& traits = candidate.traits;
-      const std::size_t first = spec.index - spec.index / stride % length * stride;
-      for (std::size_t place = 0; place < length; ++place) {
-        const candidate_profile& twin = profile.candidates[first + place * stride];
-        if (twin.standing_obstacle != obstacle::none || !has_same_shape(spec, *twin.spec)) continue;
+      for_each_along(profile, spec, axis, [&](const candidate_profile& twin) {
+        if (twin.standing_obstacle != obstacle::none || !has_same_shape(spec, *twin.spec)) return;
         traits.fixed_shared_bytes =
             smaller(traits.fixed_shared_bytes, twin.traits.fixed_shared_bytes);
         if (twin.spec->values[axis - 1] > spec.values[axis - 1])
-          traits.below_twins += 1 / static_cast<double>(length - 1);
-      }
+          traits.below_twins += 1 / static_cast<double>(axes[axis].count - 1);
+      });
     }
   }
 }

@@ -41,12 +41,12 @@ struct baked_source : baked_outline {
   int place;
   const char* unverified_cases;  ///< the header's, where they only resemble the member's; or empty
   std::size_t first_kept;
-  row_list<std::size_t> indices;  ///< of the kept rows from that one on; SIZE_MAX for another's
+  row_list<std::size_t> points;  ///< of the kept rows from that one on
 
-  /// The candidate of a kept row; SIZE_MAX if it is another member's.
-  constexpr std::size_t index_of(int kept) const {
+  /// The point of a kept row; SIZE_MAX if it is another member's, or is no longer allowed.
+  constexpr std::size_t point_of(int kept) const {
     const std::size_t row = static_cast<std::size_t>(kept) - first_kept;
-    return row < indices.count ? indices[row] : SIZE_MAX;
+    return row < points.count ? points[row] : SIZE_MAX;
   }
 };
 

@@ -17,7 +17,7 @@ class converted_choices {
         regions_(gpus_.size()),
         map_{{gpus_.begin()}, {tables_.begin()}, {regions_.begin()}} {
     for (const baked_choice& each : source.header->choices) {
-      if (source.index_of(each.kept) == SIZE_MAX) continue;
+      if (source.point_of(each.kept) == SIZE_MAX) continue;
       insert({table_for(source.place, each.table != nullptr ? each.table : ""),
               gpu_for(each.architecture), each.work, each.x, each.y, each.z, each.kept, 0});
     }

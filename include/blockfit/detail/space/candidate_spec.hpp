@@ -43,6 +43,7 @@ struct candidate_spec {
   const void* function = nullptr;
   const char* type_name = nullptr;  ///< `typeid(function_tag<function>).name()`, where available
   std::size_t index = 0;
+  std::size_t point = 0;  ///< in the product of the axes
   int block_size = 0;
   const std::int64_t* values = nullptr;
   std::size_t value_count = 0;

@@ -22,32 +22,34 @@ struct index_range {
   bool holds(std::size_t index) const { return index >= first && index < end; }
 };
 
-/// The product of a kernel's axes, as one flat array. Candidates that differ only in block size
-/// are siblings, and lie `sibling_stride()` apart.
+/// Some points of the product of a kernel's axes, as one flat array in their order. A *point* is a
+/// place in that product, where the last axis varies fastest, and an *index* is one in the array.
 class candidate_table {
  public:
-  /// Every point starts as skipped, or in a baked table as pruned. `axes[0]` holds the block sizes.
+  /// Every point starts as skipped, or as pruned. `axes[0]` holds the block sizes.
   BLOCKFIT_COLD candidate_table(const axis_points* axes, std::size_t axis_count,
-                                const table_facts& facts)
-      : sibling_stride_{point_count(axes + 1, axis_count - 1)},
+                                const table_facts& facts, point_list listed = {})
+      : point_count_{product_of(axes, axis_count)},
         facts_{facts},
-        candidates_(sibling_stride_ * axes[0].count),
-        values_(candidates_.size() * (axis_count - 1)),
-        axis_sizes_(axis_count) {
-    for (std::size_t axis = 0; axis < axis_count; ++axis)
-      axis_sizes_[axis] = static_cast<std::int64_t>(axes[axis].count);
-    for (std::size_t index = 0; index < candidates_.size(); ++index) {
-      std::int64_t* values = values_.begin() + index * (axis_count - 1);
-      std::size_t rest = index;
-      for (std::size_t axis = axis_count - 1; axis > 0; --axis) {
-        values[axis - 1] = axes[axis].points[rest % axes[axis].count];
-        rest /= axes[axis].count;
-      }
+        axes_(axis_count),
+        candidates_(listed.points != nullptr ? listed.count : point_count_),
+        values_(candidates_.size() * (axis_count - 1) + sum_of(axes, axis_count)) {
+    std::int64_t* next = values_.begin();
+    for (std::size_t axis = 0; axis < axis_count; next += axes[axis++].count) {
+      std::memcpy(next, axes[axis].points, axes[axis].count * sizeof *next);
+      axes_[axis] = {next, axes[axis].count};
+    }
+    for (std::size_t index = 0; index < candidates_.size(); ++index, next += axis_count - 1) {
       candidate_spec& spec = candidates_[index];
       spec.index = index;
-      if (facts.baked != nullptr) spec.state = candidate_state::pruned;
+      std::size_t rest = spec.point = listed.points != nullptr ? listed.points[index] : index;
+      for (std::size_t axis = axis_count - 1; axis > 0; --axis) {
+        next[axis - 1] = axes[axis].points[rest % axes[axis].count];
+        rest /= axes[axis].count;
+      }
+      if (facts.is_pruned) spec.state = candidate_state::pruned;
       spec.block_size = static_cast<int>(axes[0].points[rest]);
-      spec.values = values;
+      spec.values = next;
       spec.value_count = axis_count - 1;
     }
   }
@@ -55,15 +57,14 @@ class candidate_table {
   /// A copy of `bare`, with the names of its axes and its cases in a family.
   BLOCKFIT_COLD candidate_table(const candidate_table& bare, const table_labels& labels,
                                 const std::string& cases)
-      : sibling_stride_{bare.sibling_stride_},
+      : point_count_{bare.point_count_},
         facts_{bare.facts_},
+        axes_(bare.axes_.size()),
         candidates_(bare.candidates_.size()),
         values_(0),
-        axis_sizes_(bare.axis_sizes_.size()),
-        words_(axis_sizes_.size()),
+        words_(axes_.size()),
         flaw_{bare.flaw_} {
-    for (std::size_t axis = 0; axis < axis_sizes_.size(); ++axis)
-      axis_sizes_[axis] = bare.axis_sizes_[axis];
+    for (std::size_t axis = 0; axis < axes_.size(); ++axis) axes_[axis] = bare.axes_[axis];
     words_[0] = cases;
     member_ = labels.member;
     if (labels.family != nullptr) member_count_ = labels.family->member_count;
@@ -118,26 +119,53 @@ class candidate_table {
   std::size_t member() const { return member_; }
   std::size_t member_count() const { return member_count_; }
 
-  const fixed_array<std::int64_t>& axis_sizes() const { return axis_sizes_; }
-  std::size_t sibling_stride() const { return sibling_stride_; }
+  const fixed_array<axis_points>& axes() const { return axes_; }
+  std::size_t point_count() const { return point_count_; }
+  bool lists_every_point() const { return candidates_.size() == point_count_; }
   const table_facts& facts() const { return facts_; }
 
   index_range all() const { return {0, candidates_.size()}; }
 
-  /// The candidates that `wanted` allows, which lie together; none if it names no point.
-  BLOCKFIT_OUT_OF_LINE index_range matching(const pin& wanted) const {
-    if (wanted.size() > axis_sizes_.size()) return {};
+  /// The index of the first candidate at this point or after it.
+  std::size_t index_from(std::size_t point) const {
+    if (lists_every_point()) return point;
     index_range range = all();
+    while (range.first != range.end) {
+      const std::size_t middle = (range.first + range.end) / 2;
+      candidates_[middle].point < point ? range.first = middle + 1 : range.end = middle;
+    }
+    return range.first;
+  }
+
+  /// The points that `wanted` allows, which lie together; none if a value is on no axis.
+  index_range points_of(const pin& wanted) const {
+    if (wanted.size() > axes_.size()) return {};
+    index_range range{0, point_count_};
     for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-      const std::size_t stride =
-          (range.end - range.first) / static_cast<std::size_t>(axis_sizes_[axis]);
-      while (candidates_[range.first].point_on(axis) != wanted.begin()[axis]) {
-        range.first += stride;
-        if (range.first == range.end) return {};
-      }
-      range.end = range.first + stride;
+      const std::size_t position = position_of(axes_[axis], wanted.begin()[axis]);
+      if (position == axes_[axis].count) return {};
+      const std::size_t stride = (range.end - range.first) / axes_[axis].count;
+      range = {range.first + position * stride, range.first + (position + 1) * stride};
     }
     return range;
+  }
+
+  /// The candidates at those points.
+  BLOCKFIT_OUT_OF_LINE index_range matching(const pin& wanted) const {
+    const index_range points = points_of(wanted);
+    return {index_from(points.first), index_from(points.end)};
+  }
+
+  /// The candidate that differs from `spec` at most by this position on one axis; null if the table
+  /// lacks it. Those along axis 0, the block size, are siblings.
+  BLOCKFIT_COLD const candidate_spec* moved(const candidate_spec& spec, std::size_t axis,
+                                            std::size_t position) const {
+    const std::size_t stride = product_of(axes_.begin() + axis + 1, axes_.size() - axis - 1);
+    const std::size_t point =
+        spec.point - spec.point / stride % axes_[axis].count * stride + position * stride;
+    const std::size_t index = index_from(point);
+    return index != candidates_.size() && candidates_[index].point == point ? &candidates_[index]
+                                                                            : nullptr;
   }
 
   /// The first point that is compiled. `check_options` refuses a table without one.
@@ -161,7 +189,7 @@ class candidate_table {
     if (candidates_.size() != other.candidates_.size() || values_.size() != other.values_.size() ||
         std::memcmp(values_.begin(), other.values_.begin(),
                     values_.size() * sizeof(std::int64_t)) != 0 ||
-        facts_.baked != other.facts_.baked || facts_.device_debug != other.facts_.device_debug ||
+        facts_.baked != other.facts_.baked || facts_.allows != other.facts_.allows || facts_.device_debug != other.facts_.device_debug ||
         facts_.assertions != other.facts_.assertions ||
         (first().type_name == nullptr && other.first().type_name != nullptr)) {
       return false;
@@ -211,17 +239,23 @@ class candidate_table {
     }
   }
 
-  static std::size_t point_count(const axis_points* axes, std::size_t axis_count) {
+  static std::size_t product_of(const axis_points* axes, std::size_t axis_count) {
     std::size_t count = 1;
     for (std::size_t axis = 0; axis < axis_count; ++axis) count *= axes[axis].count;
     return count;
   }
 
-  std::size_t sibling_stride_;
+  static std::size_t sum_of(const axis_points* axes, std::size_t axis_count) {
+    std::size_t count = 0;
+    for (std::size_t axis = 0; axis < axis_count; ++axis) count += axes[axis].count;
+    return count;
+  }
+
+  std::size_t point_count_;
   table_facts facts_;
+  fixed_array<axis_points> axes_;
   fixed_array<candidate_spec> candidates_;
-  fixed_array<std::int64_t> values_;
-  fixed_array<std::int64_t> axis_sizes_;
+  fixed_array<std::int64_t> values_;  ///< of the axes, then of each candidate
   fixed_array<std::string> words_{0};  ///< the cases, then each axis's name; empty in a bare table
   std::string flaw_;
   std::size_t member_ = 0;

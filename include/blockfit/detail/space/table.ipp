@@ -5,13 +5,13 @@
 namespace blockfit::detail {
 
 BLOCKFIT_BODY candidate_table* new_table(const axis_points* axes, std::size_t axis_count,
-                                         const table_facts& facts) {
-  return new candidate_table{axes, axis_count, facts};
+                                         const table_facts& facts, point_list listed) {
+  return new candidate_table{axes, axis_count, facts, listed};
 }
 
-BLOCKFIT_BODY void define_point(candidate_table& table, std::size_t index, const void* function,
+BLOCKFIT_BODY void define_point(candidate_table& table, std::size_t point, const void* function,
                                 const char* type_name, const candidate_options& options) {
-  table.define(index, function, type_name, options);
+  table.define(table.index_from(point), function, type_name, options);
 }
 
 }  // namespace blockfit::detail

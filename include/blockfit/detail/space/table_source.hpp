@@ -29,6 +29,22 @@ struct axis_points {
   std::size_t count;
 };
 
+/// `axis.count` if the axis lacks the value. The search starts at `likeliest`.
+constexpr std::size_t position_of(const axis_points& axis, std::int64_t value,
+                                  std::size_t likeliest = 0) {
+  for (std::size_t step = 0; step < axis.count; ++step) {
+    if (axis.points[(likeliest + step) % axis.count] == value)
+      return (likeliest + step) % axis.count;
+  }
+  return axis.count;
+}
+
+/// Points of the axes' product, in ascending order. Null stands for all of them.
+struct point_list {
+  const std::size_t* points = nullptr;
+  std::size_t count = 0;
+};
+
 struct kernel_state;
 struct table_profile;
 
@@ -47,18 +63,20 @@ struct table_facts {
   const char* source = "";             ///< the file that was compiled
   const baked_outline* baked = nullptr;
   bool is_constant = true;  ///< otherwise `describe` may give another table each time
+  bool is_pruned = false;  ///< a baked header has left out points, if only to make a starting set
+  bool (*allows)(std::size_t point) = nullptr;  ///< by `such_that`; null without one
 };
 
 class candidate_table;
 
-/// Every point starts as skipped, or in a baked table as pruned. `axes[0]` holds the block sizes.
-/// The caller owns the table.
+/// Every point starts as skipped, or as pruned. `axes[0]` holds the block sizes. The caller owns the
+/// table.
 BLOCKFIT_PER_LIBRARY candidate_table* new_table(const axis_points* axes, std::size_t axis_count,
-                                                const table_facts& facts);
+                                                const table_facts& facts, point_list listed);
 
-/// Makes a point compiled, or skipped if `function` is null. `type_name` may be null.
-BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t index,
-                                       const void* function, const char* type_name,
+/// Makes a listed point compiled, or skipped if `function` is null. `type_name` may be null.
+BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t point,
+const void* function, const char* type_name,
                                        const candidate_options& options);
 
 }  // namespace blockfit::detail
