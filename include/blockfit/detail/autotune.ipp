@@ -106,7 +106,10 @@ class BLOCKFIT_PER_LIBRARY autotuner {
       expects_results_ = load(used, true);
       return;
     }
-    std::fprintf(stderr,
+    const std::string trials = environment::variable(trials_variable);
+    if (!trials.empty()) state_->follow(trial_orders::open(trials));
+    is_quiet_ = !trials.empty();
+    if (!is_quiet_) std::fprintf(stderr,
                  "blockfit: BLOCKFIT_TUNE is set%s. Any candidate may run, and outputs may vary "
                  "from launch to launch.\n",
                  used.empty() ? "" : ", and replaces BLOCKFIT_RESULTS");
@@ -208,6 +211,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
   BLOCKFIT_COLD void print_summary(bool is_saved) {
+    if (is_quiet_) return;
     std::vector<kernel_summary> rows;
     state_->with_knowledge([&](knowledge& known) {
       std::map<const void*, std::size_t> places;
@@ -241,6 +245,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   std::shared_ptr<tuner_state> state_;
   autosave* saver_ = nullptr;  ///< null under BLOCKFIT_RESULTS
   bool expects_results_ = false;
+  bool is_quiet_ = false;  ///< blockfit-tune does the talking
   int untuned_count_ = 0;
   std::vector<std::string> skipped_ = skipped_names();
   pid_t process_ = ::getpid();

@@ -112,6 +112,11 @@ struct record {
   std::vector<candidate_build> builds;            ///< one for each candidate
   std::vector<std::vector<std::int64_t>> values;  ///< of each axis, as declared
   int threads_per_sm = 0;
+  /// Only from blockfit-tune, whose record joins all that it compiled: the attempt whose starting
+  /// set worked.
+  std::optional<int> start;
+
+  std::string cause;  ///< of a failure, where blockfit-tune found it
 
   // The problem. A verdict has at most its `work` and `rules`.
   std::string gpu;

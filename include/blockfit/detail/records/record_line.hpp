@@ -24,6 +24,8 @@ inline std::string write_record(const record& facts) {
   if (!is_timed) add(true, kind_names[static_cast<int>(facts.kind)], candidates_text(facts));
   add_text(!facts.is_verdict(), "gpu", facts.gpu);
   add(facts.threads_per_sm != 0, "sm_threads", format("{}", {facts.threads_per_sm}));
+  add(facts.start.has_value(), "start", format("{}", {facts.start.value_or(0)}));
+  add_text(!facts.cause.empty(), "cause", facts.cause);
   add(facts.mode != run_mode::ordinary, "mode", mode_names[static_cast<int>(facts.mode)]);
   if (facts.work) add(true, "work", work_text(*facts.work));
   add(is_timed, "dynamic", class_text(facts.dynamic_class));
@@ -105,6 +107,7 @@ class record_reader {
                                       {"table", &table.signature},
                                       {"source", &facts.source},
                                       {"gpu", &facts.gpu},
+{"cause", &facts.cause},
                                       {"tag", &facts.tag}}) {
       if (!taken.is(known)) continue;
       *text = unescaped_field(taken.value);
@@ -137,6 +140,7 @@ class record_reader {
       });
     }
     if (taken.is("sm_threads")) return read_number(value, facts.threads_per_sm);
+    if (taken.is("start")) return read_number(value, facts.start.emplace());
     if (taken.is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
     if (taken.is("member"))
       return read_pair(value, table.member, table.member_count) &&

@@ -98,6 +98,9 @@ class race {
   /// Whether all that were expected to do well have been timed often enough to judge them.
   bool has_evidence() const { return fewest_timings(false) >= fewest_trusted_timings; }
 
+  /// Whether all that have not lost have this many timings.
+  bool has_timed_all(std::size_t count) const { return fewest_timings(true) >= count; }
+
   /// The candidate to use on what is known so far.
   std::size_t leader() const {
     if (over_) return winner_;

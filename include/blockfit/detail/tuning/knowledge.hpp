@@ -76,10 +76,7 @@ class knowledge {
                        const std::vector<entrant>& usable, bool learns,
                        std::unique_ptr<held_run>& run) {
     tuned_table& table = *problem.table;
-    if (!problem.is_posed) problem.key = posed.key;
-    problem.is_posed = true;
-    problem.untuned = usable.front().index;
-    problem.usable_count = usable.size();
+    take_posed(problem, posed, usable);
     recollection known = recaller{table, problem.key, problem.tag, usable}.recall();
     // Only a measurement of its own size outranks a preference, and only this GPU's a baked choice.
     const bool keeps_first_choice =
@@ -109,11 +106,25 @@ class knowledge {
     problem.refined = refines ? refine(problem, known.expected, usable) : nullptr;
 
     guess_time(problem, known, usable.front());
-    table.note_needs(posed);
     table.is_tuned = table.is_tuned || learns;
     if (problem.key.is_invariant() && problem.basis != evidence::settled)
       table.is_needed[is_taken ? known.index : problem.untuned] = 1;
     return known;
+  }
+
+  /// In place of `resolve`, under blockfit-tune.
+  std::unique_ptr<trial> put_on_trial(problem_state& problem, const posed_problem& posed,
+                                      const std::vector<entrant>& usable, trial_orders& orders) {
+    tuned_table& table = *problem.table;
+    take_posed(problem, posed, usable);
+    guess_time(problem, {}, usable.front());
+    return orders.begin(table, problem.key, common_key(problem), usable,
+                        is_planned(table) || problem.key.is_invariant(), [&](std::size_t index) {
+                          const std::uint32_t agreed = agree(problem, index);
+                          return problem.answer = has_index(usable, agreed)
+                                                      ? agreed
+                                                      : static_cast<std::uint32_t>(index);
+                        });
   }
 
   /// It is dated after all else that it must outrank, whatever this machine's clock says.
@@ -221,6 +232,15 @@ class knowledge {
   }
 
  private:
+  static void take_posed(problem_state& problem, const posed_problem& posed,
+                         const std::vector<entrant>& usable) {
+    if (!problem.is_posed) problem.key = posed.key;
+    problem.is_posed = true;
+    problem.untuned = usable.front().index;
+    problem.usable_count = usable.size();
+    problem.table->note_needs(posed);
+  }
+
   static bool has_index(const std::vector<entrant>& usable, std::size_t index) {
     return std::any_of(usable.begin(), usable.end(),
                        [&](const entrant& each) { return each.index == index; });

@@ -87,6 +87,7 @@ BLOCKFIT_OUT_OF_LINE cudaError_t launch_and_time(tuner_state& state, const snaps
   if (has_started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
     // Stopping and reading the watch take about as long again.
     state.await({std::move(watch), loaded.device, stream, timed}, 2 * before_ns);
+    state.wait_on_trial(*timed.problem, loaded.context);
   } else {
     state.cancel(timed, status == cudaSuccess);
   }

@@ -18,7 +18,7 @@ constexpr std::uint64_t longest_wait = 64;
 ///                      └───────────────────────┘
 ///
 /// `sampling` takes the place of `searching` where ranks share the search. A planned kernel's
-/// problem goes straight to it.
+/// problem goes straight to it. Under blockfit-tune, each goes to `trying` and then to `fixed`.
 class learner {
  public:
   /// With `always_watches`, settled problems are timed as often as a hundredth of their time
@@ -30,6 +30,7 @@ class learner {
         always_watches_{always_watches} {}
 
   allowance funds;
+  trial_orders* orders = nullptr;  ///< of blockfit-tune; they are never freed
 
   /// Counts the launches since its last visit, and now and then those of all problems, since
   /// settled ones never come.
@@ -63,6 +64,8 @@ class learner {
     const std::vector<entrant> usable =
         table.without_bans(posed.ranked, posed.key.is_invariant() ? ban::starved : ban::none);
     if (usable.empty()) return false;
+    if (orders != nullptr && may_learn && known_.may_learn(table))
+      return begin_trial(problem, posed, usable);
     may_learn = may_learn && known_.may_learn(table) && !posed.key.is_invariant() &&
                 problem.failed_timings < most_failures;
     std::unique_ptr<held_run> run;
@@ -88,8 +91,13 @@ class learner {
       wants_timing = true;
       return static_cast<std::uint32_t>(problem.search->ask());
     }
-    if (problem.now == phase::sampling) {
-      wants_timing = problem.batch.next().has_value();
+    if (problem.now == phase::trying) {
+      const std::optional<std::size_t> wanted = problem.on_trial->race.ask();
+      wants_timing = wanted.has_value();
+      problem.on_trial->note_run(wanted.value_or(problem.answer));
+      return static_cast<std::uint32_t>(problem.on_trial->last_run);
+    }
+    if (problem.now == phase::sampling) { wants_timing = problem.batch.next().has_value();
       if (wants_timing && problem.by_ranks != nullptr)
         return static_cast<std::uint32_t>(*problem.batch.next());
     } else if (problem.now == phase::waiting) {
@@ -117,6 +125,8 @@ class learner {
       return timed.trial.has_value();
     }
     if (problem.now == phase::sampling) return start_sample(timed);
+    if (problem.now == phase::trying)
+      return timed.holds_stream = problem.awaits_timing = problem.on_trial->race.start(timed.index);
     const bool is_choice = problem.answer == timed.index || problem.answer == untuned_choice;
     if (!is_choice || problem.awaits_timing ||
         (problem.now != phase::watched && (problem.now != phase::waiting || problem.is_timed)))
@@ -143,6 +153,9 @@ class learner {
       review(problem);
     } else if (problem.now == phase::sampling) {
       take_sample(timed, ns);
+    } else if (problem.now == phase::trying) {
+      problem.on_trial->tell(timed.index, ns, timed.items);
+      if (problem.on_trial->race.is_over()) problem.enter(phase::fixed);
     } else if (problem.now == phase::waiting) {
       problem.ns = ns;
       problem.is_timed = true;
@@ -163,6 +176,7 @@ class learner {
     if (timed.trial && !has_failed) problem.search->invite(timed.index);
     if (timed.trial) problem.search->cancel(*timed.trial);
     if (problem.now == phase::sampling) problem.batch.cancel(timed.index);
+    if (problem.now == phase::trying) problem.on_trial->race.cancel(timed.index);
     if (has_failed && ++problem.failed_timings >= most_failures) {
       known_.reopen_one(problem);
     } else if (timed.trial) {
@@ -175,6 +189,15 @@ class learner {
 
   void wait_a_while(problem_state& problem) const {
     problem.visit_after(funds.is_waived ? 0 : std::min(problem.counted_launches / 4, longest_wait));
+  }
+
+  BLOCKFIT_COLD bool begin_trial(problem_state& problem, const posed_problem& posed,
+                                 const std::vector<entrant>& usable) {
+    std::unique_ptr<trial> begun = known_.put_on_trial(problem, posed, usable, *orders);
+    const bool is_over = begun->race.is_over() || problem.failed_timings >= most_failures;
+    problem.enter(is_over ? phase::fixed : phase::trying);
+    if (!is_over) problem.on_trial = std::move(begun);
+    return true;
   }
 
   BLOCKFIT_COLD static void begin_run(problem_state& problem, std::unique_ptr<held_run> run) {

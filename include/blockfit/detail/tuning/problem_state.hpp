@@ -9,6 +9,7 @@
 #include <blockfit/detail/tuning/entrants.hpp>
 #include <blockfit/detail/tuning/held_run.hpp>
 #include <blockfit/detail/tuning/nearest_sizes.hpp>
+#include <blockfit/detail/tuning/trials.hpp>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -23,6 +24,7 @@ enum class phase {
   waiting,     ///< it cannot afford a search yet
   searching,
   sampling,  ///< it times a batch, for a search that is spread over runs or ranks
+  trying,    ///< it times what blockfit-tune has ordered
   watched,   ///< it has settled, and is timed now and then
   fixed,
 };
@@ -89,6 +91,7 @@ struct problem_state {
   timing_batch batch;
   std::unique_ptr<held_run> by_runs;
   std::unique_ptr<rank_search> by_ranks;
+  std::unique_ptr<trial> on_trial;
   bool is_shared = false;                     ///< a warm-up shares its search with other ranks
   std::optional<std::uint32_t> ranks_choice;  ///< it stays for as long as `source` does
   std::size_t runs_left = 0;                  ///< after this one, if it is searched by runs
@@ -97,6 +100,7 @@ struct problem_state {
   int shifts = 0;
   bool must_learn_again = false;
   bool awaits_timing = false;  ///< of its present choice
+  bool outlasts_waits = false;
   int failed_timings = 0;
 
   // For its share of the program's time.
@@ -105,12 +109,12 @@ struct problem_state {
   double first_seen_ns = 0;
 
   bool is_learning() const {
-    return now == phase::waiting || now == phase::searching || now == phase::sampling;
+    return now == phase::waiting || now == phase::searching || now == phase::sampling || now == phase::trying;
   }
 
   /// Whether a later launch in this process may get another candidate, other than by a shift.
   bool may_change() const {
-    return now == phase::unresolved || (is_learning() && by_runs == nullptr);
+    return now == phase::unresolved || (is_learning() && by_runs == nullptr && (on_trial == nullptr || !on_trial->is_held));
   }
 
   BLOCKFIT_OUT_OF_LINE void enter(phase next) {
@@ -122,6 +126,7 @@ struct problem_state {
     batch = {};
     by_runs.reset();
     by_ranks.reset();
+    on_trial.reset();
     watch.reset();
     awaits_timing = false;
     next_visit.store(next == phase::fixed ? never : 0, std::memory_order_release);

@@ -46,7 +46,11 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
 }
 
 inline table_layout layout_of(const candidate_table& table) {
-  return {{table.axis_sizes().begin(), table.axis_sizes().end()}};
+  table_layout layout;
+  for (const axis_points& axis : table.axes()) layout.lengths.push_back(axis.count);
+  if (table.lists_every_point()) return layout;
+  for (const candidate_spec& spec : table.candidates()) layout.points.push_back(spec.point);
+  return layout;
 }
 
 }  // namespace blockfit::detail

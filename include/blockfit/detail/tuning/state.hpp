@@ -5,7 +5,9 @@
 #include <blockfit/detail/tuning/learner.hpp>
 #include <blockfit/detail/tuning/problem_index.hpp>
 #include <blockfit/detail/tuning/tuner_data.hpp>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 namespace blockfit::detail {
 
@@ -124,6 +126,24 @@ class tuner_state {
     const turn locked{*this};
     learner::charge_host(*stopped.subject.problem, host_ns);
     timer_.add(std::move(stopped));
+  }
+
+  /// Before its first use.
+  void follow(trial_orders* orders) { learner_.orders = orders; }
+
+  /// Under blockfit-tune, a timed launch ends before the program goes on. So a crash names its
+  /// candidate, and no launch is spent while a timing is unread. The kernel may be waiting for the
+  /// host, so the wait is bounded, and a problem that outlasts it is not waited for again.
+  void wait_on_trial(problem_state& problem, std::uint64_t context) {
+    constexpr double most_ns = 2e9;
+    if (learner_.orders == nullptr) return;
+    for (const double began_ns = cuda_timing::now_ns();;
+         std::this_thread::sleep_for(std::chrono::microseconds{20})) {
+      const turn locked{*this};
+      read_timings(context, SIZE_MAX);
+      if (!problem.awaits_timing || problem.outlasts_waits) return;
+      problem.outlasts_waits = cuda_timing::now_ns() - began_ns > most_ns;
+    }
   }
 
   void cancel(const ticket& timed, bool has_failed) {

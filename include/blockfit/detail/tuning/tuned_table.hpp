@@ -47,7 +47,7 @@ class tuned_table {
                 : facts.device_debug            ? run_mode::debug
                                                 : run_mode::ordinary;
     own_.source = folder_end != nullptr ? folder_end + 1 : facts.source;
-    own_.is_baked = facts.baked != nullptr;
+    own_.is_baked = facts.is_pruned;
     own_.is_own = true;
     declaration = declaration_of(*kernel->table, own_.table);
   }
@@ -69,6 +69,13 @@ class tuned_table {
   const record& own() const { return own_; }
   const table_profile& profile() const { return *profile_; }
   const candidate_spec& spec(std::size_t index) const { return *profile_->candidates[index].spec; }
+
+  point point_at(std::size_t index) const {
+    point values;
+    for (std::size_t axis = 0; axis < own_.table.axes.size(); ++axis)
+      values.push_back(spec(index).point_on(axis));
+    return values;
+  }
 
   /// Whether it knows every candidate's resources, which `code`, `bans` and new records need.
   bool is_whole() const { return is_whole_; }
@@ -150,9 +157,15 @@ class tuned_table {
     if (!has_timed_ && (!is_tuned || latest_ == nullptr)) return {};
     if (latest_build_ != nullptr && latest_build_->code == code() && latest_->code == code())
       return {};
+    record made = build_record();
+    made.date_ms = latest_ != nullptr ? latest_->date_ms : 0;
+    return made;
+  }
+
+  /// With no date yet.
+  record build_record() {
     record made = new_record();
     made.kind = record_kind::built;
-    made.date_ms = latest_ != nullptr ? latest_->date_ms : 0;
     made.threads_per_sm = profile_->device.threads_per_sm;
     made.values = declared_values(*kernel->table);
     for (const candidate_profile& each : profile_->candidates) {
@@ -223,10 +236,8 @@ class tuned_table {
     return made;
   }
 
-  /// The same for a search, whose `winner` is among `timed`.
-  record times_of(const problem_key& key, const std::string& tag, std::size_t winner,
-                  std::vector<timed_candidate> timed, std::size_t searched, search_stage stage) {
-    has_timed_ = true;
+  /// The same for a problem, with no times yet.
+  record problem_record(const problem_key& key, const std::string& tag) {
     record made = new_record();
     made.tag = tag;
     made.work = key.work;
@@ -235,6 +246,14 @@ class tuned_table {
     made.size = key.size;
     made.rules = key.rules;
     made.tiled_sides = key.tiled_sides;
+    return made;
+  }
+
+  /// The same for a search, whose `winner` is among `timed`.
+  record times_of(const problem_key& key, const std::string& tag, std::size_t winner,
+                  std::vector<timed_candidate> timed, std::size_t searched, search_stage stage) {
+    has_timed_ = true;
+    record made = problem_record(key, tag);
 
     made.best = point_at(winner);
     made.stage = stage;
@@ -279,13 +298,6 @@ class tuned_table {
     record made = own_;
     made.table.signature = cut_to(table_id::most_signature_bytes, full_signature_);
     return made;
-  }
-
-  point point_at(std::size_t index) const {
-    point values;
-    for (std::size_t axis = 0; axis < own_.table.axes.size(); ++axis)
-      values.push_back(spec(index).point_on(axis));
-    return values;
   }
 
   std::uint64_t binary() {
