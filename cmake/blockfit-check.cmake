@@ -18,7 +18,7 @@ function(blockfit_check_resources target)
     message(FATAL_ERROR "blockfit_check_resources: unknown: ${unnamed}")
   endif()
   blockfit_find_tool(${caller} inspect
-    "Build blockfit with BLOCKFIT_BUILD_INSPECT=ON, where CLI11, libzstd and liblz4 are installed")
+    "Build blockfit with BLOCKFIT_BUILD_INSPECT=ON, where libzstd and liblz4 are installed")
 
   set(flags "")
   set(has_gate FALSE)

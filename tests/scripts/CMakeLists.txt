@@ -19,7 +19,7 @@ set(environment
   MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 
-set(scripts autotune baked_declarations cmake_tools formats guests linking package tree)
+set(scripts autotune baked_declarations cmake_tools commands formats guests linking package tree)
 if(TARGET blockfit-inspect)
   list(APPEND scripts inspect gates)
   list(APPEND environment INSPECT=$<TARGET_FILE:blockfit-inspect>)

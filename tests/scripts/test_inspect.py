@@ -136,6 +136,12 @@ class Inspect(InFolder):
         cases: list[tuple[list[Word], str]] = [
             ([], "name a file"),
             (["--nonsense"], "--nonsense"),
+            (["--max-registers", "9"], "--max-registers needs a file"),
+            ([self.good, "--registers", "9"], "for the calculator"),
+            ([self.good, "--max-registers=9", "--max-registers=99"], "given twice"),
+            ([self.good, "--max", "9"], "--max could be --max-local-bytes or --max-registers"),
+            ([self.good, "--json=yes"], "--json takes no value"),
+            ([self.good, "--device"], "--device needs a value: GPU"),
             ([self.good, "--device", "h900"], "h100-sxm"),
             ([self.good, "--device", "t4"], "code=sm_75"),
             ([self.good, "--filter", "absent"], "no kernel's name"),

@@ -1,44 +1,15 @@
 #pragma once
 
-#include <getopt.h>
-
 #include <blockfit/detail/support/lines.hpp>
-#include <blockfit/version.hpp>
-#include <cstdio>
 #include <cstdlib>
 
+#include "../common/command_line.hpp"
 #include "identifiers.hpp"
 #include "request.hpp"
 
 namespace bake {
 
-constexpr char usage[] = R"(usage: blockfit-bake FILE... [options]
-
-Writes a header with a few candidates that come close to the best at the tuned sizes and around
-them, and which to use for which GPU and size. It needs no GPU.
-
-  -o, --output FILE     the header; without it, the standard output
-  --within PERCENT      the loss to allow on each problem; 2% by default
-  --max-candidates N    choose at most N for each table, and lose as little as that allows
-  --keep [NAME=]256:4   also keep this candidate (*)
-  --name NAME           what the header calls the kernel
-  --allow-untuned[=NAME]
-                        a missing file is no error, and a --kernel or NAME without results
-                        keeps its whole table (*)
-  --plot FILE           also draw which candidate serves which size, as SVG
-  --plain               write C++11 that needs neither blockfit nor CUDA
-  --unchecked           write --plain although the work had rules of fit
-
-Which results to use:
-  --kernel NAME         this kernel, family or member; all by default (*)
-  --key KEY             those tuned under with_key(KEY); '' is no key
-  --gpu TEXT            those of GPUs whose name contains this (*)
-  --table TEXT          those of tables whose name or signature contains this (*)
-  --source FILE         those of kernels compiled in this file (*)
-  --code HASH           those of this build, in place of the newest (*)
-
-(*) may be repeated. The exit status is 2 on bad input, and the header is then left alone.
-)";
+constexpr char command_name[] = "blockfit-bake";
 
 inline double read_within(const std::string& text) {
   char* end = nullptr;
@@ -55,13 +26,6 @@ inline double read_within(const std::string& text) {
   return number / 100;
 }
 
-inline std::size_t read_limit(const std::string& text) {
-  int number = 0;
-  if (!blockfit::detail::read_number(text, number) || number < 1)
-    throw refusal{"--max-candidates is \"{}\". Give a whole number from 1.", {shown(text)}};
-  return static_cast<std::size_t>(number);
-}
-
 inline std::string read_name(const std::string& text) {
   if (identifier_for(text, "kernel") != text)
     throw refusal{"\"{}\" cannot be a name in C++. Choose another.", {shown(text)}};
@@ -73,62 +37,76 @@ inline std::string read_output(const std::string& text) {
   return text == "-" ? "" : text;
 }
 
+/// The options that say what a header keeps, and under which name. They write to `asked`, which
+/// must outlive them.
+inline std::vector<command::option> keeping_options(request& asked) {
+  using text = const std::string&;
+  return {
+      {"within", "PERCENT", "the loss to allow on each problem; 2% by default",
+       [&](text value) { asked.within = read_within(value); }},
+      {"max-candidates", "N", "choose at most N for each table, and lose as little as that allows",
+       [&](text value) {
+         asked.max_candidates = static_cast<std::size_t>(
+             command::whole_number("--max-candidates", value, 1, 999'999'999));
+       }},
+      {"keep", "[NAME=]256:4", "also keep this candidate; may be repeated",
+       [&](text value) { asked.keep.push_back(value); }},
+      {"name", "NAME", "what the header calls the kernel",
+       [&](text value) { asked.name = read_name(value); }},
+      {"key", "KEY", "use the results tuned under with_key(KEY); '' is no key", [&](text value) {
+         if (asked.key) throw refusal{"a header holds one --key. Bake each with its own --name."};
+         asked.key = value;
+       }}};
+}
+
+inline std::vector<command::option> all_options(request& asked) {
+  using text = const std::string&;
+  const auto add_to = [](text_list& list) {
+    return [&list](text value) { list.push_back(value); };
+  };
+  std::vector<command::option> options{
+      {"output", "FILE", "the header; without it, the standard output",
+       [&](text value) { asked.output = read_output(value); }, 'o'},
+      {"plot", "FILE", "also draw which candidate serves which size, as SVG",
+       [&](text value) { asked.plot = read_output(value); }},
+      {"plain", "", "write C++11 that needs neither blockfit nor CUDA",
+       [&](text) { asked.is_plain = true; }},
+      {"unchecked", "", "write --plain although the work had rules of fit",
+       [&](text) { asked.is_unchecked = true; }},
+      {"allow-untuned", "[=NAME]",
+       "a missing file is no error, and a --kernel or NAME without results keeps its whole table; "
+       "may be repeated",
+       [&](text value) {
+         asked.allows_untuned = true;
+         if (!value.empty()) asked.untuned.push_back(read_name(value));
+       }}};
+  const std::vector<command::option> selecting{
+      {nullptr, "", "Which results to use; each may be repeated:"},
+      {"kernel", "NAME", "this kernel, family or member; all by default", add_to(asked.kernels)},
+      {"gpu", "TEXT", "those of GPUs whose name contains this", add_to(asked.gpus)},
+      {"table", "TEXT", "those of tables whose name or signature contains this",
+       add_to(asked.tables)},
+      {"source", "FILE", "those of kernels compiled in this file",
+       [&](text value) { asked.sources.push_back(value.substr(value.rfind('/') + 1)); }},
+      {"code", "HASH", "those of this build, in place of the newest", add_to(asked.codes)}};
+  for (const command::option& each : keeping_options(asked)) options.push_back(each);
+  for (const command::option& each : selecting) options.push_back(each);
+  return options;
+}
+
 /// Nothing after `--help` or `--version`, which it answers.
 inline std::optional<request> read_arguments(int count, char** words) {
-  static const option known[] = {{"output", required_argument, nullptr, 'o'},
-                                 {"within", required_argument, nullptr, 'w'},
-                                 {"max-candidates", required_argument, nullptr, 'm'},
-                                 {"keep", required_argument, nullptr, 'e'},
-                                 {"name", required_argument, nullptr, 'n'},
-                                 {"allow-untuned", optional_argument, nullptr, 'a'},
-                                 {"plot", required_argument, nullptr, 'l'},
-                                 {"plain", no_argument, nullptr, 'p'},
-                                 {"unchecked", no_argument, nullptr, 'u'},
-                                 {"kernel", required_argument, nullptr, 'k'},
-                                 {"key", required_argument, nullptr, 'y'},
-                                 {"gpu", required_argument, nullptr, 'g'},
-                                 {"table", required_argument, nullptr, 't'},
-                                 {"source", required_argument, nullptr, 's'},
-                                 {"code", required_argument, nullptr, 'c'},
-                                 {"help", no_argument, nullptr, 'h'},
-                                 {"version", no_argument, nullptr, 'v'},
-                                 {}};
   request asked;
-  // With the leading "-", files come in their turn, as option 1.
-  for (int found = 0; (found = ::getopt_long(count, words, "-o:h", known, nullptr)) != -1;) {
-    const std::string value = optarg != nullptr ? optarg : "";
-    switch (found) {
-      case 1: asked.files.push_back(value); break;
-      case 'o': asked.output = read_output(value); break;
-      case 'w': asked.within = read_within(value); break;
-      case 'm': asked.max_candidates = read_limit(value); break;
-      case 'e': asked.keep.push_back(value); break;
-      case 'n': asked.name = read_name(value); break;
-      case 'a':
-        asked.allows_untuned = true;
-        if (optarg != nullptr) asked.untuned.push_back(read_name(value));
-        break;
-      case 'l': asked.plot = read_output(value); break;
-      case 'p': asked.is_plain = true; break;
-      case 'u': asked.is_unchecked = true; break;
-      case 'k': asked.kernels.push_back(value); break;
-      case 'g': asked.gpus.push_back(value); break;
-      case 't': asked.tables.push_back(value); break;
-      case 's': asked.sources.push_back(value.substr(value.rfind('/') + 1)); break;
-      case 'c': asked.codes.push_back(value); break;
-      case 'y':
-        if (asked.key) throw refusal{"a header holds one --key. Bake each with its own --name."};
-        asked.key = value;
-        break;
-      case 'h': std::fputs(usage, stdout); return {};
-      case 'v':
-        std::printf("blockfit-bake %d.%d.%d\n", BLOCKFIT_VERSION_MAJOR, BLOCKFIT_VERSION_MINOR,
-                    BLOCKFIT_VERSION_PATCH);
-        return {};
-      default: throw refusal{"see --help for the options."};
-    }
-  }
-  asked.files.insert(asked.files.end(), words + optind, words + count);
+  const command::description described{
+      command_name, "FILE... [options]",
+      "Writes a header with a few candidates that come close to the best at the tuned sizes and "
+      "around them, and which to use for which GPU and size. It needs no GPU.",
+      all_options(asked),
+      "Exit status: 0 on success; 2 on bad input, and the header is then left alone."};
+  const std::optional<command::operands> files = command::read(described, count, words);
+  if (!files) return {};
+  asked.files = files->before;
+  asked.files.insert(asked.files.end(), files->after.begin(), files->after.end());
   if (asked.files.empty()) throw refusal{"name a tuning file. See --help."};
   if (asked.is_unchecked && !asked.is_plain)
     throw refusal{"--unchecked is only for --plain. A baked table checks every choice."};

@@ -11,8 +11,6 @@
 namespace bake {
 namespace {
 
-constexpr int bad_input = 2;
-
 void write_text(const std::string& path, const std::string& text) {
   std::string why;
   if (path.empty()) {
@@ -43,10 +41,10 @@ void run(const request& asked) {
 }  // namespace
 }  // namespace bake
 
-int main(int count, char** words) try {
-  if (const std::optional<bake::request> asked = bake::read_arguments(count, words))
-    bake::run(*asked);
-} catch (const std::exception& failure) {
-  std::fprintf(stderr, "blockfit-bake: %s\n", failure.what());
-  return bake::bad_input;
+int main(int count, char** words) {
+  return command::run(bake::command_name, [&] {
+    if (const std::optional<bake::request> asked = bake::read_arguments(count, words))
+      bake::run(*asked);
+    return 0;
+  });
 }

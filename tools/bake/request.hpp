@@ -5,9 +5,10 @@
 #include <cstddef>
 #include <list>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "../common/command_line.hpp"
 
 namespace bake {
 
@@ -30,11 +31,7 @@ void sort_stably(std::vector<Item>& items, Less is_less) {
   items.assign(sorted.begin(), sorted.end());
 }
 
-/// Bad input. The message gives the cause, and what to do.
-struct refusal : std::runtime_error {
-  explicit refusal(const char* pattern, blockfit::detail::text_arguments arguments = {})
-      : std::runtime_error{format(pattern, arguments)} {}
-};
+using command::refusal;
 
 /// What the command line asks for. An empty list selects everything.
 struct request {

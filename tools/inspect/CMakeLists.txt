@@ -1,18 +1,17 @@
-find_path(BLOCKFIT_CLI11_DIR CLI/CLI.hpp)
 find_path(BLOCKFIT_ZSTD_DIR zstd.h)
 find_path(BLOCKFIT_LZ4_DIR lz4.h)
 # Static where possible, so that the package runs on machines without these two.
 find_library(BLOCKFIT_ZSTD_LIBRARY NAMES libzstd.a zstd)
 find_library(BLOCKFIT_LZ4_LIBRARY NAMES liblz4.a lz4)
-if(NOT (BLOCKFIT_CLI11_DIR AND BLOCKFIT_ZSTD_DIR AND BLOCKFIT_LZ4_DIR AND BLOCKFIT_ZSTD_LIBRARY
+if(NOT (BLOCKFIT_ZSTD_DIR AND BLOCKFIT_LZ4_DIR AND BLOCKFIT_ZSTD_LIBRARY
         AND BLOCKFIT_LZ4_LIBRARY AND EXISTS ${BLOCKFIT_HANA_DIR}/boost/property_tree))
-  message(STATUS "blockfit: blockfit-inspect is left out; it needs libcli11-dev, libzstd-dev, liblz4-dev and libboost-dev")
+  message(STATUS "blockfit: blockfit-inspect is left out; it needs libzstd-dev, liblz4-dev and libboost-dev")
   return()
 endif()
 
 add_library(blockfit_inspect_libraries INTERFACE)
 target_include_directories(blockfit_inspect_libraries SYSTEM INTERFACE
-  ${BLOCKFIT_CLI11_DIR} ${BLOCKFIT_ZSTD_DIR} ${BLOCKFIT_LZ4_DIR})
+  ${BLOCKFIT_ZSTD_DIR} ${BLOCKFIT_LZ4_DIR})
 target_link_libraries(blockfit_inspect_libraries INTERFACE ${BLOCKFIT_ZSTD_LIBRARY} ${BLOCKFIT_LZ4_LIBRARY})
 
 set(blockfit_mode blockfit)  # the compiled part needs the CUDA runtime, and this program does not
@@ -22,7 +21,3 @@ set_target_properties(blockfit-inspect PROPERTIES EXPORT_NAME inspect)
 target_link_libraries(blockfit-inspect PRIVATE blockfit_inspect_libraries)
 # Boost 1.74's JSON parser includes a deprecated header of its own.
 target_compile_definitions(blockfit-inspect PRIVATE BOOST_BIND_GLOBAL_PLACEHOLDERS)
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  # Reading arguments needs no speed, and CLI11 takes three times as long to compile optimised.
-  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-endif()

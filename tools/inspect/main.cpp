@@ -1,25 +1,24 @@
-#include <CLI/CLI.hpp>
-#include <blockfit/detail/support/lines.hpp>
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <blockfit/devices.hpp>
-#include <blockfit/version.hpp>
 #include <cmath>
 #include <iostream>
+#include <set>
 
+#include "../common/command_line.hpp"
 #include "gates.hpp"
 #include "listing.hpp"
 
 namespace inspect {
 namespace {
 
-constexpr int gate_failed = 1;
-constexpr int bad_input = 2;
+constexpr char command_name[] = "blockfit-inspect";
 
 struct arguments {
   std::vector<std::string> files;
   std::string device;
   std::string filter;
-  std::string min_occupancy;
-
   std::optional<int> registers;
   launch asked;
   gates limits;
@@ -36,57 +35,6 @@ std::string footer() {
          "2 on bad input, or if a gate cannot check some code.";
 }
 
-void declare_options(CLI::App& app, arguments& given) {
-  // Digits alone, and in base ten even after a leading zero.
-  const auto whole = [](int least, int most) {
-    const auto read = [=](std::string& text) {
-      int number = 0;
-      if (!blockfit::detail::read_number(text, number) || number < least || number > most) {
-        return blockfit::detail::format("{} is not a whole number from {} to {}",
-                                        {text, least, most});
-      }
-      text = std::to_string(number);
-      return std::string{};
-    };
-    return CLI::Validator{read, ""};
-  };
-  const CLI::Validator bytes = whole(0, 999'999'999);
-  CLI::Option* files =
-      app.add_option("files", given.files, "Cubins, fatbins, objects, libraries or executables");
-  app.add_option("--device", given.device, "A known GPU, or a file that describes one");
-  app.add_option("--threads", given.asked.threads, "Threads per block; a smaller launch bound wins")
-      ->transform(whole(1, 1024));
-  app.add_option("--shared", given.asked.dynamic_bytes,
-                 "Shared bytes per block: the dynamic ones with a file, all without")
-      ->transform(bytes);
-  app.add_option("--registers", given.registers, "Registers per thread, without a file")
-      ->transform(whole(1, 255))
-      ->excludes(files);
-  app.add_option("--filter", given.filter, "Only kernels whose name contains this text")
-      ->needs(files);
-  app.add_flag("--json", given.json, "Print JSON, which --baseline reads");
-  app.add_flag("--quiet", given.quiet, "Print only what fails");
-
-  const auto gate = [&](const char* name, auto& value, const char* help) {
-    return app.add_option(name, value, help)->group("Gates")->needs(files);
-  };
-  gate("--max-local-bytes", given.limits.max_local_bytes, "A thread")->transform(bytes);
-  gate("--max-registers", given.limits.max_registers, "A thread")->transform(bytes);
-  gate("--max-shared-bytes", given.limits.max_shared_bytes, "A block")->transform(bytes);
-  gate("--min-occupancy", given.min_occupancy, "50, 50% or 0.5; needs --device");
-  gate("--baseline", given.limits.baseline_path,
-       "Fail on more local bytes or fewer blocks per SM than in this JSON listing");
-  app.add_flag("--allow-unchecked", given.allows_unchecked,
-               "Pass although some code cannot be checked")
-      ->group("Gates")
-      ->needs(files);
-  app.set_version_flag(
-      "--version", blockfit::detail::format(
-                       "blockfit-inspect {}.{}.{}",
-                       {BLOCKFIT_VERSION_MAJOR, BLOCKFIT_VERSION_MINOR, BLOCKFIT_VERSION_PATCH}));
-  app.footer(footer());
-}
-
 /// Up to 1 it is a fraction, since no one asks for 1% occupancy.
 double read_share(const std::string& text) {
   char* end = nullptr;
@@ -100,9 +48,79 @@ double read_share(const std::string& text) {
 }
 
 blockfit::device_limits find_device(const std::string& name) {
-  const bool is_path =
-      name.find_first_of("/.") != std::string::npos || CLI::ExistingFile(name).empty();
+  struct stat file{};
+  const bool is_path = name.find_first_of("/.") != std::string::npos ||
+                       (::stat(name.c_str(), &file) == 0 && !S_ISDIR(file.st_mode));
   return is_path ? blockfit::load_device(name) : blockfit::known_device(name);
+}
+
+std::vector<command::option> all_options(arguments& given) {
+  using text = const std::string&;
+  const auto whole = [](const char* name, const char* help, auto& number, int least = 0,
+                        int most = 999'999'999) {
+    return command::option{name, "N", help, [=, &number](text value) {
+                             number = command::whole_number(name, value, least, most);
+                           }};
+  };
+  gates& limits = given.limits;
+  return {{"device", "GPU", "a known GPU, or a file that describes one",
+           [&](text value) {
+             given.device = value;
+             given.asked.device = find_device(value);
+           }},
+          whole("threads", "threads per block; a smaller launch bound wins", given.asked.threads, 1,
+                1024),
+          whole("shared", "shared bytes per block: the dynamic ones with a file, all without",
+                given.asked.dynamic_bytes),
+          whole("registers", "registers per thread, without a file", given.registers, 1, 255),
+          {"filter", "TEXT", "only kernels whose name contains this",
+           [&](text value) { given.filter = value; }},
+          {"json", "", "print JSON, which --baseline reads", [&](text) { given.json = true; }},
+          {"quiet", "", "print only what fails", [&](text) { given.quiet = true; }},
+          {nullptr, "", "Gates, which need a file:"},
+          whole("max-local-bytes", "per thread", limits.max_local_bytes),
+          whole("max-registers", "per thread", limits.max_registers),
+          whole("max-shared-bytes", "per block", limits.max_shared_bytes),
+          {"min-occupancy", "SHARE", "50, 50% or 0.5; needs --device",
+           [&](text value) { limits.min_occupancy = read_share(value); }},
+          {"baseline", "FILE",
+           "fail on more local bytes or fewer blocks per SM than in this JSON listing",
+           [&](text value) { limits.baseline_path = value; }},
+          {"allow-unchecked", "", "pass although some code cannot be checked",
+           [&](text) { given.allows_unchecked = true; }}};
+}
+
+/// Nothing after `--help` or `--version`, which it answers.
+std::optional<arguments> read_arguments(int count, char** words) {
+  arguments given;
+  command::description described{
+      command_name, "[FILE...] [options]",
+      "Lists the resources and occupancy of the CUDA kernels in cubins, fatbins, objects, "
+      "libraries "
+      "or executables, with no GPU. With no file it is an occupancy calculator.",
+      all_options(given), footer()};
+  // A second value is refused, since it could loosen a gate unnoticed.
+  std::set<std::string> used;
+  for (command::option& each : described.options) {
+    each.take = [&used, plain = each](const std::string& value) {
+      if (!used.insert(plain.name).second && *plain.value != '\0')
+        throw command::refusal{"--{} is given twice. Give it once.", {plain.name}};
+      plain.take(value);
+    };
+  }
+  const std::optional<command::operands> files = command::read(described, count, words);
+  if (!files) return {};
+  given.files = files->before;
+  given.files.insert(given.files.end(), files->after.begin(), files->after.end());
+  if (!given.files.empty() && given.registers)
+    throw refusal{"--registers is for the calculator. Leave it out, or name no file."};
+  const std::set<std::string> of_calculator{"device",    "threads", "shared",
+                                            "registers", "json",    "quiet"};
+  for (const std::string& name : used) {
+    if (given.files.empty() && of_calculator.count(name) == 0)
+      throw command::refusal{"--{} needs a file to inspect. Name one.", {name}};
+  }
+  return given;
 }
 
 int calculate(const arguments& given) {
@@ -116,7 +134,7 @@ int calculate(const arguments& given) {
       occupancy_on(*asked.device, {asked.threads, *given.registers, asked.dynamic_bytes});
   if (!given.quiet)
     std::cout << (given.json ? calculation_as_json : calculation_as_text)(*asked.device, found);
-  return found.resident.blocks_per_sm > 0 ? 0 : gate_failed;
+  return found.resident.blocks_per_sm > 0 ? 0 : command::failed;
 }
 
 bool is_selected(const arguments& given, const std::string& name, const std::string& symbol) {
@@ -182,39 +200,16 @@ int list(const arguments& given) {
   }
   if (refuses)
     std::cerr << "blockfit-inspect: to pass with that code unchecked, add --allow-unchecked.\n";
-  return !found.failures.empty() ? gate_failed : refuses ? bad_input : 0;
-}
-
-int run(int count, char** words) {
-  CLI::App app{
-      "Lists the resources and occupancy of compiled CUDA kernels, with no GPU.\n"
-      "With no file it is an occupancy calculator.",
-      "blockfit-inspect"};
-  arguments given;
-  declare_options(app, given);
-  try {
-    app.parse(count, words);
-  } catch (const CLI::ParseError& failure) {
-    return app.exit(failure) == 0 ? 0 : bad_input;
-  }
-  if (app.count("--device") != 0) given.asked.device = find_device(given.device);
-  if (app.count("--min-occupancy") != 0)
-    given.limits.min_occupancy = read_share(given.min_occupancy);
-  const int status = given.files.empty() ? calculate(given) : list(given);
-  if (!std::cout.flush()) throw refusal{"cannot write the output."};
-  return status;
+  return !found.failures.empty() ? command::failed : refuses ? command::bad_input : 0;
 }
 
 }  // namespace
 }  // namespace inspect
 
 int main(int count, char** words) {
-  try {
-    return inspect::run(count, words);
-  } catch (const blockfit::error& failure) {
-    std::cerr << failure.what() << '\n';
-  } catch (const std::exception& failure) {
-    std::cerr << "blockfit-inspect: " << failure.what() << '\n';
-  }
-  return inspect::bad_input;
+  return command::run(inspect::command_name, [&] {
+    const std::optional<inspect::arguments> given = inspect::read_arguments(count, words);
+    if (!given) return 0;
+    return given->files.empty() ? inspect::calculate(*given) : inspect::list(*given);
+  });
 }
