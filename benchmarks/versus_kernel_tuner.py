@@ -1,155 +1,178 @@
-"""Runs Kernel Tuner beside blockfit's tune(), on the same kernel sources and the same candidates.
+"""Races blockfit-tune against Kernel Tuner, on the same sources and spaces, with compiling included.
 
-Every pick is scored by the sweep's graph replays. It needs a GPU, nvcc, and
-`pip install kernel_tuner cupy-cuda13x`.
-
-usage: versus_kernel_tuner.py SWEEP_WHOLE [NVCC_FLAG...]
+On the large spaces Kernel Tuner runs several strategies, and on the small ones its exhaustive search.
+Every point that ever led a run is then timed again, and the fastest is the best known. It needs an idle
+machine with a GPU, nvcc, and `pip install kernel_tuner cupy-cuda13x`.
 """
 
+import argparse
+import io
+import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
-import numpy
-from recording import Case, Point, read_cases
+# NumPy and CuPy read these as they load. Each of Kernel Tuner's runs has one core, and no cache.
+os.environ.update(
+    OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", CUPY_CACHE_IN_MEMORY="1", CUDA_CACHE_DISABLE="1"
+)
 
-BENCHMARKS = Path(__file__).resolve().parent
-BAYESIAN_EVALUATIONS = 30  # about a third of each table; its first 20 are a Latin hypercube
+from large.problems import BLOCKFIT, PROBLEMS, Problem, Run, Times, label
+from large.run_blockfit_tune import Tuner
+from large.scores import show
 
-
-@dataclass
-class Problem:
-    kernel: str  # its template takes the axes in order, of which the first two are the block's sides
-    size: tuple[int, ...]  # follows the arrays as its arguments
-    array_floats: list[int]
-
-
-PROBLEMS = [
-    Problem("convolve_7x7", (3840, 2160), [3846 * 2166, 49, 3840 * 2160]),
-    Problem("gravity", (6000,), [4 * 6000, 3 * 6000]),
-    Problem("transpose_tiles", (1920, 1080), [1920 * 1080, 1920 * 1080]),
+STRATEGIES = [
+    "bayes_opt",
+    "genetic_algorithm",
+    "simulated_annealing",
+    "hybrid_vndx",
+    "adaptive_tabu_greywolf",
 ]
+SMALL_CAP_SECONDS = 60
 
 
 @dataclass
-class Outcome:
-    pick: Point
-    search_seconds: float
-    compile_seconds: float
+class Results:
+    runs: list[Run] = field(default_factory=list)
+    microseconds: Times = field(default_factory=dict)
 
 
-def sweep(program: str, problem: Problem, folder: Path) -> Case:
-    size = "x".join(map(str, problem.size))
-    command = [program, "--only", "wide", "--filter", problem.kernel, "--size", size, "--tuner"]
-    run = subprocess.run([*command, "--csv", folder / "sweep.csv"], capture_output=True, text=True)
-    if run.returncode != 0:
-        sys.exit(run.stdout + run.stderr)
-    return read_cases(folder / "sweep-wide.csv")[problem.kernel, size]
-
-
-def table_compile_seconds(problem: Problem, flags: list[str], folder: Path) -> float:
-    """Of the file that holds the whole table, with its reference."""
-    command = ["nvcc", "-std=c++17", "-O2", "-arch=native", "--extended-lambda", *flags]
-    command += ["-DBLOCKFIT_COMPILED", "-DBENCH_WHOLE_TABLES", f"-I{BENCHMARKS.parent / 'include'}"]
-    source = folder / f"{problem.kernel}.cu"
-    source.write_text(f'#include "{BENCHMARKS / "wide" / problem.kernel}.cuh"\n')
-    began = time.perf_counter()
-    subprocess.run([*command, "-c", source, "-o", source.with_suffix(".o")], check=True)
-    return time.perf_counter() - began
-
-
-def run_kernel_tuner(problem: Problem, case: Case, strategy: str, options: dict[str, int]) -> Outcome:
-    import kernel_tuner  # here, so that CuPy starts after main() has turned its caches off
-
-    names = list(case.table.axes)
-    points = case.table.points()
-    candidates = {points[index]: case.table.candidates[index] for index in case.timings}
-
-    def point_of(configuration: dict[str, Any]) -> Point:
-        return tuple(int(configuration[name]) for name in names)
-
-    def is_candidate(configuration: dict[str, Any]) -> bool:
-        return point_of(configuration) in candidates
-
-    def tile_x(configuration: dict[str, Any]) -> int:
-        return int(candidates[point_of(configuration)]["tile_x"])
-
-    def tile_y(configuration: dict[str, Any]) -> int:
-        return int(candidates[point_of(configuration)]["tile_y"])
-
-    random = numpy.random.default_rng(1)
-    arrays = [random.random(count, dtype=numpy.float32) for count in problem.array_floats]
-    source = (BENCHMARKS / "wide/standalone" / f"{problem.kernel}.cuh").read_text()
-    results, _ = kernel_tuner.tune_kernel(
-        f"bench::wide::{problem.kernel}<{', '.join(names)}>",
-        f"// {strategy}: no other run's compiled code may serve.\n{source.replace('#pragma once', '')}",
-        problem.size,
-        [*arrays, *map(numpy.uint32, problem.size)],
-        case.table.axes,
-        grid_div_x=tile_x,
-        grid_div_y=tile_y,
-        block_size_names=names[:2],
-        restrictions=is_candidate,
-        defines={},
-        lang="cupy",
-        compiler_options=["--std=c++17"],
-        strategy=strategy,
-        strategy_options=options,
-        quiet=True,
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    timed = [each for each in results if each and isinstance(each.get("time"), float)]
-    if strategy == "brute_force" and {point_of(each) for each in timed} != set(candidates):
-        sys.exit(f"Kernel Tuner timed {len(timed)} of {problem.kernel}'s {len(candidates)} candidates")
+    add, kernels = parser.add_argument, [problem.kernel for problem in PROBLEMS]
+    add("--tune", default=BLOCKFIT, metavar="COMMAND", help="blockfit-tune's path, and any options for it")
+    add("--only", choices=[BLOCKFIT, "kernel_tuner"], help="run just this tuner")
+    add("--kernels", nargs="+", choices=["large", "small", *kernels], default=kernels, help="the problems")
+    add("--cap", type=int, default=30, help="seconds for one run on a large space")
+    add("--strategies", nargs="+", default=STRATEGIES, help="Kernel Tuner's, for the large spaces")
+    add("--seeds", type=int, default=3, help="runs of each strategy")
+    add("--repeats", type=int, default=1, help="runs of blockfit-tune")
+    add("--launches", type=int, default=500, help="in each run of the program that blockfit-tune builds")
+    add("--nvcc-flags", default="", help="more flags for that build, as in --nvcc-flags=-O2")
+    add("--output", type=Path, default="versus_kernel_tuner.json", help="saved after every step")
+    add("--reuse", type=Path, help="an earlier output, to supply the tuner that --only leaves out")
+    options = parser.parse_args()
+    if min(options.cap, options.seeds, options.repeats, options.launches) < 1:
+        parser.error("--cap, --seeds, --repeats and --launches must be at least 1")
+    if options.reuse and not (options.only and options.reuse.is_file()):
+        parser.error("--reuse needs --only, and a file that exists")
+    options.tune = shlex.split(options.tune)
+    if options.only != "kernel_tuner":
+        if not options.tune or not (path := shutil.which(options.tune[0])):
+            parser.error("there is no blockfit-tune; give its path with --tune")
+        options.tune[0] = os.path.abspath(path)
+    return options
 
-    def seconds_of(*parts: str) -> float:
-        return sum(float(each.get(part, 0)) for each in timed for part in parts) / 1000
 
-    # By its own accounts, which leave out its set-up, as prepare() is left out of tune()'s time.
-    return Outcome(
-        point_of(min(timed, key=lambda each: each["time"])),
-        seconds_of("benchmark_time", "strategy_time"),
-        seconds_of("compile_time"),
-    )
+def gpu_architecture() -> int:
+    query = ["nvidia-smi", "--id=0", "--query-gpu=name,compute_cap", "--format=csv,noheader"]
+    name, capability = subprocess.check_output(query, text=True).strip().split(", ")
+    print(f"{name}, with {len(os.sched_getaffinity(0))} cores")
+    return int(capability.replace(".", ""))
 
 
-def compare(problem: Problem, case: Case, compile_seconds: float) -> None:
-    tuned = case.choice("tuned")
-    assert tuned is not None
-    outcomes = {
-        "blockfit's tune": Outcome(tuned, float(case.fields["tune_ns"]) / 1e9, compile_seconds),
-        "Kernel Tuner, exhaustive": run_kernel_tuner(problem, case, "brute_force", {}),
-        f"Kernel Tuner, Bayesian of {BAYESIAN_EVALUATIONS}": run_kernel_tuner(
-            problem, case, "bayes_opt", {"max_fevals": BAYESIAN_EVALUATIONS}
-        ),
-    }
-    scores = case.scores()
-    title = f"{problem.kernel} {case.fields['size']}, {len(scores)} candidates"
-    print(f"\n{title:44}{'pick':>16}{'score':>8}{'search, s':>12}{'with compiling':>16}")
-    for name, outcome in outcomes.items():
-        print(
-            f"{name:44}{':'.join(map(str, outcome.pick)):>16}{scores[outcome.pick]:8.3f}"
-            f"{outcome.search_seconds:12.3f}{outcome.search_seconds + outcome.compile_seconds:16.1f}",
-            flush=True,
+class Benchmark:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.architecture = gpu_architecture()
+        self.began = time.perf_counter()
+        self.has_failed = False
+        self.results = {problem.kernel: Results() for problem in PROBLEMS}
+        earlier = json.loads(options.reuse.read_text()) if options.reuse else {}
+        for kernel, results in earlier.items():
+            for run in (Run(**fields) for fields in results["runs"]):
+                run.bests = [(seconds, tuple(point)) for seconds, point in run.bests]
+                if (run.tuner == BLOCKFIT) != (options.only == BLOCKFIT):
+                    self.results[kernel].runs.append(run)
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[None]:
+        """A step that fails does not stop the others."""
+        print(f"\n[{time.perf_counter() - self.began:.0f} s] {title}")
+        try:
+            yield
+        except Exception:
+            traceback.print_exc()
+            self.has_failed = True
+        saved = {kernel: asdict(results) for kernel, results in self.results.items()}
+        self.options.output.write_text(json.dumps(saved) + "\n")
+
+    def add(self, problem: Problem, run: Run) -> None:
+        self.results[problem.kernel].runs.append(run)
+        best = label(run.bests[-1][1]) if run.bests else "none"
+        print(f"{run.tuner:24}{run.seconds:6.1f} s{run.tries:5} tried{run.failures:4} failed; best {best}")
+        if run.error:
+            print(f"That run is left out, since {run.error}.")
+            self.has_failed = True
+
+    def run_kernel_tuner(self, problem: Problem) -> None:
+        from large.run_kernel_tuner import run_side_by_side
+
+        options = self.options
+        large, small = (
+            (options.strategies, options.seeds, options.cap),
+            (["brute_force"], 1, SMALL_CAP_SECONDS),
         )
+        for run in run_side_by_side(problem, *(large if problem.is_large else small)):
+            self.add(problem, run)
+        print(run.notes[-1])
+
+    def score(self, problem: Problem) -> None:
+        from large.retime import retime
+
+        results = self.results[problem.kernel]
+        runs = [run for run in results.runs if run.bests and not run.error]
+        if points := sorted({point for run in runs for _, point in run.bests}):
+            results.microseconds = retime(problem, points, self.architecture)
+            show(problem, runs, results.microseconds)
+
+    def run(self, folder: Path) -> None:
+        options, tuner = self.options, None
+        if options.only != "kernel_tuner":
+            with self.step("Building the library"):
+                flags = shlex.split(options.nvcc_flags)
+                tuner = Tuner(options.tune, self.architecture, options.launches, folder, flags)
+        for problem in PROBLEMS:
+            if not {problem.kernel, "large" if problem.is_large else "small"} & set(options.kernels):
+                continue
+            title = f"{problem.kernel}, {len(problem.points)} points"
+            for _ in range(options.repeats):
+                if tuner:
+                    with self.step(f"{title}: blockfit-tune"):
+                        self.add(
+                            problem,
+                            tuner.run(problem, options.cap if problem.is_large else SMALL_CAP_SECONDS),
+                        )
+            if options.only != BLOCKFIT:
+                with self.step(f"{title}: Kernel Tuner"):
+                    self.run_kernel_tuner(problem)
+            with self.step(f"{title}: timing the bests again"):
+                self.score(problem)
+        print(f"\nThat took {time.perf_counter() - self.began:.0f} s. Every run is in {options.output}.")
 
 
 def main() -> None:
-    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        os.environ.update(CUPY_CACHE_DIR=name, CUDA_CACHE_DISABLE="1")
-        with ThreadPoolExecutor() as pool:  # one core each, and before anything is timed on the GPU
-            seconds = list(pool.map(lambda each: table_compile_seconds(each, sys.argv[2:], folder), PROBLEMS))
-        for problem, compile_seconds in zip(PROBLEMS, seconds, strict=True):
-            compare(problem, sweep(sys.argv[1], problem, folder), compile_seconds)
+    assert isinstance(sys.stdout, io.TextIOWrapper)
+    sys.stdout.reconfigure(line_buffering=True)
+    benchmark = Benchmark(read_options())
+    with tempfile.TemporaryDirectory() as folder:
+        benchmark.run(Path(folder))
+    sys.exit(benchmark.has_failed)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (OSError, subprocess.SubprocessError) as failure:
+        sys.exit(str(failure))
