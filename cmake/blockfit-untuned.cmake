@@ -7,6 +7,11 @@
 #   TARGET    a script that sets the target's `folder`, `sources` and baked `headers`; optional
 cmake_minimum_required(VERSION 3.22...3.31)
 
+# blockfit-tune says in this file which candidates the header must have besides.
+if(DEFINED ENV{BLOCKFIT_TRIALS})
+  list(APPEND FILES "$ENV{BLOCKFIT_TRIALS}/baking")
+endif()
+
 set(hashes "")
 foreach(file IN LISTS FILES)
   if(EXISTS "${file}")
@@ -43,7 +48,7 @@ foreach(file IN LISTS scanned)
     continue()
   endif()
   file(READ "${file}" text)
-  string(REGEX MATCHALL "baked_table<[A-Za-z0-9_:]+> [A-Za-z0-9_]+{}" tables "${text}")
+  string(REGEX MATCHALL "baked_table<[A-Za-z0-9_:<>]+> [A-Za-z0-9_]+{}" tables "${text}")
   list(TRANSFORM tables REPLACE ".* (.*){}" "\\1")
   list(APPEND defined ${tables})
 

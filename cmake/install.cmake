@@ -4,7 +4,7 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/blockfit)
 
 install(DIRECTORY include/blockfit TYPE INCLUDE)
 install(TARGETS blockfit EXPORT blockfit-targets)
-foreach(tool blockfit-bake blockfit-inspect)
+foreach(tool blockfit-bake blockfit-inspect blockfit-tune)
   if(TARGET ${tool})
     install(TARGETS ${tool} EXPORT blockfit-targets)
   endif()

@@ -34,6 +34,11 @@ else()
   list(APPEND environment BAKE=)
 endif()
 
+if(TARGET blockfit-tune)
+  list(APPEND scripts tune)
+  list(APPEND environment TUNE=$<TARGET_FILE:blockfit-tune>)
+endif()
+
 foreach(script IN LISTS scripts)
   add_test(NAME ${script}_test COMMAND ${Python3_EXECUTABLE} -m unittest test_${script}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -48,6 +48,7 @@ struct baked_kernel {
   std::vector<baked_member> members{};  ///< those that have results, by their places
   const record* newest = nullptr;
   std::vector<std::vector<std::int64_t>> values{};  ///< of each axis; none if they are unknown
+  std::optional<int> start{};  ///< the attempt of the starting set, for what has no results
 };
 
 /// By architecture, and the largest first.

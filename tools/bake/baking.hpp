@@ -82,6 +82,28 @@ inline void name_kernels(std::vector<baked_kernel>& kernels, const request& aske
   }
 }
 
+/// For a build of blockfit-tune's.
+inline void add_trials(std::vector<baked_kernel>& kernels, const request& asked) {
+  std::map<std::string, baked_member*> members;
+  for (baked_kernel& kernel : kernels) {
+    for (baked_member& member : kernel.members) members[member_of(member.newest())] = &member;
+  }
+  for (const detail::trial_note& note : asked.trials) {
+    if (note.kind != detail::note_kind::compiles || members.count(note.text) == 0) continue;
+    std::vector<kept_candidate>& kept = members[note.text]->kept;
+    const auto is_it = [&](const kept_candidate& each) { return each.values == note.candidate; };
+    if (std::none_of(kept.begin(), kept.end(), is_it))
+      kept.push_back({note.candidate, SIZE_MAX, 0, "on trial"});
+  }
+  for (const detail::trial_note& note : asked.trials) {
+    if (note.kind == detail::note_kind::compiles) continue;
+    for (baked_kernel& kernel : kernels) {
+      if (note.kind == detail::note_kind::starts_afresh) kernel.members.clear();
+      if (kernel.members.empty()) kernel.start = static_cast<int>(note.items);
+    }
+  }
+}
+
 /// In the order of their names, and the untuned ones last. They point to the records.
 inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& asked,
                                               omissions& omitted) {
@@ -102,6 +124,7 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
     if (members.empty()) continue;
     const table_records& newest = members.front().front();
     kernel.newest = newest.newest;
+    kernel.start = newest.start();
     if (!newest.builds.empty()) kernel.values = newest.builds.front()->values;
     for (member_records& member : members) {
       const std::string whole = member_of(*member.front().newest);
@@ -119,7 +142,8 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
   }
   for (const std::string& name : untuned) kernels.push_back({name});
   name_kernels(kernels, asked);
-  if (kernels.empty())
+  add_trials(kernels, asked);
+  if (kernels.empty() && !asked.is_for_search)
     throw refusal{"there are no results, so the kernels are unknown. Name them with --kernel."};
   return kernels;
 }

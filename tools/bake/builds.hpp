@@ -17,10 +17,13 @@ struct table_records {
   std::set<std::uint64_t> codes{};  ///< of all its builds that have records, older ones too
   std::set<point> compiled{};       ///< in the first of `builds`
 
+  /// Set if blockfit-tune made its newest build, which then has only the candidates that it tried.
+  std::optional<int> start() const { return builds.empty() ? std::nullopt : builds.front()->start; }
+
   /// Whether the newest declaration has the candidate, as far as is known.
   bool declares(const point& candidate) const {
     if (builds.empty()) return true;
-    if (!builds.front()->is_baked) return compiled.count(candidate) != 0;
+    if (!builds.front()->is_baked && !start()) return compiled.count(candidate) != 0;
     const auto& values = builds.front()->values;
     return std::equal(candidate.begin(), candidate.end(), values.begin(),
                       [](auto value, const auto& axis) {

@@ -59,6 +59,15 @@ class member_baker {
                        [&](const table_records& table) { return table.declares(candidate); });
   }
 
+  /// In a search by blockfit-tune, a wrong candidate may have hidden behind the others of its run.
+  bool is_trusted(const chart& served, const point& candidate) const {
+    const record_list& times = served.source->times;
+    return asked_.trusts_all || !member_.tables[served.table].start() ||
+           marks_.ran.count(candidate) != 0 || marks_.has_failed(candidate) ||
+           std::any_of(times.begin(), times.end(),
+                       [&](const record* each) { return each->best == candidate; });
+  }
+
   void list_charts(std::size_t table) {
     std::map<std::string, std::set<std::string>, decltype(&gpu_comes_before)> works{
         gpu_comes_before};
@@ -80,7 +89,8 @@ class member_baker {
     }
     for (const chart& served : charts_) {
       for (const auto& each : served.source->indices) {
-        if (member_.tables[served.table].declares(each.first)) numbers_.emplace(each.first, 0);
+        if (member_.tables[served.table].declares(each.first) && is_trusted(served, each.first))
+          numbers_.emplace(each.first, 0);
       }
     }
     for (auto at = numbers_.begin(); at != numbers_.end();) {
@@ -146,7 +156,8 @@ class member_baker {
     }
     for (const auto& [number, reason] : chosen)
       member_.kept.push_back(
-          {points_[number], number, uses[number], reason, marks_.has_passed(points_[number])});
+          {points_[number], number, uses[number], reason,
+           marks_.has_passed(points_[number]) || marks_.ran.count(points_[number]) != 0});
     sort_stably(member_.kept, [](const auto& a, const auto& b) { return a.problems > b.problems; });
   }
 

@@ -64,37 +64,44 @@ class recorded_table {
 
   /// False if the records make no table.
   bool rebuild(const record_list& builds) {
-    constexpr double most_points = 4096;
     const record& newest = *builds.front();
     std::vector<detail::axis_points> axes;
-    double points = 1;
+    double product = 1;
+    std::size_t longest = 0;
     for (const std::vector<std::int64_t>& values : newest.values) {
       axes.push_back({values.data(), values.size()});
-      points *= static_cast<double>(values.size());
+      product *= static_cast<double>(values.size());
+      longest = std::max(longest, values.size());
     }
-    why_no_profile = points > most_points
-                         ? "the table has over 4096 points. Add what is needed with --keep"
-                         : "the built= line describes no valid table or GPU. Tune again";
-    if (points > most_points || newest.threads_per_sm == 0 ||
-        detail::device_of(newest.gpu).sm_count == 0)
+    why_no_profile = "the built= line describes no valid table or GPU. Tune again";
+    if (product > detail::most_space_points || longest > detail::most_compiled_points ||
+        newest.threads_per_sm == 0 || detail::device_of(newest.gpu).sm_count == 0)
       return false;
-    table_ =
-        std::make_unique<detail::candidate_table>(axes.data(), axes.size(), detail::table_facts{});
     std::map<std::size_t, const detail::candidate_build*> described;
     for (const record* facts : builds) {
-      for (std::size_t place = 0; place < facts->builds.size(); ++place)
-        define(facts->candidates[place].candidate, facts->builds[place], described);
+      for (std::size_t place = 0; place < facts->builds.size(); ++place) {
+        if (const auto at = detail::place_in(newest.values, facts->candidates[place].candidate))
+          described.try_emplace(*at, &facts->builds[place]);
+      }
     }
+    if (described.empty()) return false;
+    if (described.size() > detail::most_compiled_points) {
+      why_no_profile = "the table has over 4096 candidates. Add what is needed with --keep";
+      return false;
+    }
+    index_list points;
+    for (const auto& each : described) points.push_back(each.first);
+    table_ =
+        std::make_unique<detail::candidate_table>(axes.data(), axes.size(), detail::table_facts{},
+                                                  detail::point_list{points.data(), points.size()});
+    for (const auto& [at, build] : described)
+      define(at, detail::point_at(newest.values, at), *build);
     std::string why;
     return table_->check_options(why) == cudaSuccess && make_profile(newest, described);
   }
 
-  void define(const point& candidate, const detail::candidate_build& build,
-              std::map<std::size_t, const detail::candidate_build*>& described) {
-    detail::pin wanted;
-    for (const std::int64_t value : candidate) wanted.add() = value;
-    const detail::index_range range = table_->matching(wanted);
-    if (range.first == range.end || !described.try_emplace(range.first, &build).second) return;
+  void define(std::size_t at, const point& candidate, const detail::candidate_build& build) {
+    const std::size_t index = table_->index_from(at);
     detail::candidate_options options;
     options.has_threads = options.has_per_block = true;
     options.threads = build.threads;
@@ -102,8 +109,8 @@ class recorded_table {
     options.has_rows_per_block = build.rows_per_block != 0;
     options.rows_per_block = build.rows_per_block;
     options.dynamic_bytes = build.dynamic_bytes;
-    table_->define(range.first, this, nullptr, options);
-    if (build.blocks_per_sm != 0) indices.emplace(candidate, range.first);
+    table_->define(index, this, nullptr, options);
+    if (build.blocks_per_sm != 0) indices.emplace(candidate, index);
   }
 
   bool make_profile(const record& newest,
@@ -112,8 +119,8 @@ class recorded_table {
     profile_->device = detail::device_of(newest.gpu);
     profile_->device.threads_per_sm = newest.threads_per_sm;
     profile_->device.shared_bytes_per_block = INT_MAX;  // a candidate over the limit has no blocks
-    for (const auto& [index, build] : described) {
-      detail::candidate_profile& candidate = profile_->candidates[index];
+    for (const auto& [at, build] : described) {
+      detail::candidate_profile& candidate = profile_->candidates[table_->index_from(at)];
       candidate.resources = {
           static_cast<int>(build->registers), static_cast<std::size_t>(build->static_bytes),
           static_cast<std::size_t>(build->local_bytes), static_cast<int>(build->max_threads)};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/detail/records/record.hpp>
+#include <blockfit/detail/records/trial_notes.hpp>
 #include <blockfit/detail/support/text.hpp>
 #include <cstddef>
 #include <list>
@@ -52,6 +52,11 @@ struct request {
   text_list untuned;  ///< names that the header must have
   bool is_plain = false;
   bool is_unchecked = false;
+
+  // From blockfit-tune.
+  std::vector<detail::trial_note> trials;
+  bool is_for_search = false;  ///< results under keys are left out, and the header may be empty
+  bool trusts_all = false;  ///< also the candidates that have not run alone, to learn which should
 };
 
 }  // namespace bake

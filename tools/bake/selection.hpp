@@ -18,10 +18,7 @@ using omissions = std::map<std::string, std::size_t>;
 inline std::string kernel_of(const record& facts) { return std::string{facts.table.function()}; }
 inline bool is_timed(const record* facts) { return facts->kind == record_kind::timed; }
 
-/// "norm[float, true]" for a family's member.
-inline std::string member_of(const record& facts) {
-  return format(facts.table.cases.empty() ? "{}" : "{}[{}]", {kernel_of(facts), facts.table.cases});
-}
+inline std::string member_of(const record& facts) { return detail::member_name(facts.table); }
 
 /// Removes each record for which `reason_against` gives any text.
 template <class Reason>

@@ -94,7 +94,11 @@ inline std::string comment_on(const baked_member& member) {
 }
 
 /// Empty unless some member has no results.
-inline std::string untuned_members(const baked_kernel& kernel, const char* fate) {
+inline std::string untuned_members(const baked_kernel& kernel, bool is_plain = false) {
+  const char* fate = is_plain ? "gets no function"
+                     : kernel.start
+                         ? "keeps its whole table if that is small, or else one candidate"
+                         : "keeps its whole table";
   if (kernel.members.empty()) return format("{}: no results, so it {}", {shown(kernel.name), fate});
   const int all = kernel.newest->table.member_count;
   const auto tuned = std::count_if(kernel.members.begin(), kernel.members.end(),
@@ -182,8 +186,7 @@ inline std::string summary_of(const std::vector<baked_kernel>& kernels, const se
       for (const std::string& line : provenance(member)) append(text, "  {}\n", {line});
       for (const std::string& line : cautions(member, asked)) append(text, "  {}\n", {line});
     }
-    const std::string untuned =
-        untuned_members(kernel, asked.is_plain ? "gets no function" : "keeps its whole table");
+    const std::string untuned = untuned_members(kernel, asked.is_plain);
     if (!untuned.empty()) append(text, "{}\n", {untuned});
     if (kernel.identifier != unqualified(kernel.name))
       append(text, "{}: the header calls it {}\n", {shown(kernel.name), kernel.identifier});

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/records/values.hpp>
 
+#include "baker.hpp"
 #include "summary.hpp"
 
 // The header that <blockfit/baked.hpp> reads. It is a stored format: docs/baking.md.
@@ -112,21 +113,24 @@ class table_writer {
 };
 
 inline std::string table_header(const std::vector<baked_kernel>& kernels) {
-  std::string text =
-      "// Written by blockfit-bake. Give a table to make_kernel or make_family, before describe.\n"
-      "// clang-format off\n"
-      "#pragma once\n"
-      "#include <blockfit/baked.hpp>\n\n"
-      "namespace blockfit_baked {\n\n";
+  std::string text = std::string{header_mark} +
+                     " Give a table to make_kernel or make_family, before describe.\n"
+                     "// clang-format off\n"
+                     "#pragma once\n"
+                     "#include <blockfit/baked.hpp>\n\n"
+                     "namespace blockfit_baked {\n\n";
   for (const baked_kernel& kernel : kernels) {
     for (const baked_member& member : kernel.members) text += comment_on(member);
-    if (const std::string line = untuned_members(kernel, "keeps its whole table"); !line.empty())
+    if (const std::string line = untuned_members(kernel); !line.empty())
       append(text, "// {}.\n", {line});
-    const std::string type =
-        kernel.members.empty() ? "blockfit::not_tuned" : suffixed(kernel.identifier, "results");
+    const int start = kernel.start.value_or(0);
+    const std::string type = !kernel.members.empty() ? suffixed(kernel.identifier, "results")
+                             : kernel.start          ? format("blockfit::starting_set<{}>", {start})
+                                                     : "blockfit::not_tuned";
     if (!kernel.members.empty()) {
-      append(text, "struct {} {\n  static constexpr int version = {};\n{}};\n\n",
-             {type, table_version, table_writer{kernel}.text()});
+      append(text, "struct {} {\n  static constexpr int version = {};\n", {type, table_version});
+      if (kernel.start) append(text, "  static constexpr int start = {};\n", {start});
+      append(text, "{}};\n\n", {table_writer{kernel}.text()});
     }
     append(text, "constexpr blockfit::baked_table<{}> {}", {type, kernel.identifier});
     text += "{};\n\n";

@@ -2,15 +2,13 @@
 
 #include <blockfit/detail/hardware/limits.hpp>
 #include <blockfit/detail/space/labels.hpp>
+#include <blockfit/detail/space/table_source.hpp>
 #include <blockfit/detail/support/compiler.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 namespace blockfit::detail {
-
-constexpr std::size_t most_compiled_points = 4096;
-constexpr std::size_t most_space_points = std::size_t{1} << 30;
 
 template <auto... Points>
 struct block_axis {};
@@ -162,7 +160,9 @@ constexpr bool check_axes() {
     constexpr bool small = (static_cast<double>(Blocks::count) * ... *
                             static_cast<double>(Values::count)) <= most_space_points &&
                            ((Values::count <= most_compiled_points) && ...);
-    static_assert(small, "blockfit: the axes make more than 2^30 points, or one has more than 4096 values; shorten them.");
+    static_assert(small,
+                  "blockfit: the axes make more than 2^30 points, or one has more than 4096 "
+                  "values; shorten them.");
     static_assert(has_room_for_names<Values...>(),
                   "blockfit: only the first eight values<> axes can have names.");
     return has_room_for_names<Values...>() && filled && typed && in_range && distinct && small;

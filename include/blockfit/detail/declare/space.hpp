@@ -140,7 +140,7 @@ constexpr allowed_chunk scan_chunk(std::size_t walk, std::size_t chunk) {
 }
 
 template <class Space, std::size_t Walk, std::size_t Chunk>
-BLOCKFIT_PER_LIBRARY constexpr allowed_chunk allowed_in = scan_chunk<Space>(Walk, Chunk);
+constexpr allowed_chunk allowed_in = scan_chunk<Space>(Walk, Chunk);
 
 /// The number of allowed points, or any number above `Most` if there may be more than that.
 template <class Space, std::size_t Most, std::size_t First = 0,

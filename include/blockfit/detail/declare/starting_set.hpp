@@ -65,9 +65,6 @@ struct unbaked : not_baked {
                                        starting_point<Describe, Space, Attempt>>;
 };
 
-/// blockfit-tune compiles a table of up to this many points in one round.
-constexpr std::size_t most_points_in_a_round = 512;
-
 /// A later attempt follows one that did not build, so it takes no table whole.
 template <std::size_t Attempt>
 using started = unbaked<Attempt == 0 ? most_points_in_a_round : 0, Attempt>;

@@ -52,6 +52,7 @@ enum class record_kind {
   failed,  ///< a check of their output
   passed,
   needed,  ///< a smaller table must keep them
+  ran,     ///< each ran alone under blockfit-tune, and the program did not fail
   built,   ///< what the model reads of them, so that baking needs no binary
 
   timed,
@@ -109,8 +110,8 @@ struct record {
   bool is_baked = false;
 
   // Only where it is `built`.
-  std::vector<candidate_build> builds;            ///< one for each candidate
-  std::vector<std::vector<std::int64_t>> values;  ///< of each axis, as declared
+  std::vector<candidate_build> builds;  ///< one for each candidate
+  axis_values values;
   int threads_per_sm = 0;
   /// Only from blockfit-tune, whose record joins all that it compiled: the attempt whose starting
   /// set worked.

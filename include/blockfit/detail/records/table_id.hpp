@@ -19,6 +19,27 @@ inline std::string label(const point& candidate) {
   return label(candidate.front(), candidate.data() + 1, candidate.size() - 1);
 }
 
+/// Of each axis, as declared.
+using axis_values = std::vector<std::vector<std::int64_t>>;
+
+/// A candidate's place in the product of the axes; nothing if a value is on none.
+inline std::optional<std::size_t> place_in(const axis_values& axes, const point& candidate) {
+  std::size_t place = 0;
+  for (std::size_t axis = 0; axis < std::min(axes.size(), candidate.size()); ++axis) {
+    const auto found = std::find(axes[axis].begin(), axes[axis].end(), candidate[axis]);
+    if (found == axes[axis].end()) return {};
+    place = place * axes[axis].size() + static_cast<std::size_t>(found - axes[axis].begin());
+  }
+  return axes.size() == candidate.size() ? std::optional{place} : std::nullopt;
+}
+
+inline point point_at(const axis_values& axes, std::size_t place) {
+  point candidate(axes.size());
+  for (std::size_t axis = axes.size(); axis-- != 0; place /= axes[axis].size())
+    candidate[axis] = axes[axis][place % axes[axis].size()];
+  return candidate;
+}
+
 struct table_id {
   std::string name;               ///< as people see it: "each[pressure.update]"
   std::string given;              ///< the text of `named`

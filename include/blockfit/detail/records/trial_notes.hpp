@@ -13,12 +13,21 @@
 namespace blockfit::detail {
 
 constexpr char trials_variable[] = "BLOCKFIT_TRIALS";
-constexpr char orders_file[] = "/orders";    ///< to the program
+constexpr char trials_suffix[] = ".blockfit-trials";  ///< after the tuning file's name
+constexpr char baking_file[] = "/baking";     ///< to blockfit-bake, where the build runs that
+constexpr char orders_file[] = "/orders";     ///< to the program
 constexpr char journal_file[] = "/journal-";  ///< and a suffix: from each process and library
 
+constexpr std::size_t most_trial_file_bytes = std::size_t{1} << 30;
+
 enum class note_kind {
+  // For baking.
+  starts,         ///< `items` is the attempt of the starting sets
+  starts_afresh,  ///< the same, also for the kernels that have results
+  compiles,       ///< the header also keeps the candidate, for the member that the text names
+
   // Orders for a member, whose name is the text. With none, its problems run their untuned choices.
-  enters,    ///< the candidate races wherever it fits
+  enters,     ///< the candidate races wherever it fits
   stands_by,  ///< it runs where none of those fits
 
   // From the program. The command repeats `held` and `timed` to later runs of the same build.
@@ -28,6 +37,7 @@ enum class note_kind {
   held,     ///< the problem runs one candidate in each process
   ran,      ///< the candidate is about to run, after another has
   timed,
+  faulted,  ///< a timing ended in an error of the GPU's
 };
 
 struct trial_note {
@@ -41,7 +51,7 @@ struct trial_note {
 
 inline std::string write_note(const trial_note& note) {
   return format("{} {} {} {} {} {}\n", {static_cast<int>(note.kind), hash_text(note.problem),
-                                       label(note.candidate), note.ns, note.items, note.text});
+                                        label(note.candidate), note.ns, note.items, note.text});
 }
 
 /// A process that was killed may leave its last line unfinished, and that is passed over.

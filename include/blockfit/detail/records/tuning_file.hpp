@@ -33,19 +33,25 @@ inline cudaError_t load_tuning(const std::string& path, tuning_text& read, std::
   return status != cudaSuccess ? status : read_tuning(text, read, why);
 }
 
-/// Merges `mine` into the file. A file that does not load is left as it is.
-inline cudaError_t save_tuning(const std::string& given_path, const record_set& mine,
-                               std::string& why,
-                               std::chrono::milliseconds patience = usual_lock_patience) {
+/// Calls `edit(tuning_text&)` on the file, under its lock. One that does not load is left as it is.
+template <class Edit>
+cudaError_t edit_tuning(const std::string& given_path, Edit edit, std::string& why,
+                        std::chrono::milliseconds patience = usual_lock_patience) {
   const std::string path = follow_links(given_path);
   file_lock lock{path};
   if (const cudaError_t status = lock.acquire(patience, why)) return status;
   tuning_text all;
   if (const cudaError_t status = load_tuning(path, all, why)) return status;
-  all.records.merge(mine);
+  edit(all);
   const std::string text = write_tuning(all);
   const cudaError_t status = check_tuning_format(text, why);
   return status != cudaSuccess ? status : replace_file(path, text, why);
+}
+
+/// Merges `mine` into the file.
+inline cudaError_t save_tuning(const std::string& path, const record_set& mine, std::string& why,
+                               std::chrono::milliseconds patience = usual_lock_patience) {
+  return edit_tuning(path, [&](tuning_text& all) { all.records.merge(mine); }, why, patience);
 }
 
 }  // namespace blockfit::detail

@@ -11,6 +11,12 @@
 // How a declaration fills a table that it cannot see inside.
 namespace blockfit::detail {
 
+constexpr std::size_t most_compiled_points = 4096;
+constexpr std::size_t most_space_points = std::size_t{1} << 30;
+
+/// blockfit-tune compiles a table of up to this many points in one round.
+constexpr std::size_t most_points_in_a_round = 512;
+
 /// What `candidate(...)` can say of a point.
 struct candidate_options {
   bool has_threads = false;
@@ -63,20 +69,20 @@ struct table_facts {
   const char* source = "";             ///< the file that was compiled
   const baked_outline* baked = nullptr;
   bool is_constant = true;  ///< otherwise `describe` may give another table each time
-  bool is_pruned = false;  ///< a baked header has left out points, if only to make a starting set
+  bool is_pruned = false;   ///< a baked header has left out points, if only to make a starting set
   bool (*allows)(std::size_t point) = nullptr;  ///< by `such_that`; null without one
 };
 
 class candidate_table;
 
-/// Every point starts as skipped, or as pruned. `axes[0]` holds the block sizes. The caller owns the
-/// table.
+/// Every point starts as skipped, or as pruned. `axes[0]` holds the block sizes. The caller owns
+/// the table.
 BLOCKFIT_PER_LIBRARY candidate_table* new_table(const axis_points* axes, std::size_t axis_count,
                                                 const table_facts& facts, point_list listed);
 
 /// Makes a listed point compiled, or skipped if `function` is null. `type_name` may be null.
 BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t point,
-const void* function, const char* type_name,
+                                       const void* function, const char* type_name,
                                        const candidate_options& options);
 
 }  // namespace blockfit::detail

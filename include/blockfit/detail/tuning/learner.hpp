@@ -97,7 +97,8 @@ class learner {
       problem.on_trial->note_run(wanted.value_or(problem.answer));
       return static_cast<std::uint32_t>(problem.on_trial->last_run);
     }
-    if (problem.now == phase::sampling) { wants_timing = problem.batch.next().has_value();
+    if (problem.now == phase::sampling) {
+      wants_timing = problem.batch.next().has_value();
       if (wants_timing && problem.by_ranks != nullptr)
         return static_cast<std::uint32_t>(*problem.batch.next());
     } else if (problem.now == phase::waiting) {
@@ -144,6 +145,7 @@ class learner {
 
   void take(const ticket& timed, double ns) {
     problem_state& problem = *timed.problem;
+    if (ns <= 0 && problem.on_trial != nullptr) problem.on_trial->note_fault(timed.index);
     if (ns <= 0) return cancel(timed, true);
     if (timed.round != problem.round) return;
     problem.awaits_timing = false;

@@ -52,6 +52,11 @@ struct trial {
       journal->write({note_kind::ran, id, table->point_at(index)});
   }
 
+  /// The program may ignore the error, and end well.
+  void note_fault(std::size_t index) const {
+    journal->write({note_kind::faulted, id, table->point_at(index)});
+  }
+
   void tell(std::size_t index, double ns, double items) {
     journal->write({note_kind::timed, id, table->point_at(index), std::llround(std::max(ns, 1.0)),
                     std::llround(items)});
@@ -63,10 +68,9 @@ class trial_orders {
  public:
   /// Null, with a message, if the folder cannot be used.
   static trial_orders* open(const std::string& folder) {
-    constexpr std::size_t most_bytes = std::size_t{1} << 30;
     std::string text;
     std::string why = "no file can be made there.";
-    if (read_text_file(folder + orders_file, most_bytes, text, why) == cudaSuccess) {
+    if (read_text_file(folder + orders_file, most_trial_file_bytes, text, why) == cudaSuccess) {
       if (const trial_journal journal{folder}; journal.is_open())
         return new trial_orders{folder, journal, text};
     }

@@ -2,10 +2,39 @@
 
 #include <blockfit/detail/records/gpu_model.hpp>
 #include <blockfit/detail/records/tuning_file.hpp>
+#include <filesystem>
 
 #include "text.hpp"
 
 namespace bake {
+
+/// A missing file is empty.
+inline std::string text_of(const std::string& path) {
+  std::string text;
+  std::string why;
+  const cudaError_t status = detail::read_text_file(path, detail::most_trial_file_bytes, text, why);
+  if (status != cudaSuccess && status != cudaErrorFileNotFound)
+    throw refusal{"{}: {}", {path, why}};
+  return text;
+}
+
+/// With no path, to the standard output.
+inline void write_text(const std::string& path, const std::string& text) {
+  std::string why;
+  if (path.empty()) {
+    if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+      throw refusal{"cannot write the output."};
+  } else if (detail::save_file(path, text, why) != cudaSuccess) {
+    throw refusal{"{}: {}", {path, why}};
+  }
+}
+
+/// Where blockfit-tune works while it tunes this file. It is the same by any path to the file.
+inline std::string trials_folder(const std::string& tuning_file) {
+  return std::filesystem::weakly_canonical(detail::absolute_path(detail::follow_links(tuning_file)))
+             .string() +
+         detail::trials_suffix;
+}
 
 /// Any damage is refused, since the line may have been a failed check or a needed candidate.
 inline void read_file(const std::string& path, bool may_be_missing, detail::record_set& into) {

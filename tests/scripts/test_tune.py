@@ -1,0 +1,269 @@
+"""blockfit-tune, on programs that the stand-in runtime runs."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from support import ROOT, InFolder, Word, program, run
+
+SEARCHED = ROOT / "tests/programs/searched.cpp"
+HEADER = "searched_baked.hpp"
+TO_TUNE = ("app.tuning", "-o", HEADER)
+LIBRARIES = [program("COMPILED"), program("STAND_IN")]
+FLAGS = ["-std=c++17", "-DBLOCKFIT_COMPILED", f"-I{ROOT}/include", *shlex.split(program("HANA_FLAGS"))]
+HOST_FLAGS = [*FLAGS, f"-I{program('CUDA_INCLUDE')}"]
+
+
+class Tuning(InFolder):
+    """Each test has a folder of its own, in which `app` is built from searched.cpp."""
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        common = cls.folder / "common.hpp"
+        common.write_text("".join(re.findall(r"^#include <.*\n", SEARCHED.read_text(), re.MULTILINE)))
+        run(program("CXX"), *HOST_FLAGS, "-x", "c++-header", common, "-o", f"{common}.gch")
+
+    def setUp(self) -> None:
+        self.here = Path(tempfile.mkdtemp(dir=self.folder))
+        self.variables: dict[str, str] = {}
+
+    def build(self, *flags: str) -> str:
+        words = [program("CXX"), *HOST_FLAGS, "-include", f"{self.folder}/common.hpp", "-I.", *flags]
+        return shlex.join([*words, str(SEARCHED), *LIBRARIES, "-o", "app"])
+
+    def command(self, *words: Word) -> list[str]:
+        return ["env", *(f"{name}={value}" for name, value in self.variables.items()), *map(str, words)]
+
+    def tune(self, *words: Word, status: int = 0) -> str:
+        done = run(*self.command(program("TUNE"), *words), status=status, cwd=self.here)
+        self.assertEqual(list(self.here.glob("*.blockfit-*")), [])
+        return done.stdout + done.stderr
+
+    def search(self, *words: Word, status: int = 0) -> str:
+        return self.tune(*TO_TUNE, "--build", self.build(), *words, status=status)
+
+    def build_whole(self) -> None:
+        """With no header, so that nothing needs building again."""
+        whole = self.folder / "whole"
+        if not whole.exists():
+            run("sh", "-c", self.build(), cwd=self.here)
+            (self.here / "app").rename(whole)
+        (self.here / "app").symlink_to(whole)
+
+    def launched(self, mode: str, *variables: str, app: str = "./app") -> list[str]:
+        log = self.here / "launches"
+        log.write_text("")
+        run(*self.command(f"LAUNCH_LOG={log}", *variables, app, mode, "1"), cwd=self.here)
+        return log.read_text().split()
+
+    def listed(self, field: str, kernel: str = "product") -> list[str]:
+        lines = (self.here / "app.tuning").read_text().splitlines()
+        lists = [re.search(rf" {field}=(\S+)", line) for line in lines if f'kernel="{kernel}"' in line]
+        return [each.split("@")[0] for found in lists if found for each in found[1].split(",")]
+
+
+class Search(Tuning):
+    def test_one_command_ships_the_best_of_every_kernel_and_a_second_has_nothing_to_try(self) -> None:
+        said = self.search("--plot", "tries.svg", "--", "./app", "all", "300")
+        self.assertEqual(self.launched("all"), ["256:5:7", "512:2", "64:2"])
+        self.assertRegex(said, r"product +elements\(1048576\) +\d+ +64:1:1 +230.0 us +256:5:7 +100.0 us +2.30x")
+        self.assertRegex(said, r"Took [\d.]+ s: [\d.]+ s in \d+ builds, [\d.]+ s in \d+ runs")
+        tried = self.listed("built")
+        self.assertLess(len(tried), 250)
+        self.assertTrue(all(int(rows) <= int(depth) for _, rows, depth in (each.split(":") for each in tried)))
+        drawn = ElementTree.parse(self.here / "tries.svg").findall("{*}circle")
+        self.assertEqual(len(drawn), len(tried) + 2 * 8)
+        header = (self.here / HEADER).read_text()
+        self.assertEqual(run(program("BAKE"), "app.tuning", cwd=self.here).stdout, header)
+
+        self.assertNotIn("new candidate", self.search("--", "./app", "all", "300"))
+        self.assertEqual(self.listed("built"), tried)
+
+    def test_it_continues_from_the_file_and_starts_again_from_its_best_after_an_edit(self) -> None:
+        self.variables["CRASHES"] = "64:1"
+        self.search("--max-tries", "9", "--", "./app", "all", "99")
+        first = self.listed("built")
+        self.assertEqual((len(first), self.listed("failed", "scale[float]")), (9, ["64:1"]))
+        file = self.here / "app.tuning"
+        file.write_text(re.sub(r'(kernel="product" gpu=.*)', r"# measured at night\n\1", file.read_text()))
+
+        said = self.search("--max-tries", "14", "--kernel", "product", "--", "./app", "all", "99")
+        self.assertIn("building with 5 new candidates", said)
+        self.assertIn("more tries may pay", said)
+        self.assertEqual(self.listed("built")[:9], first)
+        self.assertEqual(len(self.listed("ns")), 14)
+        self.assertIn('# measured at night\nkernel="product" gpu=', file.read_text())
+        self.assertEqual(self.launched("all")[1:], ["512:2", "64:2"])
+
+        [best] = self.listed("best")
+        self.variables = {"REGISTERS": "40"}
+        self.search("--max-tries", "9", "--", "./app", "all", "99")
+        self.assertEqual(self.listed("failed", "scale[float]"), [])
+        self.assertEqual(self.listed("ns").count(best), 2)
+        self.assertEqual(len(self.listed("ns")), 14 + 9)
+
+    def test_a_bad_starting_point_and_candidates_that_do_not_build_are_passed_over(self) -> None:
+        self.variables["CRASHES"] = "64:1:1"
+        build = self.build("-DBROKEN=BLOCK==384&&ROWS>DEPTH-4")
+        self.tune(*TO_TUNE, "--build", build, "--max-tries", "13", "--kernel", "product", "--", "./app", "large", "99")
+        failed = [tuple(map(int, each.split(":"))) for each in self.listed("failed") if each != "64:1:1"]
+        self.assertTrue(failed)
+        self.assertTrue(all(block == 384 and rows > depth - 4 for block, rows, depth in failed))
+        self.assertEqual(len(self.listed("failed")) + len(self.listed("ns")), 13)
+        self.assertEqual(self.launched("large"), self.listed("best"))
+
+    def test_nvcc_s_errors_name_the_culprits_so_that_three_builds_clear_a_batch(self) -> None:
+        words = [program("NVCC"), *FLAGS, "-arch=sm_90", "-I.", "-cudart=none", "--no-device-link"]
+        build = shlex.join([*words, str(ROOT / "tests/programs/misbuilt.cu"), *LIBRARIES, "-o", "app"])
+        header = ("-o", "misbuilt_baked.hpp")
+        said = self.tune("app.tuning", *header, "--build", build, "--max-tries", "25", "--", "./app")
+        failed = [tuple(map(int, each.split(":"))) for each in self.listed("failed", "reverse")]
+        self.assertEqual({copies == 3 for _, _, copies, _ in failed}, {True, False})
+        for block, items, copies, padding in failed:
+            self.assertTrue(copies == 3 or 4 * (block * items * copies + padding) > 48 * 1024)
+        self.assertEqual(len(failed) + len(self.listed("ns", "reverse")), 25)
+        # One learns the kernel's name, one is the start, and one is the last.
+        self.assertIn(" in 6 builds", said)
+
+    def test_it_works_through_blockfit_bake_and_a_later_build_has_no_trials(self) -> None:
+        (self.here / "CMakeLists.txt").write_text(f"""
+            cmake_minimum_required(VERSION 3.22)
+            project(user CXX)
+            include("{ROOT}/cmake/blockfit-bake.cmake")
+            add_executable(app "{SEARCHED}")
+            target_link_libraries(app {" ".join(f'"{each}"' for each in LIBRARIES)})
+            blockfit_bake(app app.tuning HEADER {HEADER})""")
+        flags = shlex.join([*HOST_FLAGS, "-include", f"{self.folder}/common.hpp"])
+        settings = [f"-DCMAKE_CXX_FLAGS={flags}", f"-DBLOCKFIT_BAKE_EXECUTABLE={program('BAKE')}"]
+        run(program("CMAKE"), "-B", "out", f"-DCMAKE_CXX_COMPILER={program('CXX')}", *settings, cwd=self.here)
+        build = [program("CMAKE"), "--build", "out"]
+        self.tune("app.tuning", "--build", shlex.join(build), "--max-tries", "20", "--", "out/app", "all", "99")
+        self.assertEqual(len(self.listed("ns")), 20)
+        self.assertEqual(self.launched("all", app="out/app"), [*self.listed("best"), "512:2", "64:2"])
+        header = self.here / "out/app-baked" / HEADER
+        shipped = header.read_text()
+        run(*build, cwd=self.here)
+        self.assertEqual(header.read_text(), shipped)
+        self.assertNotIn("on trial", shipped)
+
+
+class Running(Tuning):
+    def setUp(self) -> None:
+        super().setUp()
+        self.build_whole()
+
+    def tune_scale(self, *words: Word, status: int = 0) -> str:
+        return self.tune("app.tuning", "--kernel", "scale", *words, status=status)
+
+    def assert_choice(self, best: str, failed: list[str]) -> None:
+        self.assertEqual(sorted(self.listed("failed", "scale[double]")), failed)
+        self.assertEqual(self.launched("all", "BLOCKFIT_RESULTS=app.tuning")[2], best)
+
+    def test_crashes_hangs_and_wrong_results_are_recorded_and_the_best_of_the_rest_wins(self) -> None:
+        self.variables = {"CRASHES": "256:1,128:2", "HANGS": "256:2", "WRONG": "64:2"}
+        said = self.tune_scale("--timeout", "1s", "--", "./app", "all", "99")
+        self.assert_choice("64:1", ["128:2", "256:1", "256:2", "64:2"])
+        self.assertIn("scale[double]: 1 candidate failed, since the program hung for 1.0 s: 256:2", said)
+
+    def test_a_check_reads_the_output_of_a_program_that_has_none(self) -> None:
+        self.variables = {"WRONG": "256:2"}
+        said = self.tune_scale("--check", "grep -qx right", "--", "./app", "unchecked", "99")
+        self.assertEqual((self.listed("failed", "scale[float]"), self.listed("best", "scale[float]")), (["256:2"], ["512:2"]))
+        self.assertIn("since the check exited with 1", said)
+
+    def test_a_kernel_that_is_launched_once_is_tuned_over_many_runs(self) -> None:
+        self.tune_scale("--", "./app", "all", "1")
+        self.assertEqual(len(self.listed("ns", "scale[double]")), 8)
+        self.assert_choice("64:2", [])
+
+    def test_a_planned_kernel_agrees_with_its_plan_in_every_run(self) -> None:
+        self.tune_scale("--", "./app", "planned", "20")
+        self.assertEqual((len(self.listed("ns", "scale[float]")), self.listed("failed", "scale[float]")), (8, []))
+
+    def test_a_script_can_start_the_program_and_gets_its_arguments_untouched(self) -> None:
+        odd = ["--help", "-o", "", "a b", "$HOME;*", "--"]
+        script = f"import subprocess, sys; assert sys.argv[1:] == {odd}; subprocess.run(['./app', 'all', '99'])"
+        self.tune_scale("--", sys.executable, "-c", script, *odd)
+        self.assert_choice("64:2", [])
+
+    @unittest.skipUnless(program("MPIEXEC"), "needs MPI")
+    def test_ranks_add_their_timings_up(self) -> None:
+        self.variables = {"CRASHES": "128:1"}
+        ranks = [program("MPIEXEC"), "--allow-run-as-root", "--oversubscribe", "-n", "2"]
+        self.tune_scale("--", *ranks, "./app", "all", "99")
+        self.assert_choice("64:2", ["128:1"])
+
+    def test_an_edited_choice_stays(self) -> None:
+        self.tune_scale("--", "./app", "all", "99")
+        file = self.here / "app.tuning"
+        file.write_text(file.read_text().replace("best=64:2", "best=256:1"))
+        self.assertIn("best= was edited", self.tune_scale("--", "./app", "all", "99"))
+        self.assert_choice("256:1", [])
+
+    def test_a_program_that_begins_to_fail_by_itself_condemns_no_candidate(self) -> None:
+        script = "./app all 99; test -e once && { echo no space left; exit 3; }; touch once"
+        said = self.tune_scale("--", "sh", "-c", script, status=1)
+        self.assertIn("no space left\nblockfit-tune: the program exited with 3, and no new candidate", said)
+        self.assertNotIn("failed=", (self.here / "app.tuning").read_text())
+
+    def test_a_program_with_nothing_to_tune_is_told_why(self) -> None:
+        self.assertIn("Link blockfit::autotune", self.tune("app.tuning", "--", "true", status=2))
+        self.assertIn("cannot run ./none", self.tune("app.tuning", "--", "./none", status=1))
+        self.assertIn("Give --build", self.tune("app.tuning", "--", "./app", "all", "1", status=2))
+        said = self.tune("app.tuning", "--kernel", "scael", "--", "./app", "all", "1", status=2)
+        self.assertIn('launched no "scael"', said)
+        self.assertFalse((self.here / "app.tuning").exists())
+
+
+class Ending(Tuning):
+    def test_a_build_that_fails_by_itself_stops_the_search_and_is_shown(self) -> None:
+        said = self.tune(*TO_TUNE, "--build", "echo no rule to make app; exit 2", "--", "./app", status=1)
+        self.assertIn("no rule to make app\nblockfit-tune: the build exited with 2, and no new candidate", said)
+
+    def test_a_build_that_ignores_the_header_is_told_so(self) -> None:
+        said = self.tune(*TO_TUNE, "--build", f"test -e app || {self.build()}", "--", "./app", "large", "99", status=2)
+        self.assertIn("the build did not give product its new candidates", said)
+        self.assertNotIn("on trial", (self.here / HEADER).read_text())
+
+    def test_bad_arguments_change_nothing(self) -> None:
+        (self.here / "main.cu").write_text("int main() {}")
+        for cause, *words in (
+            ("name one tuning file", "app.tuning", "./app"),
+            ("is no baked header", "app.tuning", "-o", "main.cu", "--", "true"),
+            ("-o names the tuning file", "app.tuning", "-o", "app.tuning", "--", "true"),
+            ("such as 90s", "app.tuning", "--max-time", "soon", "--", "true"),
+            ("whole number", "app.tuning", "--max-tries", "0", "--", "true"),
+            ("blockfit-tuning", "main.cu", "--", "true"),
+        ):
+            self.assertIn(cause, self.tune(*words, status=2))
+        self.assertEqual([each.read_text() for each in self.here.iterdir()], ["int main() {}"])
+
+    def test_any_signal_leaves_a_header_to_ship_and_no_process(self) -> None:
+        # Once a header has trials, the build starts a daemon that ignores SIGTERM, and waits.
+        linger = "setsid sh -c 'trap \"\" TERM; echo $$ > stray.new; mv stray.new stray; exec sleep 99' & wait"
+        build = f"if grep -q 'on trial' {HEADER}; then {linger}; fi; {self.build()}"
+        words = [program("TUNE"), *TO_TUNE, "--build", build, "--", "./app", "all", "99"]
+        stray = self.here / "stray"
+        for ending in (signal.SIGINT, signal.SIGKILL):
+            stray.unlink(missing_ok=True)
+            with subprocess.Popen(words, cwd=self.here, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as tuning:
+                while not stray.exists():
+                    self.assertIsNone(tuning.poll())
+                    time.sleep(0.02)
+                os.killpg(tuning.pid, ending)
+                self.assertIn(b"interrupted", tuning.communicate(timeout=30)[1])
+            self.assertEqual(tuning.returncode, -ending)
+            self.assertFalse(Path("/proc", stray.read_text().strip()).exists())
+            self.assertNotIn("on trial", (self.here / HEADER).read_text())
+            self.assertEqual(list(self.here.glob("*.blockfit-*")), [])
+        run("sh", "-c", self.build(), cwd=self.here)
+        self.assertEqual(self.launched("all"), ["64:1:1", "512:2", "64:2"])

@@ -1,0 +1,308 @@
+#pragma once
+
+#include <blockfit/detail/dispatch/baked_table.hpp>
+#include <blockfit/detail/estimate/modelled_size.hpp>
+#include <chrono>
+
+#include "../bake/files.hpp"
+#include "findings.hpp"
+
+// Findings from the tuning file, and back to it.
+namespace tune {
+
+/// Whether the two can be builds of one table. Each signature has `_` only for what varies among
+/// its own candidates, and so they agree if they have one in common.
+inline bool is_like_table(const record& a, const record& b) {
+  std::string pattern = detail::as_pattern(a.table.signature);
+  const bool is_cut = a.table.is_cut() || b.table.is_cut();
+  return detail::member_name(a.table) == detail::member_name(b.table) &&
+         a.table.given == b.table.given && a.table.axes == b.table.axes &&
+         ((is_cut && a.table.name == b.table.name) ||
+          detail::merge_signatures(pattern, b.table.signature.c_str()));
+}
+
+/// Whether they have a candidate in common, and all those have the same resources.
+inline bool is_same_code(const record& a, const record& b) {
+  const auto facts_of = [](const detail::candidate_build& each) {
+    return std::tie(each.threads, each.tile, each.dynamic_bytes, each.registers, each.static_bytes,
+                    each.local_bytes, each.max_threads);
+  };
+  std::map<point, const detail::candidate_build*> known;
+  for (std::size_t at = 0; at < a.builds.size(); ++at)
+    known[a.candidates[at].candidate] = &a.builds[at];
+  bool has_common = false;
+  for (std::size_t at = 0; at < b.builds.size(); ++at) {
+    const auto found = known.find(b.candidates[at].candidate);
+    if (found == known.end()) continue;
+    if (facts_of(*found->second) != facts_of(b.builds[at])) return false;
+    has_common = true;
+  }
+  return has_common;
+}
+
+class archive {
+ public:
+  explicit archive(std::string path) : path_{std::move(path)} {
+    bake::read_file(path_, true, stored_);
+    stored_.for_each(
+        [&](const auto& each) { latest_ms_ = std::max(latest_ms_, each.facts->date_ms); });
+  }
+
+  bool has_saved() const { return has_saved_; }
+
+  /// For a table that has only its first build. It takes what the file knows of the same code.
+  void recall(tuned_member& member, tuned_table& table) {
+    record& built = table.built;
+    const record* newest = nullptr;
+    for_each_like(built, [&](const record& each) {
+      if (each.kind == record_kind::built && each.gpu == built.gpu && !each.is_baked &&
+          each.mode == built.mode && (newest == nullptr || newest->date_ms < each.date_ms))
+        newest = &each;
+    });
+    const bool is_same = newest != nullptr && is_same_code(*newest, built);
+    if (is_same) {
+      take_build(table, *newest);
+    } else if (built.is_baked) {
+      // No binary has all the candidates that this record will have.
+      built.code =
+          detail::stable_hash{}.add(static_cast<std::int64_t>(built.code)).add(now_ms()).value();
+    }
+    built.is_baked = false;
+    const std::uint64_t old_code = newest != nullptr && !is_same ? newest->code : 0;
+    for_each_like(built, [&](const record& each) {
+      // After an edit, what the search found at fault gets another try.
+      if (!each.cause.empty() && each.code == old_code) return disown(each);
+      take_verdict(member, table, each);
+    });
+    for_each_like(built, [&](const record& each) {
+      if (each.kind == record_kind::timed && each.code == built.code && each.gpu == built.gpu &&
+          each.mode == built.mode && each.tag.empty())
+        take_problem(table, each);
+    });
+  }
+
+  /// The best candidates of the nearest sizes, GPUs and older builds.
+  std::vector<point> favourites_for(const record& problem) const {
+    std::multimap<double, const record*> near;
+    for_each_like(problem, [&](const record& each) {
+      if (each.kind != record_kind::timed ||
+          each.problem_class().kind != problem.problem_class().kind)
+        return;
+      const double distance = detail::distance_between(detail::sized_work::of(each).sides(),
+                                                       detail::sized_work::of(problem).sides());
+      near.emplace(distance + (each.gpu == problem.gpu ? 0 : 1), &each);
+    });
+    constexpr std::size_t most_favourites = 12;
+    std::vector<point> favourites;
+    std::size_t share = most_favourites / 2;
+    for (auto at = near.begin(); at != near.end() && favourites.size() < most_favourites; ++at) {
+      const record& other = *at->second;
+      favourites.push_back(other.best);
+      for (std::size_t rank = 1; rank < std::min(share, other.candidates.size()); ++rank)
+        favourites.push_back(other.candidates[rank].candidate);
+      share = (share + 1) / 2;
+    }
+    return favourites;
+  }
+
+  /// The program's own checks hold as they are. Of the rest of its copy, only what it needs is
+  /// taken, since the candidates that were compiled decide that.
+  void take_from_program(tuned_member& member, const detail::record_set& saved) {
+    saved.for_each(
+        [&](const detail::record_set::line& line) {
+          const record& facts = *line.facts;
+          if (facts.kind == record_kind::failed || facts.kind == record_kind::passed) {
+            if (facts.cause.empty()) checks_.add(line);
+          } else if (facts.kind == record_kind::needed) {
+            for (tuned_table& table : member.tables) take_needs(table, facts);
+          }
+        },
+        std::string{member.tables.front().built.table.function()});
+  }
+
+  /// Replaces the lines that it has read or written before. Their comments stay.
+  void save(member_list& members, int start) {
+    latest_ms_ = std::max(now_ms(), latest_ms_ + 1);
+    std::map<std::string, record> fresh;
+    std::set<std::string> old = std::exchange(own_lines_, {});
+    for (tuned_member& member : members) {
+      for (tuned_table& table : member.tables) {
+        table.built.start = start;
+        for (record& each : records_of(member, table, old)) {
+          std::string line = detail::write_record(each);
+          if (each.kind != record_kind::timed) own_lines_.insert(line);
+          fresh.emplace(std::move(line), std::move(each));
+        }
+      }
+    }
+    std::string why;
+    if (detail::edit_tuning(
+            path_, [&](detail::tuning_text& all) { replace(all, old, fresh); }, why))
+      throw refusal{"{}: {}", {path_, why}};
+    has_saved_ = true;
+  }
+
+ private:
+  static std::int64_t now_ms() {
+    return std::chrono::duration_cast<std::chrono::milliseconds>(
+               std::chrono::system_clock::now().time_since_epoch())
+        .count();
+  }
+
+  template <class Visit>
+  void for_each_like(const record& own, Visit visit) const {
+    stored_.for_each(
+        [&](const detail::record_set::line& each) {
+          if (is_like_table(*each.facts, own)) visit(*each.facts);
+        },
+        own.table.function());
+  }
+
+  void disown(const record& replaced) { own_lines_.insert(detail::write_record(replaced)); }
+
+  void take_build(tuned_table& table, const record& stored) {
+    const record first = std::exchange(table.built, stored);
+    table.built.values = first.values;
+    table.built.table.member = first.table.member;
+    table.built.table.member_count = first.table.member_count;
+    disown(stored);
+  }
+
+  void take_verdict(tuned_member& member, tuned_table& table, const record& facts) {
+    const bool is_own = facts.code == table.built.code;
+    for (const detail::candidate_record& each : facts.candidates) {
+      if (facts.kind == record_kind::ran && is_own) member.ran.insert(each.candidate);
+      if (facts.kind == record_kind::needed && is_own) table.needed.insert(each.candidate);
+      if (facts.cause.empty()) continue;
+      if (is_own) member.failures[each.candidate] = facts.cause;
+      if (!is_own) table.disallow(each.candidate);
+    }
+    if (facts.kind == record_kind::needed && is_own) table.needed_rules = facts.rules;
+    if (is_own && (!facts.cause.empty() || facts.kind == record_kind::ran ||
+                   facts.kind == record_kind::needed))
+      disown(facts);
+  }
+
+  static void take_needs(tuned_table& table, const record& facts) {
+    if (facts.code != table.present_code) return;
+    table.needed.clear();
+    for (const detail::candidate_record& each : facts.candidates)
+      table.needed.insert(each.candidate);
+    table.needed_rules = facts.rules;
+  }
+
+  /// The record that counts most comes first, and stands for its problem. The build's record has
+  /// the order of the tries.
+  static void take_problem(tuned_table& table, const record& stored) {
+    for (const tuned_problem& each : table.problems) {
+      if (each.facts.work == stored.work && each.facts.dynamic_class == stored.dynamic_class &&
+          each.facts.fits == stored.fits)
+        return;
+    }
+    tuned_problem& problem = table.problems.emplace_back(tuned_problem{stored});
+    problem.saved_line = detail::write_record(stored);
+    std::map<point, double> times;
+    for (const detail::candidate_record& each : stored.candidates)
+      times[each.candidate] = static_cast<double>(each.ns);
+    const bool shows_fit =
+        stored.is_settled() && (stored.rules.value_or(0) & detail::rules_of_fit) != 0;
+    for (std::size_t at = 0; at < table.built.candidates.size(); ++at) {
+      const point& candidate = table.built.candidates[at].candidate;
+      const std::optional<std::size_t> place = table.place_of(candidate);
+      const double ns = times[candidate];
+      if (!place || (ns == 0 && !shows_fit && table.built.builds[at].blocks_per_sm != 0)) continue;
+      problem.note(candidate, table.allows(candidate) ? ns : 0);
+      if (ns != 0) problem.first_fit = std::min(problem.first_fit, *place);
+    }
+    if (problem.ns_of(stored.best) != 0) problem.leader = stored.best;
+  }
+
+  /// `replaced` gains the lines of the problems that it writes again.
+  std::vector<record> records_of(const tuned_member& member, tuned_table& table,
+                                 std::set<std::string>& replaced) const {
+    table.built.date_ms = latest_ms_;
+    std::vector<record> records;
+    bool has_times = false;
+    for (tuned_problem& problem : table.problems) {
+      has_times = has_times || problem.leader || !problem.saved_line.empty();
+      if (!problem.is_launched || !problem.leader || problem.is_fixed()) continue;
+      records.push_back(times_of(table, problem, *problem.leader));
+      replaced.insert(std::exchange(problem.saved_line, detail::write_record(records.back())));
+    }
+    if (!has_times) return {};
+    records.push_back(table.built);
+    const auto add = [&](record_kind kind, const std::set<point>& candidates) -> record* {
+      record made = identity_of(table, {});
+      made.kind = kind;
+      for (const point& each : candidates) {
+        if (table.place_of(each)) made.candidates.push_back({each});
+      }
+      return made.candidates.empty() ? nullptr : &records.emplace_back(std::move(made));
+    };
+    add(record_kind::ran, member.ran);
+    if (record* made = add(record_kind::needed, table.needed)) made->rules = table.needed_rules;
+    std::map<std::string, std::set<point>> by_cause;
+    for (const auto& [candidate, cause] : member.failures) by_cause[cause].insert(candidate);
+    for (const auto& [cause, candidates] : by_cause) {
+      if (record* made = add(record_kind::failed, candidates)) made->cause = cause;
+    }
+    return records;
+  }
+
+  record identity_of(const tuned_table& table, record made) const {
+    made.table = table.built.table;
+    made.source = table.built.source;
+    made.code = table.built.code;
+    made.is_baked = false;
+    made.date_ms = latest_ms_;
+    return made;
+  }
+
+  record times_of(const tuned_table& table, const tuned_problem& problem,
+                  const point& leader) const {
+    record made = identity_of(table, problem.facts);
+    made.best = leader;
+    std::multimap<double, point> order{{0, leader}};
+    for (const auto& [candidate, ns] : problem.times) {
+      if (ns != 0 && candidate != leader) order.emplace(ns, candidate);
+    }
+    made.candidates.clear();
+    for (const auto& each : order)
+      made.candidates.push_back(
+          {each.second, std::llround(std::max(problem.ns_of(each.second), 1.0))});
+    made.timed_count = made.searched_count = static_cast<int>(order.size());
+    made.stage = problem.is_open ? detail::search_stage::unfinished : detail::search_stage::settled;
+    made.rechecks.clear();
+    return made;
+  }
+
+  void replace(detail::tuning_text& all, const std::set<std::string>& old,
+               const std::map<std::string, record>& fresh) const {
+    const auto subject_of = [](const record& facts) {
+      return std::tuple{facts.code, facts.kind, facts.work, facts.fits, facts.cause};
+    };
+    std::map<decltype(subject_of({})), detail::comments> notes;
+    detail::record_set kept = checks_;
+    all.records.for_each([&](const detail::record_set::line& each) {
+      if (old.count(detail::write_record(*each.facts)) == 0) return kept.add(each);
+      notes[subject_of(*each.facts)].add(each.notes);
+    });
+    for (const auto& each : fresh)
+      kept.add({detail::share(new record{each.second}),
+                std::exchange(notes[subject_of(each.second)], {})});
+    for (const auto& each : notes) {
+      all.ending += each.second.above;
+      if (!each.second.beside.empty()) all.ending += each.second.beside + '\n';
+    }
+    all.records = std::move(kept);
+  }
+
+  std::string path_;
+  detail::record_set stored_;  ///< as the file was when the command began
+  detail::record_set checks_;
+  std::set<std::string> own_lines_;  ///< that the next save replaces, besides the problems' own
+  std::int64_t latest_ms_ = 0;
+  bool has_saved_ = false;
+};
+
+}  // namespace tune

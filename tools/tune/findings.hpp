@@ -1,0 +1,162 @@
+#pragma once
+
+#include <blockfit/detail/search/space_search.hpp>
+#include <list>
+#include <map>
+#include <set>
+
+#include "request.hpp"
+
+// What the search knows of a program's kernels, from all its builds together.
+namespace tune {
+
+struct tuned_problem {
+  record facts;  ///< but for its times
+
+  std::vector<point> tried{};       ///< in that order
+  std::map<point, double> times{};  ///< 0 for one that failed or did not fit
+  std::set<point> verified{};       ///< each ran alone on it, in a run that passed
+  std::optional<point> leader{};    ///< the choice
+  std::optional<point> before{};    ///< what ran when the command began
+  std::vector<point> favourites{};
+  std::size_t first_fit = SIZE_MAX;  ///< the place of the candidate that its dynamic bytes are of
+
+  bool is_launched = false;  ///< otherwise only the file knows it
+  bool is_open = true;       ///< more tries may pay
+  std::string saved_line{};
+
+  /// The user has chosen for it, by editing the file.
+  bool is_fixed() const { return !saved_line.empty() && facts.is_fixed(); }
+
+  double ns_of(const std::optional<point>& candidate) const {
+    const auto found = candidate ? times.find(*candidate) : times.end();
+    return found != times.end() ? found->second : 0;
+  }
+
+  void note(const point& candidate, double ns) {
+    if (times.insert_or_assign(candidate, ns).second) tried.push_back(candidate);
+    if (ns == 0 && leader == candidate) leader.reset();
+  }
+
+  /// Takes the times of one race. Clocks drift, so the older times are scaled by one that both
+  /// have, the leader if possible.
+  void note_race(const std::map<point, double>& raced) {
+    double scale = 1;
+    for (const auto& [candidate, ns] : raced) {
+      if (ns_of(candidate) != 0 && (scale == 1 || candidate == leader))
+        scale = ns / ns_of(candidate);
+    }
+    for (auto& each : times) each.second *= scale;
+    for (const auto& [candidate, ns] : raced) note(candidate, ns);
+  }
+
+  /// The fastest that meets the condition, if it beats the leader by the margin.
+  template <class Condition>
+  std::optional<point> challenger(Condition qualifies) const {
+    std::optional<point> found;
+    double least_ns = leader ? ns_of(leader) / (1 + detail::default_margin) : HUGE_VAL;
+    for (const auto& [candidate, ns] : times) {
+      if (ns == 0 || ns >= least_ns || !qualifies(candidate)) continue;
+      found = candidate;
+      least_ns = ns;
+    }
+    return found;
+  }
+
+  /// Only a verified candidate can lead.
+  void review() {
+    if (auto faster = challenger([&](const point& each) { return verified.count(each) != 0; }))
+      leader = std::move(faster);
+  }
+};
+
+/// One table on one model of GPU.
+struct tuned_table {
+  record built;  ///< as if one build had all the candidates that were ever compiled
+  detail::point_space space;
+  std::size_t allowed_count = 0;
+  std::list<tuned_problem> problems{};
+  std::set<point> compiled{};  ///< in the present build; empty until it has been launched there
+  std::uint64_t present_code = 0;
+  std::set<point> needed{};
+  std::optional<unsigned> needed_rules{};
+
+  bool is_whole() const { return compiled.size() >= allowed_count; }
+
+  std::optional<std::size_t> place_of(const point& candidate) const {
+    return detail::place_in(built.values, candidate);
+  }
+
+  bool allows(const point& candidate) const {
+    const std::optional<std::size_t> place = place_of(candidate);
+    return place && space.is_allowed[*place];
+  }
+
+  void disallow(const point& candidate) {
+    if (!allows(candidate)) return;
+    space.is_allowed[place_of(candidate).value_or(0)] = false;
+    --allowed_count;
+  }
+};
+
+/// A plain kernel, or one member of a family. Its tables share the candidates that are compiled,
+/// and so their verdicts.
+struct tuned_member {
+  std::string name;
+  std::list<tuned_table> tables{};
+  std::map<point, std::string> failures{};  ///< with their causes
+  std::set<point> ran{};                    ///< alone, in a run that passed
+
+  template <class Visit>
+  void for_each_problem(Visit visit) {
+    for (tuned_table& table : tables) {
+      for (tuned_problem& problem : table.problems) {
+        if (problem.is_launched) visit(table, problem);
+      }
+    }
+  }
+
+  void fail(const point& candidate, const std::string& cause) {
+    failures[candidate] = cause;
+    ran.erase(candidate);
+    for_each_problem([&](tuned_table& table, tuned_problem& problem) {
+      if (table.place_of(candidate)) problem.note(candidate, 0);
+      problem.review();
+    });
+  }
+};
+
+/// A candidate of one member.
+struct pick {
+  tuned_member* member;
+  point candidate;
+
+  bool has_failed() const { return member->failures.count(candidate) != 0; }
+
+  friend bool operator==(const pick& a, const pick& b) {
+    return a.member == b.member && a.candidate == b.candidate;
+  }
+};
+
+using pick_list = std::vector<pick>;
+
+inline bool has(const pick_list& picks, const pick& wanted) {
+  return std::find(picks.begin(), picks.end(), wanted) != picks.end();
+}
+
+/// Those that are new, and have not failed.
+inline void add_picks(pick_list& picks, const pick_list& more) {
+  for (const pick& each : more) {
+    if (!each.has_failed() && !has(picks, each)) picks.push_back(each);
+  }
+}
+
+inline pick_list without_failed(pick_list picks) {
+  const auto has_failed = [](const pick& each) { return each.has_failed(); };
+  picks.erase(std::remove_if(picks.begin(), picks.end(), has_failed), picks.end());
+  return picks;
+}
+
+using member_list = std::list<tuned_member>;
+
+}  // namespace tune

@@ -1,0 +1,229 @@
+#pragma once
+
+#include "trials.hpp"
+
+namespace tune {
+
+/// The rounds of the search: propose, build, race, verify.
+class session {
+ public:
+  explicit session(const request& asked)
+      : asked_{asked},
+        stored_{asked.file()},
+        shop_{asked},
+        trials_{asked, shop_, stored_, progress_},
+        deadline_{now_seconds() + asked.most_seconds} {}
+
+  /// However it ends, the header that it leaves is fit to ship.
+  int run() {
+    try {
+      search();
+      return 0;
+    } catch (const interruption&) {
+      leave_header();
+      std::fprintf(stderr,
+                   "%s: interrupted. Build the program again before you use it. The same command "
+                   "continues the search.\n",
+                   command_name);
+    } catch (const dead_end& end) {
+      leave_header();
+      std::fprintf(stderr, "%s%s: %s, and no new candidate is to blame.%s\n",
+                   end.step.output.c_str(), command_name, end.step.failure.c_str(),
+                   end.step.output.empty() ? "" : " Its output is above.");
+    } catch (const std::exception&) {
+      leave_header();
+      throw;
+    }
+    return command::failed;
+  }
+
+ private:
+  void search() {
+    trials_.begin();
+    refuse_idle_search();
+    trials_.save();
+    for (pick_list batch; !(batch = propose()).empty() && now_seconds() < deadline_;)
+      try_batch(batch);
+    verify_winners();
+    trials_.save();
+    trials_.end(shipping_notes());
+    std::string report = results_of(trials_.members());
+    if (bakes()) report += '\n' + shop_.baked(shipping_notes()).summary;
+    report += failures_of(trials_.members()) + progress_.costs(shop_.builds, shop_.runs);
+    std::fputs(report.c_str(), stdout);
+    if (!asked_.plot.empty()) bake::write_text(asked_.plot, plot_of(trials_.members()));
+  }
+
+  bool bakes() const { return shop_.can_build() || !asked_.baking.output.empty(); }
+
+  /// With none, the header is what blockfit-bake would write.
+  note_list shipping_notes() const {
+    if (trials_.start() == 0) return {};
+    return {{note_kind::starts, 0, {1}, 0, trials_.start()}};
+  }
+
+  void leave_header() { shop_.leave_header(shipping_notes(), !stored_.has_saved()); }
+
+  void refuse_idle_search() {
+    bool has_times = false;
+    for (tuned_member& member : trials_.members())
+      member.for_each_problem(
+          [&](tuned_table&, const tuned_problem& each) { has_times = has_times || each.leader; });
+    if (has_times) return;
+    if (trials_.members().empty()) {
+      throw refusal{
+          "the program launched no {} that is free to learn. BLOCKFIT_LOG=1 shows the kernels' "
+          "names.",
+          {asked_.baking.kernels.empty() ? "kernel" : bake::quoted_list(asked_.baking.kernels)}};
+    }
+    throw refusal{"no launch could be timed. {}", {untimed_advice}};
+  }
+
+  /// Those that are compiled already come first, in a round of their own.
+  pick_list propose() {
+    pick_list batch;
+    for (tuned_member& member : trials_.members()) {
+      std::size_t open_count = 0;
+      member.for_each_problem([&](tuned_table& table, tuned_problem& problem) {
+        problem.is_open = problem.is_open && wants_more(table, problem);
+        open_count += problem.is_open ? 1 : 0;
+      });
+      member.for_each_problem([&](tuned_table& table, tuned_problem& problem) {
+        if (problem.is_open && stuck_.count(&problem) == 0)
+          propose_for(member, table, problem, open_count, batch);
+      });
+    }
+    pick_list compiled;
+    std::copy_if(batch.begin(), batch.end(), std::back_inserter(compiled), trials::is_compiled);
+    const bool has_whole_table =
+        std::any_of(compiled.begin(), compiled.end(),
+                    [](const pick& each) { return each.member->tables.front().is_whole(); });
+    return has_whole_table ? compiled : batch;
+  }
+
+  static detail::space_search search_of(const tuned_table& table, const tuned_problem& problem) {
+    detail::space_search search{table.space, {}};
+    for (const point& each : problem.tried) {
+      if (const auto place = table.place_of(each))
+        search.tried.push_back({*place, problem.ns_of(each)});
+    }
+    for (const point& each : problem.favourites) {
+      if (const auto place = table.place_of(each)) search.favourites.push_back(*place);
+    }
+    return search;
+  }
+
+  /// A table that one round can hold is tried whole.
+  static bool is_small(const tuned_table& table) {
+    return table.allowed_count <= detail::most_points_in_a_round;
+  }
+
+  bool wants_more(const tuned_table& table, const tuned_problem& problem) const {
+    const auto tried = static_cast<std::size_t>(
+        std::count_if(problem.tried.begin(), problem.tried.end(),
+                      [&](const point& each) { return table.allows(each); }));
+    return !problem.is_fixed() && tried < table.allowed_count &&
+           (is_small(table) || problem.tried.size() < asked_.fewest_tries ||
+            search_of(table, problem).is_promising());
+  }
+
+  /// A member's problems share its batch, and each learns from the others' candidates too.
+  void propose_for(tuned_member& member, const tuned_table& table, const tuned_problem& problem,
+                   std::size_t open_count, pick_list& batch) const {
+    if (!problem.leader && problem.tried.empty()) return;
+    std::vector<std::size_t> excluded;
+    for (const pick& each : batch) {
+      const auto place = each.member == &member ? table.place_of(each.candidate) : std::nullopt;
+      if (place && problem.times.count(each.candidate) == 0) excluded.push_back(*place);
+    }
+    const std::size_t size = asked_.batch.value_or(
+        is_small(table) ? table.allowed_count : detail::space_search::usual_batch);
+    const std::size_t share =
+        is_small(table) && !asked_.batch ? size : (size + open_count - 1) / open_count;
+    const std::size_t room =
+        asked_.most_tries - std::min(asked_.most_tries, problem.tried.size() + excluded.size());
+    for (const std::size_t place : search_of(table, problem).ask(std::min(share, room), excluded))
+      add_picks(batch, {{&member, detail::point_at(table.built.values, place)}});
+  }
+
+  void try_batch(const pick_list& batch) {
+    std::map<const tuned_problem*, std::size_t> left_before;
+    const auto left_of = [](const tuned_table& table, const tuned_problem& problem) {
+      return table.allowed_count - problem.tried.size();
+    };
+    for (const pick& each : batch) {
+      each.member->for_each_problem([&](tuned_table& table, const tuned_problem& problem) {
+        if (table.allows(each.candidate) && problem.times.count(each.candidate) == 0)
+          left_before[&problem] = left_of(table, problem);
+      });
+    }
+    const bool builds = !std::all_of(batch.begin(), batch.end(), trials::is_compiled);
+    trials_.provide(batch, builds ? unverified_winners() : pick_list{});
+    trials_.race(batch, deadline_);
+    for (pick_list rising; !(rising = challengers(trials::is_compiled)).empty();)
+      trials_.verify(rising);
+    for (tuned_member& member : trials_.members()) {
+      bool was_tried = false;
+      member.for_each_problem([&](tuned_table& table, const tuned_problem& problem) {
+        const auto before = left_before.find(&problem);
+        if (before == left_before.end()) return;
+        was_tried = true;
+        // The program did not launch it this time.
+        if (before->second == left_of(table, problem)) stuck_.insert(&problem);
+      });
+      if (was_tried) progress_.say(standing_of(member));
+    }
+  }
+
+  /// For each problem, the fastest candidate that would lead if it were verified.
+  template <class Condition>
+  pick_list challengers(Condition qualifies) {
+    pick_list rising;
+    for (tuned_member& member : trials_.members()) {
+      member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
+        const auto is_eligible = [&](const point& each) { return qualifies(pick{&member, each}); };
+        if (const auto found = problem.challenger(is_eligible))
+          add_picks(rising, {{&member, *found}});
+      });
+    }
+    return rising;
+  }
+
+  /// Those that baking would keep if it trusted all, and that have not run alone everywhere.
+  pick_list unverified_winners() {
+    pick_list winners = challengers([](const pick&) { return true; });
+    if (!bakes()) return winners;
+    auto kept = shop_.baked({}, true).kept;
+    for (tuned_member& member : trials_.members()) {
+      for (const point& each : kept[member.name]) {
+        bool is_verified = true;
+        member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
+          is_verified = is_verified && problem.verified.count(each) != 0;
+        });
+        if (!is_verified || member.ran.count(each) == 0) add_picks(winners, {{&member, each}});
+      }
+    }
+    return winners;
+  }
+
+  /// Each failure changes what baking keeps.
+  void verify_winners() {
+    trials_.save();
+    for (pick_list winners; !(winners = unverified_winners()).empty();) {
+      trials_.provide(winners);
+      progress_.say(format("running {} alone", {counted(winners.size(), "candidate")}));
+      trials_.verify(winners);
+      trials_.save();
+    }
+  }
+
+  const request& asked_;
+  progress progress_;
+  archive stored_;
+  workshop shop_;
+  trials trials_;
+  double deadline_;
+  std::set<const tuned_problem*> stuck_;
+};
+
+}  // namespace tune
