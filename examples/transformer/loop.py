@@ -10,6 +10,7 @@ import ctypes
 import io
 import os
 import re
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -26,7 +27,6 @@ ROOT = HERE.parent.parent
 WAYS = ["hand_picked", "best_fit", "tuned", "baked"]
 RECORDED = HERE / "recorded/h200.tuning"
 RECORDED_ARCHITECTURE = 90
-TUNING_PASSES = 300
 TIMED_PASSES = 20
 DECODING_PASSES = 2
 RUN_LIMIT_SECONDS = 600
@@ -106,7 +106,7 @@ class Project:
         shutil.copytree(HERE, self.source, dirs_exist_ok=True)
         shutil.copy(HERE.parent / "support.hpp", self.source.parent)
 
-    def build(self, way: str) -> Build:
+    def configure(self, way: str) -> Path:
         tree = self.folder / way
         shutil.rmtree(tree, ignore_errors=True)
         settings = {
@@ -115,9 +115,24 @@ class Project:
             "CUDA_ARCHITECTURES": self.architecture,
         }
         quietly("cmake", "-S", self.source, "-B", tree, *(f"-DCMAKE_{k}={v}" for k, v in settings.items()))
+        return tree
+
+    def build(self, way: str) -> Build:
+        tree = self.configure(way)
         cpu_seconds = quietly("cmake", "--build", tree, "--target", way)
         print(f"Built {way} in {cpu_seconds:.1f} CPU seconds.")
         return Build(tree / way, cpu_seconds)
+
+    def tune(self) -> Path:
+        """One command tunes the prompts and the decoding step, and writes the header."""
+        tree = self.configure("searched")
+        tuning = self.folder / "transformer.tuning"
+        tuning.unlink(missing_ok=True)
+        build = shlex.join(["cmake", "--build", str(tree), "--target", "searched", "-j"])
+        both = f'"$0" {TIMED_PASSES} && "$0" --decode 1'
+        command = [self.prefix / "bin/blockfit-tune", tuning, "-o", self.source / "baked.hpp"]
+        subprocess.run([*command, "--build", build, "--", "sh", "-c", both, tree / "searched"], check=True)
+        return tuning
 
     def bake(self, tuning: Path) -> Build:
         print("\nBaking from", tuning)
@@ -202,16 +217,9 @@ def measure(project: Project, jobs: int, rounds: int) -> None:
     with ThreadPoolExecutor(jobs) as pool:
         builds = dict(zip(WAYS[:3], pool.map(project.build, WAYS[:3]), strict=True))
 
-    tuning = project.folder / "transformer.tuning"
-    tuning.unlink(missing_ok=True)
-    print(f"\nTuning the prompts for {TUNING_PASSES} passes.")
-    prompt_tuning = read_prompts(builds["tuned"], TUNING_PASSES, BLOCKFIT_TUNE=tuning)
-    print(
-        f"That took {prompt_tuning.process_s:.1f} s, with {prompt_tuning.pass_ms:.2f} ms for the mean pass."
-    )
-    print("\nTuning the decoding step into the same file.")
-    decoding_tuning = decode(builds["tuned"], BLOCKFIT_TUNE=tuning)
-    builds["baked"] = project.bake(tuning)
+    print("\nTuning.")
+    tuning = project.tune()
+    builds["baked"] = project.build("baked")
 
     def time_prompts(way: str) -> PromptRun:
         variables = {"BLOCKFIT_RESULTS": tuning} if way == "tuned" else {}
@@ -223,9 +231,8 @@ def measure(project: Project, jobs: int, rounds: int) -> None:
         scratch.unlink(missing_ok=True)
         return decode(builds[way], **({"BLOCKFIT_TUNE": scratch} if way == "tuned" else {}))
 
-    prompts = interleave(rounds, time_prompts) | {"tuning_run": [prompt_tuning]}
-    decoding = interleave(rounds, time_decoding) | {"tuning_run": [decoding_tuning]}
-    builds["tuning_run"] = builds["tuned"]
+    prompts = interleave(rounds, time_prompts)
+    decoding = interleave(rounds, time_decoding)
     show_prompts(builds, prompts)
     save(project.folder / "prompts.csv", builds, prompts)
     show_decoding(decoding)
@@ -243,8 +250,8 @@ def main() -> None:
     options = parser.parse_args()
     if min(options.jobs, options.rounds) < 1:
         parser.error("--jobs and --rounds must be at least 1")
-    if options.prefix and not (options.prefix / "bin/blockfit-bake").exists():
-        parser.error(f"{options.prefix} has no bin/blockfit-bake: is blockfit installed there?")
+    if options.prefix and not (options.prefix / "bin/blockfit-tune").exists():
+        parser.error(f"{options.prefix} has no bin/blockfit-tune: is blockfit installed there?")
 
     os.environ["PATH"] += ":/usr/local/cuda/bin"
     folder = options.folder.resolve()

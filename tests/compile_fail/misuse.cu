@@ -17,6 +17,7 @@ __global__ void with_default(int = 1) {}
 
 void misuse() {
   [[maybe_unused]] const auto usual = [](auto block) { return fill<block>; };
+  [[maybe_unused]] constexpr auto eight = values<1, 2, 3, 4, 5, 6, 7, 8>;
 #if defined(NO_SIZES)  // block_sizes<> needs at least one size
   make_kernel(block_sizes<>, usual);
 #elif defined(NO_VALUES)           // values<> needs at least one value
@@ -30,36 +31,52 @@ void misuse() {
 #elif defined(MIXED_VALUE_TYPES)   // values of one integer or enum type
   make_kernel(block_sizes<64>, values<1, 2U>, usual);
 #elif defined(TOO_MANY_POINTS)     // more than 4096 points
-  constexpr auto nine = values<1, 2, 3, 4, 5, 6, 7, 8, 9>;
-  make_kernel(block_sizes<64>, nine, nine, nine, nine,
-              [](auto block, auto...) { return fill<block>; });
+  make_kernel(block_sizes<64>, eight, eight, eight, eight, eight, usual);
+#elif defined(TOO_LARGE_A_SPACE)   // more than 2^30 points
+  make_kernel(block_sizes<32, 64>, eight, eight, eight, eight, eight, eight, eight, eight, eight,
+              eight, usual);
 #elif defined(VALUES_FIRST)        // takes block_sizes<...>, then any values<...>, then describe
   make_kernel(values<1>, block_sizes<64>, usual);
 #elif defined(NO_DESCRIBE)         // takes block_sizes<...>, then any values<...>, then describe
   make_kernel(block_sizes<64>);
 #elif defined(TOO_FEW_PARAMETERS)  // one auto parameter for each axis
   make_kernel(block_sizes<64>, values<1>, usual);
-#elif defined(ALL_SKIPPED)         // skips every point
+#elif defined(TOO_MANY_ALLOWED)    // let blockfit-tune write its header
+  make_kernel(block_sizes<32>, eight, eight, eight, eight, eight,
+              such_that([](auto...) { return true; }), usual);
+#elif defined(TOO_MANY_MEMBERS_POINTS)  // let blockfit-tune write its header
+  make_family(cases<1, 2>, block_sizes<32>, eight, eight, eight, eight, eight, usual);
+#elif defined(NONE_ALLOWED)             // such_that allows none
+  make_kernel(block_sizes<32>, such_that([](int) { return false; }), usual);
+#elif defined(CONSTRAINT_ARITY)         // must take one value for each switch and each axis
+  make_kernel(block_sizes<32>, such_that([](int, int) { return true; }), usual);
+#elif defined(CONSTRAINT_CAPTURES)      // takes a lambda that captures nothing
+  make_kernel(block_sizes<32>, such_that([most = 64](int block) { return block < most; }), usual);
+#elif defined(CONSTRAINT_AT_RUN_TIME)   // must be able to run at compile time
+  make_kernel(block_sizes<32>, such_that([](int block) { return block < std::rand(); }), usual);
+#elif defined(CONSTRAINT_FIRST)         // such_that and then a baked table go just before describe
+  make_kernel(block_sizes<32>, such_that([](int, int) { return true; }), values<1>, usual);
+#elif defined(ALL_SKIPPED)              // skips every point
   make_kernel(block_sizes<32, 64>, [](auto) { return skip; });
-#elif defined(NOT_A_KERNEL)        // must return a kernel instantiation
+#elif defined(NOT_A_KERNEL)             // must return a kernel instantiation
   make_kernel(block_sizes<32>, [](auto) { return 5; });
-#elif defined(RETURNS_NOTHING)     // must return a kernel instantiation
+#elif defined(RETURNS_NOTHING)          // must return a kernel instantiation
   make_kernel(block_sizes<32>, [](auto) {});
-#elif defined(MIXED_SIGNATURES)    // must have the same signature
+#elif defined(MIXED_SIGNATURES)         // must have the same signature
   make_kernel(block_sizes<32, 64>,
               [](auto block) { return fill<block, std::conditional_t<block == 32, int, float> >; });
-#elif defined(NOT_AN_OPTION)       // as options
+#elif defined(NOT_AN_OPTION)            // as options
   make_kernel(block_sizes<32>, [](auto block) { return candidate(fill<block>, 4); });
-#elif defined(TWO_STORAGES)        // a kernel has one storage<T>
+#elif defined(TWO_STORAGES)             // a kernel has one storage<T>
   make_kernel(block_sizes<32>,
               [](auto block) { return candidate(fill<block>, storage<int>, storage<char>); });
-#elif defined(TOO_FEW_ARGUMENTS)   // wrong number of arguments
+#elif defined(TOO_FEW_ARGUMENTS)        // wrong number of arguments
   make_kernel(block_sizes<32>, usual).launch(elements(1), nullptr, nullptr);
-#elif defined(DEFAULT_ARGUMENT)    // even those with a default argument
+#elif defined(DEFAULT_ARGUMENT)         // even those with a default argument
   make_kernel(block_sizes<32>, [](auto) { return with_default; }).launch(elements(1), nullptr);
-#elif defined(TOO_MANY_ARGUMENTS)  // wrong number of arguments
+#elif defined(TOO_MANY_ARGUMENTS)       // wrong number of arguments
   make_kernel(block_sizes<32>, usual).plan(elements(1)).launch(nullptr, nullptr, 1, 2);
-#elif defined(TUNER_ARGUMENTS)     // wrong number of arguments
+#elif defined(TUNER_ARGUMENTS)          // wrong number of arguments
   tuner{make_kernel(block_sizes<32>, usual)}.launch(elements(1), nullptr);
 #endif
 }
@@ -163,7 +180,7 @@ void misuse_a_baked_table() {
 #elif defined(BAKED_MEMBERS_VALUE_GONE)  // keeps a value that is gone from its axis
   make_family(cases<1, 2>, block_sizes<64>, values<1, 3>, values<1, 2, 4>,
               baked_table<named_results>{}, usual);
-#elif defined(BAKED_LAST)                // a baked table goes just before describe
+#elif defined(BAKED_LAST)                // a baked table go just before describe
   make_kernel(block_sizes<64>, usual, baked);
 #endif
 }

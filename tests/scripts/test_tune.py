@@ -52,9 +52,16 @@ class Tuning(InFolder):
         return self.tune(*TO_TUNE, "--build", self.build(), *words, status=status)
 
     def build_whole(self) -> None:
-        """With no header, so that nothing needs building again."""
+        """The family is whole, so that tuning it needs no build."""
         whole = self.folder / "whole"
         if not whole.exists():
+            tables = "".join(
+                f"constexpr blockfit::baked_table<blockfit::starting_set<0>> {name}{{}};"
+                for name in ("product", "scale")
+            )
+            (self.here / HEADER).write_text(
+                f"#include <blockfit/baked.hpp>\nnamespace blockfit_baked {{{tables}}}"
+            )
             run("sh", "-c", self.build(), cwd=self.here)
             (self.here / "app").rename(whole)
         (self.here / "app").symlink_to(whole)
@@ -75,11 +82,15 @@ class Search(Tuning):
     def test_one_command_ships_the_best_of_every_kernel_and_a_second_has_nothing_to_try(self) -> None:
         said = self.search("--plot", "tries.svg", "--", "./app", "all", "300")
         self.assertEqual(self.launched("all"), ["256:5:7", "512:2", "64:2"])
-        self.assertRegex(said, r"product +elements\(1048576\) +\d+ +64:1:1 +230.0 us +256:5:7 +100.0 us +2.30x")
+        self.assertRegex(
+            said, r"product +elements\(1048576\) +\d+ +64:1:1 +230.0 us +256:5:7 +100.0 us +2.30x"
+        )
         self.assertRegex(said, r"Took [\d.]+ s: [\d.]+ s in \d+ builds, [\d.]+ s in \d+ runs")
         tried = self.listed("built")
         self.assertLess(len(tried), 250)
-        self.assertTrue(all(int(rows) <= int(depth) for _, rows, depth in (each.split(":") for each in tried)))
+        self.assertTrue(
+            all(int(rows) <= int(depth) for _, rows, depth in (each.split(":") for each in tried))
+        )
         drawn = ElementTree.parse(self.here / "tries.svg").findall("{*}circle")
         self.assertEqual(len(drawn), len(tried) + 2 * 8)
         header = (self.here / HEADER).read_text()
@@ -113,15 +124,27 @@ class Search(Tuning):
 
     def test_a_bad_starting_point_and_candidates_that_do_not_build_are_passed_over(self) -> None:
         self.variables["CRASHES"] = "64:1:1"
-        build = self.build("-DBROKEN=BLOCK==384&&ROWS>DEPTH-4")
-        self.tune(*TO_TUNE, "--build", build, "--max-tries", "13", "--kernel", "product", "--", "./app", "large", "99")
+        build = self.build("-DBROKEN=ROWS%4==2")
+        self.tune(
+            *TO_TUNE,
+            "--build",
+            build,
+            "--max-tries",
+            "13",
+            "--kernel",
+            "product",
+            "--",
+            "./app",
+            "large",
+            "99",
+        )
         failed = [tuple(map(int, each.split(":"))) for each in self.listed("failed") if each != "64:1:1"]
         self.assertTrue(failed)
-        self.assertTrue(all(block == 384 and rows > depth - 4 for block, rows, depth in failed))
+        self.assertTrue(all(rows % 4 == 2 for _, rows, _ in failed))
         self.assertEqual(len(self.listed("failed")) + len(self.listed("ns")), 13)
         self.assertEqual(self.launched("large"), self.listed("best"))
 
-    def test_nvcc_s_errors_name_the_culprits_so_that_three_builds_clear_a_batch(self) -> None:
+    def test_nvcc_s_errors_name_the_culprits_so_that_few_builds_clear_a_batch(self) -> None:
         words = [program("NVCC"), *FLAGS, "-arch=sm_90", "-I.", "-cudart=none", "--no-device-link"]
         build = shlex.join([*words, str(ROOT / "tests/programs/misbuilt.cu"), *LIBRARIES, "-o", "app"])
         header = ("-o", "misbuilt_baked.hpp")
@@ -132,7 +155,7 @@ class Search(Tuning):
             self.assertTrue(copies == 3 or 4 * (block * items * copies + padding) > 48 * 1024)
         self.assertEqual(len(failed) + len(self.listed("ns", "reverse")), 25)
         # One learns the kernel's name, one is the start, and one is the last.
-        self.assertIn(" in 6 builds", said)
+        self.assertLessEqual(int(re.findall(r" in (\d+) builds", said)[0]), 3 + 5)
 
     def test_it_works_through_blockfit_bake_and_a_later_build_has_no_trials(self) -> None:
         (self.here / "CMakeLists.txt").write_text(f"""
@@ -141,12 +164,15 @@ class Search(Tuning):
             include("{ROOT}/cmake/blockfit-bake.cmake")
             add_executable(app "{SEARCHED}")
             target_link_libraries(app {" ".join(f'"{each}"' for each in LIBRARIES)})
+            target_compile_options(app PRIVATE -include "{self.folder}/common.hpp")
             blockfit_bake(app app.tuning HEADER {HEADER})""")
-        flags = shlex.join([*HOST_FLAGS, "-include", f"{self.folder}/common.hpp"])
+        flags = shlex.join(HOST_FLAGS)
         settings = [f"-DCMAKE_CXX_FLAGS={flags}", f"-DBLOCKFIT_BAKE_EXECUTABLE={program('BAKE')}"]
         run(program("CMAKE"), "-B", "out", f"-DCMAKE_CXX_COMPILER={program('CXX')}", *settings, cwd=self.here)
         build = [program("CMAKE"), "--build", "out"]
-        self.tune("app.tuning", "--build", shlex.join(build), "--max-tries", "20", "--", "out/app", "all", "99")
+        self.tune(
+            "app.tuning", "--build", shlex.join(build), "--max-tries", "20", "--", "out/app", "all", "99"
+        )
         self.assertEqual(len(self.listed("ns")), 20)
         self.assertEqual(self.launched("all", app="out/app"), [*self.listed("best"), "512:2", "64:2"])
         header = self.here / "out/app-baked" / HEADER
@@ -177,7 +203,10 @@ class Running(Tuning):
     def test_a_check_reads_the_output_of_a_program_that_has_none(self) -> None:
         self.variables = {"WRONG": "256:2"}
         said = self.tune_scale("--check", "grep -qx right", "--", "./app", "unchecked", "99")
-        self.assertEqual((self.listed("failed", "scale[float]"), self.listed("best", "scale[float]")), (["256:2"], ["512:2"]))
+        self.assertEqual(
+            (self.listed("failed", "scale[float]"), self.listed("best", "scale[float]")),
+            (["256:2"], ["512:2"]),
+        )
         self.assertIn("since the check exited with 1", said)
 
     def test_a_kernel_that_is_launched_once_is_tuned_over_many_runs(self) -> None:
@@ -187,11 +216,15 @@ class Running(Tuning):
 
     def test_a_planned_kernel_agrees_with_its_plan_in_every_run(self) -> None:
         self.tune_scale("--", "./app", "planned", "20")
-        self.assertEqual((len(self.listed("ns", "scale[float]")), self.listed("failed", "scale[float]")), (8, []))
+        self.assertEqual(
+            (len(self.listed("ns", "scale[float]")), self.listed("failed", "scale[float]")), (8, [])
+        )
 
     def test_a_script_can_start_the_program_and_gets_its_arguments_untouched(self) -> None:
         odd = ["--help", "-o", "", "a b", "$HOME;*", "--"]
-        script = f"import subprocess, sys; assert sys.argv[1:] == {odd}; subprocess.run(['./app', 'all', '99'])"
+        script = (
+            f"import subprocess, sys; assert sys.argv[1:] == {odd}; subprocess.run(['./app', 'all', '99'])"
+        )
         self.tune_scale("--", sys.executable, "-c", script, *odd)
         self.assert_choice("64:2", [])
 
@@ -227,10 +260,14 @@ class Running(Tuning):
 class Ending(Tuning):
     def test_a_build_that_fails_by_itself_stops_the_search_and_is_shown(self) -> None:
         said = self.tune(*TO_TUNE, "--build", "echo no rule to make app; exit 2", "--", "./app", status=1)
-        self.assertIn("no rule to make app\nblockfit-tune: the build exited with 2, and no new candidate", said)
+        self.assertIn(
+            "no rule to make app\nblockfit-tune: the build exited with 2, and no new candidate", said
+        )
 
     def test_a_build_that_ignores_the_header_is_told_so(self) -> None:
-        said = self.tune(*TO_TUNE, "--build", f"test -e app || {self.build()}", "--", "./app", "large", "99", status=2)
+        said = self.tune(
+            *TO_TUNE, "--build", f"test -e app || {self.build()}", "--", "./app", "large", "99", status=2
+        )
         self.assertIn("the build did not give product its new candidates", said)
         self.assertNotIn("on trial", (self.here / HEADER).read_text())
 
@@ -249,13 +286,17 @@ class Ending(Tuning):
 
     def test_any_signal_leaves_a_header_to_ship_and_no_process(self) -> None:
         # Once a header has trials, the build starts a daemon that ignores SIGTERM, and waits.
-        linger = "setsid sh -c 'trap \"\" TERM; echo $$ > stray.new; mv stray.new stray; exec sleep 99' & wait"
+        linger = (
+            "setsid sh -c 'trap \"\" TERM; echo $$ > stray.new; mv stray.new stray; exec sleep 99' & wait"
+        )
         build = f"if grep -q 'on trial' {HEADER}; then {linger}; fi; {self.build()}"
         words = [program("TUNE"), *TO_TUNE, "--build", build, "--", "./app", "all", "99"]
         stray = self.here / "stray"
         for ending in (signal.SIGINT, signal.SIGKILL):
             stray.unlink(missing_ok=True)
-            with subprocess.Popen(words, cwd=self.here, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as tuning:
+            with subprocess.Popen(
+                words, cwd=self.here, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+            ) as tuning:
                 while not stray.exists():
                     self.assertIsNone(tuning.poll())
                     time.sleep(0.02)

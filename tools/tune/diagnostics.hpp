@@ -66,32 +66,65 @@ inline int likeness_of(const point& candidate, const point& arguments) {
   return 0;
 }
 
-/// Each line of an error that fits one suspect better than any other names it. Warnings name
-/// instantiations too, and do not count.
-inline pick_list named_in(const std::string& output, const pick_list& suspects) {
-  pick_list named;
+/// The lines of errors, demangled. Warnings name instantiations too, and are left out.
+inline std::set<std::string> error_lines(const std::string& output) {
+  std::set<std::string> errors;
   bool is_error = false;
   detail::line_reader lines{output};
-  for (std::string_view raw; lines.next(raw);) {
-    for_each_token(raw.substr(0, raw.find_first_of("\"'<")), [&](const std::string& token) {
+  for (std::string_view line; lines.next(line);) {
+    for_each_token(line.substr(0, line.find_first_of("\"'<")), [&](const std::string& token) {
       if (token == "warning" || token == "remark" || token == "info") is_error = false;
       if (token == "error" || token == "fatal") is_error = true;
     });
-    if (!is_error) continue;
-    const std::string line = demangled(raw);
-    std::multimap<int, const pick*, std::greater<>> ranked{{0, nullptr}, {0, nullptr}};
+    if (is_error && (bake::contains(line, "<") || bake::contains(line, "_Z")))
+      errors.insert(demangled(line));
+  }
+  return errors;
+}
+
+/// Reads the errors of the attempts at one build. Each line accuses the suspect that fits it best.
+/// If the line comes again without that one, it was another.
+class accusations {
+ public:
+  /// False if the errors accuse no one new.
+  bool hear(const std::string& output, const pick_list& suspects) {
+    bool has_news = false;
+    for (const std::string& line : error_lines(output)) {
+      pick_list& so_far = by_line_[line];
+      const pick* likeliest = likeliest_for(line, suspects, so_far);
+      if (likeliest != nullptr) so_far.push_back(*likeliest);
+      if (likeliest != nullptr) accused_.insert_or_assign(line, *likeliest);
+      if (likeliest == nullptr) accused_.erase(line);
+      has_news = has_news || likeliest != nullptr;
+    }
+    return has_news;
+  }
+
+  pick_list accused() const {
+    pick_list all;
+    for (const auto& each : accused_) add_picks(all, {each.second});
+    return all;
+  }
+
+ private:
+  static const pick* likeliest_for(const std::string& line, const pick_list& suspects,
+                                   const pick_list& cleared) {
+    const pick* likeliest = nullptr;
+    int most = 0;
     std::map<const tuned_member*, point> arguments;
     for (const pick& each : suspects) {
       const auto [known, is_new] = arguments.try_emplace(each.member);
       const std::string function{each.member->tables.front().built.table.function()};
       if (is_new) known->second = arguments_of(bake::unqualified(function), line);
-      if (const int likeness = likeness_of(each.candidate, known->second))
-        ranked.emplace(likeness, &each);
+      const int likeness = has(cleared, each) ? 0 : likeness_of(each.candidate, known->second);
+      if (likeness > most) likeliest = &each;
+      most = std::max(most, likeness);
     }
-    if (ranked.begin()->first > std::next(ranked.begin())->first)
-      add_picks(named, {*ranked.begin()->second});
+    return likeliest;
   }
-  return named;
-}
+
+  std::map<std::string, pick_list> by_line_;  ///< all that it has ever accused
+  std::map<std::string, pick> accused_;
+};
 
 }  // namespace tune

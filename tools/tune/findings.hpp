@@ -133,6 +133,8 @@ struct pick {
 
   bool has_failed() const { return member->failures.count(candidate) != 0; }
 
+  trial_note as(note_kind kind) const { return {kind, 0, candidate, 0, 0, member->name}; }
+
   friend bool operator==(const pick& a, const pick& b) {
     return a.member == b.member && a.candidate == b.candidate;
   }
@@ -149,6 +151,17 @@ inline void add_picks(pick_list& picks, const pick_list& more) {
   for (const pick& each : more) {
     if (!each.has_failed() && !has(picks, each)) picks.push_back(each);
   }
+}
+
+inline pick_list without(pick_list picks, const pick_list& left_out) {
+  const auto is_out = [&](const pick& each) { return has(left_out, each); };
+  picks.erase(std::remove_if(picks.begin(), picks.end(), is_out), picks.end());
+  return picks;
+}
+
+inline std::array<pick_list, 2> halves_of(const pick_list& picks) {
+  const auto middle = picks.begin() + static_cast<std::ptrdiff_t>(picks.size() / 2);
+  return {pick_list{picks.begin(), middle}, pick_list{middle, picks.end()}};
 }
 
 inline pick_list without_failed(pick_list picks) {

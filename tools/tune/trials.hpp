@@ -1,8 +1,7 @@
 #pragma once
 
-#include "diagnostics.hpp"
+#include "batch_build.hpp"
 #include "observer.hpp"
-#include "report.hpp"
 
 namespace tune {
 
@@ -32,7 +31,8 @@ class trials {
     for (int attempt = has_results ? -1 : 0; attempt < most_attempts; ++attempt) {
       start_ = std::max(attempt, 0);
       const note_kind kind = attempt < 0 ? note_kind::starts : note_kind::starts_afresh;
-      progress_.say(first.has_failed() ? "building with other starting points" : "building");
+      if (shop_.can_build())
+        progress_.say(first.has_failed() ? "building with other starting points" : "building");
       step_outcome step = timed_build({{kind, 0, {1}, 0, start_}});
       const bool has_built = !step.has_failed();
       if (has_built) step = first_run();
@@ -64,17 +64,10 @@ class trials {
     pick_list sound;
     pick_list fresh;
     for (const pick& each : all) (was_built(each) ? sound : fresh).push_back(each);
-    progress_.say(format("building with {}", {counted(fresh.size(), "new candidate")}));
-    for (bool has_built_sound = false;;) {
-      fresh = without_failed(fresh);
-      const step_outcome step = build(sound, fresh);
-      if (!step.has_failed()) break;
-      if (blame_named(step, fresh)) continue;
-      if (fresh.empty() ||
-          (!std::exchange(has_built_sound, true) && build(sound, {}).has_failed()) ||
-          !sift(sound, fresh, step))
-        throw dead_end{step};
-    }
+    batch_build building{
+        shop_, progress_, {note_kind::starts, 0, {1}, 0, start_}, sound, build_seconds_};
+    for (const pick& each : building.build(fresh))
+      each.member->fail(each.candidate, "the build failed");
     seen_.begin_build();
   }
 
@@ -122,7 +115,7 @@ class trials {
 
   /// The build and the run of what ships.
   void end(const note_list& notes) {
-    progress_.say("building with the winners");
+    if (shop_.can_build()) progress_.say("building with the winners");
     step_outcome step = shop_.build(notes);
     if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, run_seconds_);
     if (step.has_failed()) throw dead_end{step};
@@ -131,8 +124,6 @@ class trials {
   void save() { stored_.save(seen_.members, start_); }
 
  private:
-  static constexpr char build_failure[] = "the build failed";
-
   pick_list leaders() {
     pick_list all;
     for (tuned_member& member : seen_.members) {
@@ -149,12 +140,6 @@ class trials {
                        [&](const auto& each) { return each.candidate == wanted.candidate; });
   }
 
-  static trial_note note_of(note_kind kind, const pick& about) {
-    return {kind, 0, about.candidate, 0, 0, about.member->name};
-  }
-
-  // Building.
-
   step_outcome timed_build(const note_list& notes) {
     const double began = now_seconds();
     step_outcome step = shop_.build(notes);
@@ -162,44 +147,6 @@ class trials {
     build_seconds_ = 600 + 10 * (now_seconds() - began);
     return step;
   }
-
-  step_outcome build(const pick_list& sound, const pick_list& fresh) {
-    note_list notes{{note_kind::starts, 0, {1}, 0, start_}};
-    for (const pick_list* picks : {&sound, &fresh}) {
-      for (const pick& each : *picks) notes.push_back(note_of(note_kind::compiles, each));
-    }
-    return shop_.build(notes, build_seconds_);
-  }
-
-  bool blame_named(const step_outcome& failed, const pick_list& suspects) {
-    const pick_list named = named_in(failed.output, suspects);
-    for (const pick& each : named) each.member->fail(each.candidate, build_failure);
-    if (!named.empty())
-      progress_.say(format("building again without {}", {counted(named.size(), "candidate")}));
-    return !named.empty();
-  }
-
-  /// Halves suspects that have `failed` together. False if none fails alone.
-  bool sift(const pick_list& sound, const pick_list& suspects, const step_outcome& failed) {
-    if (blame_named(failed, suspects)) return true;
-    if (suspects.size() == 1) {
-      suspects.front().member->fail(suspects.front().candidate, build_failure);
-      return true;
-    }
-    bool has_found = false;
-    for (const pick_list& half : halves_of(suspects)) {
-      const step_outcome step = build(sound, half);
-      has_found = (step.has_failed() && sift(sound, half, step)) || has_found;
-    }
-    return has_found;
-  }
-
-  static std::array<pick_list, 2> halves_of(const pick_list& picks) {
-    const auto middle = picks.begin() + static_cast<std::ptrdiff_t>(picks.size() / 2);
-    return {pick_list{picks.begin(), middle}, pick_list{middle, picks.end()}};
-  }
-
-  // Running.
 
   step_outcome first_run() {
     const double began = now_seconds();
@@ -238,9 +185,8 @@ class trials {
   }
 
   step_outcome run(const pick_list& entrants, note_list orders = {}) {
-    for (const pick& each : without_failed(entrants))
-      orders.push_back(note_of(note_kind::enters, each));
-    for (const pick& each : leaders()) orders.push_back(note_of(note_kind::stands_by, each));
+    for (const pick& each : without_failed(entrants)) orders.push_back(each.as(note_kind::enters));
+    for (const pick& each : leaders()) orders.push_back(each.as(note_kind::stands_by));
     for (const auto& [id, each] : seen_.live) {
       if (each.is_held) orders.push_back({note_kind::held, id});
     }

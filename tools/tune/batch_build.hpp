@@ -1,0 +1,64 @@
+#pragma once
+
+#include "diagnostics.hpp"
+#include "report.hpp"
+
+namespace tune {
+
+/// Builds the program with new candidates, and finds those that do not compile: from the compiler's
+/// errors if it can, and otherwise by halving.
+class batch_build {
+ public:
+  /// `sound` have been built before. `start` is the header's note on starting sets.
+  batch_build(workshop& shop, const progress& shown_as, const trial_note& start,
+              const pick_list& sound, double most_seconds)
+      : shop_{shop}, progress_{shown_as}, notes_{start}, most_seconds_{most_seconds} {
+    for (const pick& each : sound) notes_.push_back(each.as(note_kind::compiles));
+  }
+
+  /// Returns the culprits once a build has passed without them.
+  pick_list build(const pick_list& fresh) {
+    progress_.say(format("building with {}", {counted(fresh.size(), "new candidate")}));
+    for (accusations errors;;) {
+      pick_list out = errors.accused();
+      add_picks(out, culprits_);
+      if (!out.empty())
+        progress_.say(format("building again without {}", {counted(out.size(), "candidate")}));
+      const pick_list left = without(fresh, out);
+      const step_outcome step = build_with(left);
+      if (!step.has_failed()) return out;
+      if (errors.hear(step.output, without(fresh, culprits_))) continue;
+      const std::size_t known = culprits_.size();
+      if (left.empty() || build_with({}).has_failed()) throw dead_end{step};
+      halve(left, true);
+      if (culprits_.size() == known) throw dead_end{step};
+    }
+  }
+
+ private:
+  step_outcome build_with(const pick_list& fresh) {
+    note_list notes = notes_;
+    for (const pick& each : fresh) notes.push_back(each.as(note_kind::compiles));
+    return shop_.build(notes, most_seconds_);
+  }
+
+  /// Some of the suspects are thought to fail. One alone is blamed only if it `is_seen` to.
+  void halve(const pick_list& suspects, bool is_seen) {
+    if (suspects.size() == 1) {
+      if (is_seen || build_with(suspects).has_failed()) culprits_.push_back(suspects.front());
+      return;
+    }
+    const auto [first, second] = halves_of(suspects);
+    if (!build_with(first).has_failed()) return halve(second, false);
+    halve(first, true);
+    if (build_with(second).has_failed()) halve(second, true);
+  }
+
+  workshop& shop_;
+  const progress& progress_;
+  note_list notes_;
+  double most_seconds_;
+  pick_list culprits_;  ///< that halving has found
+};
+
+}  // namespace tune
