@@ -52,7 +52,7 @@ target_link_libraries(launch_cost PRIVATE Threads::Threads)
 # The slowest file to compile, so a build in compiled mode leaves it for a request.
 set_target_properties(launch_cost PROPERTIES EXCLUDE_FROM_ALL $<BOOL:${BLOCKFIT_USE_COMPILED}>)
 
-foreach(program fit_model planning_scale replay_search score_estimate)
+foreach(program fit_model planning_scale replay_search replay_spaces score_estimate)
   blockfit_add_program(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE bench_recording)
 endforeach()

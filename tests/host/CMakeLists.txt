@@ -14,7 +14,8 @@ blockfit_add_host_test(host_test "-fsanitize=address,undefined;-fno-sanitize-rec
   table_test.cpp planning_test.cpp model_test.cpp dispatch_test.cpp residency_test.cpp environment_test.cpp report_test.cpp
   family_test.cpp rules_test.cpp tuner_test.cpp exploring_test.cpp stored_test.cpp names_test.cpp
   autotune_test.cpp planned_test.cpp warm_up_test.cpp tuned_graph_test.cpp
-  baked_test.cpp results_test.cpp sweep_test.cpp ${PROJECT_SOURCE_DIR}/benchmarks/suite/recording.cpp)
+  baked_test.cpp results_test.cpp space_search_test.cpp sweep_test.cpp
+  ${PROJECT_SOURCE_DIR}/benchmarks/suite/recording.cpp)
 target_compile_definitions(host_test PRIVATE BLOCKFIT_COMPILED)
 
 target_link_options(host_test PRIVATE LINKER:--wrap=flock)

@@ -74,6 +74,9 @@ class landscape {
       points_.push_back({model_trust * std::log(std::max(each.model_ns, 1.0))});
   }
 
+  /// Replaces the model's expectation. It must come before `learn` for that place.
+  void expect(std::size_t place, double log_ns) { points_[place].prior = log_ns; }
+
   /// It is being timed, so it is not proposed again, and its neighbours have less to tell. That
   /// matters only if more guesses will follow.
   void visit(std::size_t place, bool will_guess) {

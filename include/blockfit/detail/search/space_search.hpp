@@ -1,47 +1,190 @@
 #pragma once
 
 #include <algorithm>
-#include <blockfit/detail/search/standings.hpp>
+#include <blockfit/detail/search/landscape.hpp>
+#include <blockfit/detail/search/point_pool.hpp>
+#include <blockfit/detail/search/point_space.hpp>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
 namespace blockfit::detail {
 
-/// The points of the axes' product that a declaration allows.
-struct point_space {
-  axis_lengths lengths;
-  std::vector<bool> is_allowed;  ///< by point
-};
-
 /// A point that was compiled.
 struct tried_point {
   std::size_t point;
   double ns;  ///< 0 if it did not build, did not fit or failed
+
+  double ns_or_infinity() const { return ns > 0 ? ns : HUGE_VAL; }
 };
 
-/// A search of a space that is too large to compile. Each batch of points takes a build.
+/// A search of a space that is too large to compile. Each batch of points takes a build. It keeps
+/// no state, so the same tries lead to the same batch. benchmarks/replay_spaces.cpp scores it.
 struct space_search {
   static constexpr std::size_t usual_batch = 24;
 
   const point_space& space;
-  std::vector<tried_point> tried;  ///< in the order of their tries
+  /// In the order of their tries. Those that are not allowed are ignored.
+  std::vector<tried_point> tried;
   /// Those that did best on like problems, the likeliest first. They may not be allowed.
   std::vector<std::size_t> favourites{};
 
-  /// Up to `most` allowed points that are neither tried nor `excluded`, the most promising first.
+  /// `most` allowed points that are neither tried nor `excluded`, or all that are left. Favourites
+  /// go first, and then each leader in turn gets its most promising point. The excluded count as
+  /// pending, so the batch spreads away from them.
   std::vector<std::size_t> ask(std::size_t most, const std::vector<std::size_t>& excluded) const {
-    standings known{{}, {space.lengths}, {}};
-    for (std::size_t point = 0; point < space.is_allowed.size(); ++point) {
-      if (space.is_allowed[point] && std::count(excluded.begin(), excluded.end(), point) == 0)
-        known.entrants.push_back({point});
+    std::vector<tried_point> ranked = allowed_tries();
+    std::stable_sort(ranked.begin(), ranked.end(), is_faster);
+    std::vector<std::size_t> points = points_of(ranked);
+    for (const std::size_t point : excluded) {
+      if (space.allows(point)) points.push_back(point);
     }
-    for (const tried_point& each : tried)
-      known.times.push_back({each.point, each.ns != 0 ? each.ns : 1e9});
-    return known.untried(most, SIZE_MAX);
+    const std::size_t taken = points.size();
+    const std::vector<std::size_t> leaders = leaders_of(ranked);
+
+    point_pool pool{space, points};
+    for (const std::size_t point : favourites) pool.add(point);
+    const std::size_t favoured = pool.points().size();
+    pool.fill(std::max(most, sampled));
+    for (const std::size_t place : leaders) {
+      pool.add_crosses(points[place], crosses_per_leader);
+      pool.add_lines(points[place]);
+    }
+    points.insert(points.end(), pool.points().begin(), pool.points().end());
+
+    landscape land = landscape_of(points, taken);
+    if (!leaders.empty()) teach(land, points, levels_of(ranked));
+    std::vector<std::size_t> batch;
+    while (batch.size() < std::min(most, pool.points().size())) {
+      const std::size_t turn = taken + batch.size();
+      const std::size_t leader = leaders.empty() ? 0 : leaders[turn % leaders.size()];
+      const std::size_t place = batch.size() < favoured ? turn : land.most_promising(leader)->place;
+      land.visit(place, true);
+      batch.push_back(points[place]);
+    }
+    return batch;
   }
 
-  /// Whether another batch is likely to pay.
-  bool is_promising() const { return tried.size() < 150; }
+  /// Whether another batch is likely to pay: a favourite is untried, or points are left and
+  /// the latest tries have gained.
+  bool is_promising() const {
+    const std::vector<tried_point> tries = allowed_tries();
+    point_pool left{space, points_of(tries)};
+    for (const std::size_t point : favourites) left.add(point);
+    if (!left.points().empty()) return true;
+    if (has_stalled(tries)) return false;
+    left.fill(1);
+    return !left.points().empty();
+  }
+
+ private:
+  static constexpr std::size_t sampled = 2048;
+  static constexpr std::size_t crosses_per_leader = 512;
+
+  static bool is_faster(const tried_point& a, const tried_point& b) {
+    return a.ns_or_infinity() < b.ns_or_infinity();
+  }
+
+  static std::vector<std::size_t> points_of(const std::vector<tried_point>& tries) {
+    std::vector<std::size_t> points;
+    points.reserve(tries.size());
+    for (const tried_point& each : tries) points.push_back(each.point);
+    return points;
+  }
+
+  std::vector<tried_point> allowed_tries() const {
+    std::vector<tried_point> tries;
+    for (const tried_point& each : tried) {
+      if (space.allows(each.point)) tries.push_back(each);
+    }
+    return tries;
+  }
+
+  static bool has_stalled(const std::vector<tried_point>& tries) {
+    constexpr std::size_t fewest_tries = 100;
+    constexpr std::ptrdiff_t patience = 48;
+    constexpr double least_gain = 1.02;
+    if (tries.size() < fewest_tries) return false;
+    const auto latest = tries.end() - patience;
+    const double before = std::min_element(tries.begin(), latest, is_faster)->ns_or_infinity();
+    const double since = std::min_element(latest, tries.end(), is_faster)->ns_or_infinity();
+    return since * least_gain >= before;
+  }
+
+  /// The places of the fastest tries that have no faster one in line with them. A space often has
+  /// several peaks, and a search from one alone would end there. There are none while the tries are
+  /// too few to compare.
+  std::vector<std::size_t> leaders_of(const std::vector<tried_point>& ranked) const {
+    constexpr std::size_t fewest_tries = 8;
+    constexpr std::size_t most_leaders = 4;
+    std::vector<std::size_t> leaders;
+    if (ranked.size() < fewest_tries) return leaders;
+    const lattice grid{entrants_of(points_of(ranked)), {space.lengths}};
+    for (std::size_t place = 0; place < ranked.size() && leaders.size() < most_leaders; ++place) {
+      std::size_t faster = 0;
+      while (faster < place && grid.between(place, faster).axes > 1) ++faster;
+      if (faster == place && ranked[place].ns > 0) leaders.push_back(place);
+    }
+    return leaders;
+  }
+
+  static std::vector<entrant> entrants_of(const std::vector<std::size_t>& points) {
+    std::vector<entrant> entrants;
+    entrants.reserve(points.size());
+    for (const std::size_t point : points) entrants.push_back({point});
+    return entrants;
+  }
+
+  /// The first `taken` points are visited.
+  landscape landscape_of(const std::vector<std::size_t>& points, std::size_t taken) const {
+    landscape land{entrants_of(points), {space.lengths}};
+    // Crowding skips the visited, so marking them all first keeps its cost linear.
+    for (const bool crowds : {false, true}) {
+      for (std::size_t place = 0; place < taken; ++place) land.visit(place, crowds);
+    }
+    return land;
+  }
+
+  /// What stands in for the log times: ranks, with a mean of 0. The slower half and the failures
+  /// are level, since it does not matter how slow a loser is.
+  static std::vector<double> levels_of(const std::vector<tried_point>& ranked) {
+    constexpr double range = 1.5;  // about that of log times, which the landscape is made for
+    const auto timed = std::lower_bound(ranked.begin(), ranked.end(), tried_point{}, is_faster);
+    const double half = static_cast<double>(timed - ranked.begin()) / 2;
+    std::vector<double> levels;
+    double sum = 0;
+    for (const tried_point& each : ranked) {
+      const auto rank = std::lower_bound(ranked.begin(), timed, each, is_faster) - ranked.begin();
+      levels.push_back(range * std::min(static_cast<double>(rank) / half, 1.0));
+      sum += levels.back();
+    }
+    for (double& level : levels) level -= sum / static_cast<double>(levels.size());
+    return levels;
+  }
+
+  /// The first points have these levels. In place of a model, each position on each axis has an
+  /// effect on the level, which says something even of points that are far from every try.
+  void teach(landscape& land, const std::vector<std::size_t>& points,
+             const std::vector<double>& levels) const {
+    constexpr std::size_t most_bins = 16;
+    constexpr double shrinkage = 10;  // as if each bin held so many more tries of no effect
+    std::vector<double> expected(points.size());
+    for (const point_axis& axis : varying_axes(space.lengths)) {
+      const auto bin = [&](std::size_t place) {
+        return axis.position(points[place]) * most_bins / axis.length;
+      };
+      double sums[most_bins]{};
+      double counts[most_bins]{};
+      for (std::size_t place = 0; place < levels.size(); ++place) {
+        sums[bin(place)] += levels[place] - expected[place];
+        ++counts[bin(place)];
+      }
+      for (std::size_t place = 0; place < points.size(); ++place)
+        expected[place] += sums[bin(place)] / (counts[bin(place)] + shrinkage);
+    }
+    for (std::size_t place = 0; place < points.size(); ++place) land.expect(place, expected[place]);
+    for (std::size_t place = 0; place < levels.size(); ++place) land.learn(place, levels[place]);
+  }
 };
 
 }  // namespace blockfit::detail
