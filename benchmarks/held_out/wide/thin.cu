@@ -1,0 +1,13 @@
+// A thin slice of every held-out wide table, in one file so that it builds and lints quickly.
+#include "back_projection.cuh"
+#include "batched_fft.cuh"
+#include "frontier_pull.cuh"
+#include "group_by_sum.cuh"
+#include "int4_gemv.cuh"
+#include "kmer_screen.cuh"
+#include "libor_paths.cuh"
+#include "quark_hop.cuh"
+#include "selective_scan.cuh"
+#include "spectral_stiffness.cuh"
+#include "stereo_match.cuh"
+#include "unpack_column.cuh"
