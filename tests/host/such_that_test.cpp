@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <blockfit/baked.hpp>
+#include <blockfit/detail/dispatch/kernel_state.hpp>
 #include <blockfit/family.hpp>
 #include <string>
 

@@ -2,14 +2,7 @@
 #include <blockfit/autotune.hpp>
 #include <blockfit/blockfit.hpp>
 
-#if __has_include("misbuilt_baked.hpp")
 #include "misbuilt_baked.hpp"
-#else
-#include <blockfit/baked.hpp>
-namespace blockfit_baked {
-constexpr blockfit::baked_table<blockfit::not_tuned> reverse{};
-}
-#endif
 
 template <int ITEMS, int BLOCK_SIZE, int COPIES, bool IS_PADDED>
 __global__ void reverse(float* data) {

@@ -12,16 +12,7 @@
 #include <fstream>
 
 #include "../stand_in/machine.hpp"
-
-#if __has_include("searched_baked.hpp")
 #include "searched_baked.hpp"
-#else
-#include <blockfit/baked.hpp>
-namespace blockfit_baked {
-constexpr blockfit::baked_table<blockfit::not_tuned> product{};
-constexpr blockfit::baked_table<blockfit::not_tuned> scale{};
-}  // namespace blockfit_baked
-#endif
 
 #ifndef BROKEN
 #define BROKEN false

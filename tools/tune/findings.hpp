@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <blockfit/detail/search/margin.hpp>
 #include <blockfit/detail/search/space_search.hpp>
 #include <list>
 #include <map>
