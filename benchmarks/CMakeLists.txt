@@ -14,6 +14,7 @@ file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
 add_library(bench_sweep OBJECT
   sweep.cu suite/check.cu suite/measure.cu suite/tuners.cu suite/wide_suite.cu ${kernels})
 blockfit_configure(bench_sweep)
+blockfit_join_sources(bench_sweep)
 target_link_libraries(bench_sweep PRIVATE bench_problem)
 set(sweep_parts bench_sweep bench_problem bench_recording Threads::Threads)
 

@@ -35,6 +35,30 @@ function(blockfit_add_program target)
   blockfit_configure(${target})
 endfunction()
 
+option(BLOCKFIT_JOIN_SOURCES "Compile the files of blockfit's larger programs together" OFF)
+
+# blockfit_join_sources(<target> [<source to leave alone>...])
+#
+# Under BLOCKFIT_JOIN_SOURCES, compiles the target's sources as one file, since most of a file's time
+# goes to the headers that they share. CMake's UNITY_BUILD cannot do that for CUDA before 3.31.
+# Leave alone a file whose names clash with another's, or whose point is to be another file.
+function(blockfit_join_sources target)
+  if(NOT BLOCKFIT_JOIN_SOURCES)
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  list(REMOVE_ITEM sources ${ARGN})
+  set(text "")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source EXTENSION LAST_ONLY extension)
+    string(APPEND text "#include \"${source}\"\n")
+  endforeach()
+  set(joined ${CMAKE_CURRENT_BINARY_DIR}/${target}_joined${extension})
+  file(CONFIGURE OUTPUT ${joined} CONTENT "${text}")
+  set_property(TARGET ${target} PROPERTY SOURCES ${joined} ${ARGN})
+endfunction()
+
 # A test that needs a GPU exits with 77 where there is none, and CTest reports it as skipped.
 function(blockfit_add_gpu_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

@@ -1,5 +1,6 @@
 blockfit_add_program(gpu_test launch_test.cu resources_test.cu advice_test.cu options_test.cu tuner_test.cu
   residency_test.cu shapes_test.cu graph_test.cu tuned_graph_test.cu another_file.cu)
+blockfit_join_sources(gpu_test another_file.cu)
 function(blockfit_add_to_gpu_test name architectures)
   add_library(${name} OBJECT ${name}.cu)
   blockfit_configure(${name})
