@@ -2,10 +2,10 @@
 
 import re
 import shlex
-import unittest
+from functools import cache
 from pathlib import Path
 
-from support import ROOT, program, run
+from support import ROOT, InFolder, program, run
 
 HEADERS = ROOT / "include/blockfit"
 
@@ -39,6 +39,17 @@ VALUES = {
     "tuning": "learning_options tune_options",
 }
 
+# Headers that many others include, the heaviest first.
+PRECOMPILED = (
+    "blockfit/detail/tuning/entrants.hpp",
+    "blockfit/detail/kernel.hpp",
+    "blockfit/detail/planner/profile.hpp",
+    "blockfit/detail/support/failure.hpp",
+    "blockfit/detail/support/text.hpp",
+    "algorithm",
+    "string",
+)
+
 
 def below(layer: str) -> set[str]:
     return {layer}.union(*(below(lower) for lower in ARROWS[layer]))
@@ -69,7 +80,16 @@ def reached_from(header: Path, with_bodies: bool) -> set[str]:
     return reached
 
 
-class Tree(unittest.TestCase):
+@cache
+def always_reached_from(header: Path) -> frozenset[str]:
+    """What it includes, through others too, ahead of any #if."""
+    start = header.read_text().split("\n#if")[0]
+    names = frozenset(re.findall(r"^#include <(.+)(?<!\.inc)>", start, re.MULTILINE))
+    own = (HEADERS.parent / name for name in names if name.startswith("blockfit/"))
+    return names.union(*map(always_reached_from, own))
+
+
+class Tree(InFolder):
     def test_all_that_is_not_public_is_in_a_layer(self) -> None:
         self.assertEqual({path.relative_to(HEADERS).parts[0] for path in HEADERS.glob("*/*")}, {"detail"})
         self.assertEqual({path.name for path in HEADERS.glob("detail/*") if path.is_dir()}, set(ARROWS))
@@ -99,16 +119,26 @@ class Tree(unittest.TestCase):
         self.assertLessEqual(bodies, reached_from(HEADERS / "compiled.hpp", with_bodies=True))
 
     def test_each_detail_header_compiles_alone(self) -> None:
+        """A header gets precompiled only what it includes anyway, so a missing #include still shows."""
         flags = [
             "-std=c++17",
-            "-fsyntax-only",
+            "-DBLOCKFIT_COMPILED",
             "-w",
             f"-I{HEADERS.parent}",
             *shlex.split(program("HANA_FLAGS")),
         ]
-        flags += ["-isystem", program("CUDA_INCLUDE"), "-x", "c++"]
-
-        run(program("CXX"), *flags, "-DBLOCKFIT_COMPILED", *sorted(HEADERS.glob("detail/**/*.hpp")))
+        flags += ["-isystem", program("CUDA_INCLUDE")]
+        waiting = set(HEADERS.glob("detail/**/*.hpp"))
+        for index, name in enumerate(PRECOMPILED):
+            served = {header for header in waiting if name in always_reached_from(header)}
+            if not served:
+                continue
+            waiting -= served
+            prefix = self.folder / f"prefix_{index}.h"
+            prefix.write_text(f"#include <{name}>\n")
+            run(program("CXX"), *flags, "-x", "c++-header", prefix, "-o", f"{prefix}.gch")
+            run(program("CXX"), *flags, "-fsyntax-only", "-include", prefix, "-x", "c++", *sorted(served))
+        run(program("CXX"), *flags, "-fsyntax-only", "-x", "c++", *sorted(waiting))
 
     def test_the_docs_show_the_code_and_output_of_the_examples(self) -> None:
         run("python3", ROOT / "tools/snippets.py", "--check", program("BUILD_DIR"))
