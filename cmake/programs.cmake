@@ -57,6 +57,9 @@ function(blockfit_join_sources target)
   set(joined ${CMAKE_CURRENT_BINARY_DIR}/${target}_joined${extension})
   file(CONFIGURE OUTPUT ${joined} CONTENT "${text}")
   set_property(TARGET ${target} PROPERTY SOURCES ${joined} ${ARGN})
+  # GCC takes the joined files for headers, where it warns of members from an unnamed namespace.
+  set_source_files_properties(${joined} PROPERTIES
+    COMPILE_OPTIONS $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
 # A test that needs a GPU exits with 77 where there is none, and CTest reports it as skipped.

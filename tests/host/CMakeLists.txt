@@ -16,6 +16,7 @@ blockfit_add_host_test(host_test "-fsanitize=address,undefined;-fno-sanitize-rec
   autotune_test.cpp planned_test.cpp warm_up_test.cpp tuned_graph_test.cpp
   baked_test.cpp results_test.cpp sweep_test.cpp ${PROJECT_SOURCE_DIR}/benchmarks/suite/recording.cpp)
 target_compile_definitions(host_test PRIVATE BLOCKFIT_COMPILED)
+blockfit_join_sources(host_test autotune_test.cpp names_test.cpp stored_test.cpp table_test.cpp)
 
 target_link_options(host_test PRIVATE LINKER:--wrap=flock)
 set_tests_properties(host_test PROPERTIES COST 20)  # it is long, so it starts first
