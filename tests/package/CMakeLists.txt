@@ -48,6 +48,8 @@ if(EXPORT)
   add_library(exported STATIC user.cu)
   target_compile_definitions(exported PRIVATE main=plan_and_print)
   target_link_libraries(exported PRIVATE blockfit::compiled blockfit::autotune)
+  # An archive links nothing, so only the project that imports it need build blockfit::compiled.
+  set_target_properties(exported PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   install(TARGETS exported EXPORT exported)
   install(EXPORT exported NAMESPACE user:: DESTINATION cmake)
 endif()
