@@ -60,7 +60,8 @@ measured_space read_space(const std::filesystem::path& path) {
     std::size_t next = 0;
     for (auto& [value, position] : axis) position = next++;
   }
-  std::stable_sort(space.rows.begin(), space.rows.end(), [](const auto& a, const auto& b) {
+  std::sort(space.rows.begin(), space.rows.end(), [](const auto& a, const auto& b) {
+    if (a.time == b.time) return a.values < b.values;
     return a.time > 0 && (b.time <= 0 || a.time < b.time);
   });
   if (space.rows.empty() || space.rows.front().time <= 0)

@@ -73,7 +73,7 @@ TEST_CASE("a search of a large space finds the best, stops, and repeats from its
   const point_space space = whole_product({8, 8, 1, 6, 4, 4, 2});
   const space_search search = finished(space, bowl(space, 7777));
   CHECK(best_ns(search) == 1000);
-  REQUIRE((search.tried.size() >= 100 && search.tried.size() <= 200));
+  REQUIRE((search.tried.size() >= 128 && search.tried.size() <= 200));
 
   const space_search resumed{space, {search.tried.begin(), search.tried.begin() + 49}};
   std::size_t next = 49;
@@ -107,7 +107,7 @@ TEST_CASE("a search of a large space moves axes that may only change together") 
 TEST_CASE("a search of a large space ends where all points are alike, or all fail") {
   const point_space space = whole_product({16, 16, 4});
   for (const double ns : {1000.0, 0.0})
-    CHECK(finished(space, [&](std::size_t) { return ns; }).tried.size() == 121);
+    CHECK(finished(space, [&](std::size_t) { return ns; }).tried.size() == 145);
 }
 
 TEST_CASE("favourites that may be tried go first, and keep a search of a large space going") {

@@ -6,6 +6,7 @@
 #include <blockfit/detail/search/point_space.hpp>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace blockfit::detail {
@@ -34,7 +35,9 @@ struct space_search {
   /// pending, so the batch spreads away from them.
   std::vector<std::size_t> ask(std::size_t most, const std::vector<std::size_t>& excluded) const {
     std::vector<tried_point> ranked = allowed_tries();
-    std::stable_sort(ranked.begin(), ranked.end(), is_faster);
+    std::sort(ranked.begin(), ranked.end(), [](const tried_point& a, const tried_point& b) {
+      return std::pair{a.ns_or_infinity(), a.point} < std::pair{b.ns_or_infinity(), b.point};
+    });
     std::vector<std::size_t> points = points_of(ranked);
     for (const std::size_t point : excluded) {
       if (space.allows(point)) points.push_back(point);
@@ -55,10 +58,12 @@ struct space_search {
     landscape land = landscape_of(points, taken);
     if (!leaders.empty()) teach(land, points, levels_of(ranked));
     std::vector<std::size_t> batch;
-    while (batch.size() < std::min(most, pool.points().size())) {
+    while (batch.size() < most) {
       const std::size_t turn = taken + batch.size();
       const std::size_t leader = leaders.empty() ? 0 : leaders[turn % leaders.size()];
-      const std::size_t place = batch.size() < favoured ? turn : land.most_promising(leader)->place;
+      const auto guess = land.most_promising(leader);
+      if (!guess) break;
+      const std::size_t place = batch.size() < favoured ? turn : guess->place;
       land.visit(place, true);
       batch.push_back(points[place]);
     }
@@ -101,7 +106,7 @@ struct space_search {
   }
 
   static bool has_stalled(const std::vector<tried_point>& tries) {
-    constexpr std::size_t fewest_tries = 100;
+    constexpr std::size_t fewest_tries = 128;
     constexpr std::ptrdiff_t patience = 48;
     constexpr double least_gain = 1.02;
     if (tries.size() < fewest_tries) return false;
