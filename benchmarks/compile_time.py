@@ -146,8 +146,61 @@ def compare_family(rounds: int) -> None:
     compare("32 members of 6", family_by_hand(), family_by_blockfit(), "nothing", rounds)
 
 
+def space(axes: list[list[int]], middle: str, describe: str = "return smooth<block, items>;") -> str:
+    """`middle` stands between the axes and `describe`."""
+    listed = ", ".join(
+        f"{'values' if at else 'block_sizes'}<{str(axis)[1:-1]}>" for at, axis in enumerate(axes)
+    )
+    return f"""#include <blockfit/blockfit.hpp>{KERNEL}
+using namespace blockfit;
+static const auto kernel = make_kernel({listed}, {middle}
+  [](auto block, auto items, [[maybe_unused]] auto... rest) {{ {describe} }});
+void run({PARAMETERS}) {{ kernel.launch(elements(n), nullptr, in, out, n); }}
+"""
+
+
+def baked_header(kept: list[list[int]]) -> str:
+    rows = ", ".join(f"{{0, {str(point)[1:-1]}}}" for point in kept)
+    return f"""#include <blockfit/baked.hpp>
+struct results {{
+  static constexpr int version = 2;
+  static constexpr blockfit::baked_axis axes[] = {{{'{"", ""}, ' * len(kept[0])}}};
+  static constexpr blockfit::baked_member members[] = {{{{0, ""}}}};
+  static constexpr long long kept[][{len(kept[0]) + 1}] = {{{rows}}};
+  static constexpr blockfit::baked_gpu gpus[] = {{{{"", 90, 132}}}};
+  static constexpr blockfit::baked_name tables[] = {{{{0, "", "", ""}}}};
+  static constexpr blockfit::baked_region regions[] = {{{{0, 0, "elements", 9, 9, 9, 0, 0}}}};
+}};
+"""
+
+
+def compare_spaces(rounds: int) -> None:
+    """Spaces that compile the same eight candidates as a plain table."""
+    blocks, items = [64, 128, 192, 256], [1, 2]
+    ten = list(range(1, 11))
+    wide = [[32 * k for k in ten[:9]], *[ten[:4]] * 4]
+    rule = "block % 64 == 0 && items < 3 && (rest + ...) == 3"
+    such_that = f"such_that([](int block, int items, auto... rest) {{ return {rule}; }}),"
+    skip = f"if constexpr ({rule.replace('rest', 'decltype(rest)::value')}) return smooth<block, items>; else return skip;"
+    kept = [[block, each, 1, 1, 1, 1] for block, each in itertools.product(blocks, items)]
+    million = [[32 * k for k in ten], *[ten] * 5]
+    sources = {
+        "a plain table of 8": space([blocks, items], ""),
+        "2,304 points, by skip": space(wide, "", skip),
+        "2,304 points, by such_that": space(wide, such_that),
+        "a million points, baked": baked_header(kept)
+        + space(million, such_that.replace("== 3", "< 9") + "baked_table<results>{},"),
+    }
+    for mode, first_line in (("header-only", ""), ("compiled", "#define BLOCKFIT_COMPILED\n")):
+        runs = [[compile_once(first_line + each)[0] for each in sources.values()] for _ in range(rounds)]
+        least = [min(column) for column in zip(*runs, strict=True)]
+        for title, seconds in zip(sources, least, strict=True):
+            print(f"{title:>28}, {mode:11} {seconds:5.2f} s ({seconds / least[0]:.2f}x)", flush=True)
+
+
 if __name__ == "__main__":
     for surroundings in SURROUNDINGS:
         compare_table(10, 1, surroundings, rounds=5)
     compare_table(32, 32, "nothing", rounds=2)
     compare_family(rounds=3)
+    compare_spaces(rounds=3)

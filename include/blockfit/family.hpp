@@ -163,21 +163,8 @@ class family {
 ///         blockfit::cases<false, true>, blockfit::block_sizes<128, 256>,
 ///         [](auto fused, auto block) { return norm<fused, block>; });
 template <class... Parts>
-BLOCKFIT_PER_LIBRARY constexpr auto make_family([[maybe_unused]] Parts... parts) {
-  constexpr std::size_t switches = detail::count_switches<Parts...>();
-  static_assert(switches != 0,
-                "blockfit: make_family takes switches (types, cases, up_to), then "
-                "block_sizes<...>, then any values<...>, then describe; such_that and then a baked table go just before describe.");
-  if constexpr (switches == 0) {
-    return detail::failed_family{};
-  } else {
-    constexpr std::size_t last = sizeof...(Parts) - 1;
-    constexpr std::size_t axes =
-        (0U + ... + (detail::axis_traits<Parts>::role != detail::axis_role::none ? 1U : 0U));
-    return detail::declare_family<family, last>(
-        detail::pack_parts(parts...), detail::labels_of(parts...),
-        std::make_index_sequence<switches>{}, std::make_index_sequence<axes>{});
-  }
+BLOCKFIT_PER_LIBRARY constexpr auto make_family(Parts... parts) {
+  return detail::declare_family<family>(parts...);
 }
 
 }  // namespace blockfit

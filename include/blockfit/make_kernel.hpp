@@ -24,7 +24,7 @@ namespace blockfit {
 ///         blockfit::block_sizes<128, 256, 512>, [](auto block) { return smooth<block>; });
 template <class... AxesThenDescribe>
 BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescribe... parts) {
-  using builder = decltype(detail::builder_for(detail::signature<>{}, parts...));
+  using builder = typename decltype(detail::kernel_builder_for<AxesThenDescribe...>())::type;
   using signature = typename builder::type::signature;
   [[maybe_unused]] constexpr bool has_names =
       (detail::axis_traits<AxesThenDescribe>::is_named || ...);
@@ -37,9 +37,9 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescrib
         {nullptr, builder::selection::finder(labels, detail::build_once<builder, has_names>),
          labels});
   } else {
-    return detail::handle_of(signature{}, {detail::build_now<has_names>(
-                                              detail::builder_for(detail::signature<>{}, parts...),
-                                              detail::labels_of(parts...))});
+    return detail::handle_of(signature{},
+                             {detail::build_now<has_names>(builder{detail::last_of(parts...)},
+                                                           detail::labels_of(parts...))});
   }
 }
 

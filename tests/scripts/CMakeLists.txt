@@ -37,6 +37,8 @@ endif()
 if(TARGET blockfit-tune)
   list(APPEND scripts tune)
   list(APPEND environment TUNE=$<TARGET_FILE:blockfit-tune>)
+else()
+  list(APPEND environment TUNE=)
 endif()
 
 foreach(script IN LISTS scripts)

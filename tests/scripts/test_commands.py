@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support import program, run
 
-COMMANDS = [Path(program(variable)) for variable in ("BAKE", "INSPECT") if program(variable)]
+COMMANDS = [Path(program(variable)) for variable in ("BAKE", "INSPECT", "TUNE") if program(variable)]
 
 
 class Conventions(unittest.TestCase):

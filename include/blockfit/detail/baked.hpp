@@ -20,27 +20,28 @@ struct baked_table;
 namespace blockfit::detail {
 
 template <class Results, const char* File>
-struct pruning_by {
-  using type = baked_from<typename baked_table<Results, File>::results>;
-};
-template <const char* File>
-struct pruning_by<not_tuned, File> {
-  using type = unbaked<>;
-};
-template <std::size_t Attempt, const char* File>
-struct pruning_by<starting_set<Attempt>, File> {
-  using type = started<Attempt>;
-};
+constexpr role role_of<baked_table<Results, File>> = role::baked;
 
 template <class Results, const char* File>
-struct baked_part<baked_table<Results, File>> {
+struct pruning_of<baked_table<Results, File>> {
 #ifdef BLOCKFIT_IGNORE_BAKED
-  using pruning = unbaked<>;
+  using type = unbaked<>;
 #else
-  using pruning = typename pruning_by<Results, File>::type;
+  using type = baked_from<typename baked_table<Results, File>::results>;
 #endif
-  static constexpr bool is_one = true;
 };
+
+template <const char* File>
+struct pruning_of<baked_table<not_tuned, File>> {
+  using type = unbaked<>;
+};
+
+#ifndef BLOCKFIT_IGNORE_BAKED
+template <std::size_t Attempt, const char* File>
+struct pruning_of<baked_table<starting_set<Attempt>, File>> {
+  using type = started<Attempt>;
+};
+#endif
 
 }  // namespace blockfit::detail
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <blockfit/detail/declare/members.hpp>
-#include <blockfit/detail/declare/parts.hpp>
 #include <blockfit/detail/make_kernel.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -196,26 +195,27 @@ BLOCKFIT_PER_LIBRARY constexpr member_source source_of([[maybe_unused]] Describe
 /// After a failed check.
 struct failed_family {};
 
-template <template <class> class Family, class Builders, class Product, class Describe,
+template <template <class> class Family, class Tables, class Product, class Describe,
           std::size_t... Member>
 BLOCKFIT_PER_LIBRARY constexpr auto declare_members(Describe describe,
                                                     [[maybe_unused]] table_labels labels,
                                                     std::index_sequence<Member...> indices) {
   using members = member_list<Product, decltype(indices),
-                              typename Builders::template at<Member>::type::signature...>;
+                              typename member_builder<Tables, Product, Member>::type::signature...>;
   constexpr bool is_valid =
-      all_of({!std::is_same_v<typename Builders::template at<Member>::type::signature,
+      all_of({!std::is_same_v<typename member_builder<Tables, Product, Member>::type::signature,
                               not_a_candidate>...});
   if constexpr (!is_valid || !report_points<!all_of(members::outlines::is_skipped), true, true>()) {
     return failed_family{};
   } else {
-    constexpr bool is_constant = all_of({(members::outlines::is_skipped[Member] ||
-                                          Builders::template at<Member>::type::is_constant)...});
+    constexpr bool is_constant =
+        all_of({(members::outlines::is_skipped[Member] ||
+                 member_builder<Tables, Product, Member>::type::is_constant)...});
     labels.family = &members::outlines::whole;
     const auto declared = access::make<Family<members>>(family_data<sizeof...(Member)>{
         labels,
-        {detail::source_of<typename Builders::template at<Member>, is_constant>(describe, labels,
-                                                                                Member)...}});
+        {detail::source_of<member_builder<Tables, Product, Member>, is_constant>(describe, labels,
+                                                                                 Member)...}});
     if constexpr (is_constant) {
       return constant_family<Family<members>>{declared};
     } else {
@@ -224,29 +224,29 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_members(Describe describe,
   }
 }
 
-/// `Last` is the place of `describe`.
-template <template <class> class Family, std::size_t Last, class Packed, std::size_t... Switch,
-          std::size_t... Axis>
-BLOCKFIT_PER_LIBRARY constexpr auto declare_family(const Packed& packed, const table_labels& labels,
-                                                   std::index_sequence<Switch...> positions,
-                                                   std::index_sequence<Axis...>) {
-  using described = part_type<Last, Packed>;
-  using baked = typename baked_part<part_type<Last - 1, Packed>>::pruning;
-  using after_axes = part_type<sizeof...(Switch) + sizeof...(Axis), Packed>;
-  using rule = std::conditional_t<is_constraint<after_axes>, after_axes, constraint<void>>;
-  using product = switch_product<decltype(positions), part_type<Switch, Packed>...>;
-  if constexpr (!detail::check_parts<rule, baked, product>(
-                    signature<switch_traits<part_type<Switch, Packed>>...>{},
-                    signature<axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>{})) {
+template <template <class> class Family, class... Parts>
+BLOCKFIT_PER_LIBRARY constexpr auto declare_family([[maybe_unused]] Parts... parts) {
+  using declared = declaration<Parts...>;
+  constexpr bool is_in_order =
+      declared::is_in_order() && declared::template count<role::a_switch> != 0;
+  static_assert(
+      is_in_order,
+      "blockfit: make_family takes switches (types, cases, up_to), then block_sizes<...>, then any "
+      "values<...>, then describe; such_that and then a baked table go just before describe.");
+  if constexpr (!is_in_order) {
     return failed_family{};
   } else {
-    using builders = member_builders<described, rule, baked, product,
-                                     axis_traits<part_type<sizeof...(Switch) + Axis, Packed>>...>;
-    if constexpr (builders::check_describe()) {
-      return detail::declare_members<Family, builders, product>(
-          detail::part_at<Last>(packed), labels, std::make_index_sequence<product::member_count>{});
-    } else {
+    using switches = typename declared::template parts<role::a_switch, role::blocks>;
+    using product = decltype(detail::product_of(switches{}));
+    using tables = tables_of<declared, product>;
+    if constexpr (!detail::check_switches(switches{})) {
       return failed_family{};
+    } else if constexpr (!tables::check()) {
+      return failed_family{};
+    } else {
+      return detail::declare_members<Family, tables, product>(
+          detail::last_of(parts...), detail::labels_of(parts...),
+          std::make_index_sequence<product::member_count>{});
     }
   }
 }

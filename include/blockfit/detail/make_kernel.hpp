@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/detail/declare/build.hpp>
+#include <blockfit/detail/declare/declaration.hpp>
 #include <blockfit/kernel.hpp>
 
 // From a table builder to a handle.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <blockfit/detail/declare/parts.hpp>
 #include <blockfit/detail/hardware/limits.hpp>
 #include <blockfit/detail/space/labels.hpp>
 #include <blockfit/detail/space/table_source.hpp>
@@ -24,6 +25,13 @@ struct value_axis {
     return {name != nullptr ? name : ""};
   }
 };
+
+template <auto... Points>
+constexpr role role_of<block_axis<Points...>> = role::blocks;
+template <auto... Points>
+constexpr role role_of<value_axis<Points...>> = role::values;
+template <auto... Points>
+constexpr role role_of<named_axis<Points...>> = role::values;
 
 template <class T>
 constexpr bool is_axis_type = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -79,28 +87,18 @@ struct BLOCKFIT_PER_LIBRARY axis_of {
   }
 };
 
-enum class axis_role { none, blocks, values };
-
 template <class NotAnAxis>
 struct BLOCKFIT_PER_LIBRARY axis_traits : axis_of<int> {
-  static constexpr axis_role role = axis_role::none;
   static constexpr bool well_typed = true;
 };
 
 template <auto... Points>
 struct axis_traits<block_axis<Points...>> : axis_of<int, Points...> {
-  static constexpr axis_role role = axis_role::blocks;
   static constexpr bool well_typed = all_of({true, std::is_integral_v<decltype(Points)>...});
-};
-
-template <>
-struct axis_traits<value_axis<>> : axis_traits<void> {
-  static constexpr axis_role role = axis_role::values;
 };
 
 template <auto First, auto... Rest>
 struct axis_traits<value_axis<First, Rest...>> : axis_of<decltype(First), First, Rest...> {
-  static constexpr axis_role role = axis_role::values;
   static constexpr bool well_typed =
       all_of({is_axis_type<decltype(First)>, std::is_same_v<decltype(First), decltype(Rest)>...});
 };
@@ -116,9 +114,9 @@ constexpr table_labels labels_of([[maybe_unused]] const Parts&... parts) {
   table_labels labels;
   std::size_t axis = 0;
   [[maybe_unused]] const auto note = [&]([[maybe_unused]] const auto& part) {
-    using traits = axis_traits<std::decay_t<decltype(part)>>;
-    if constexpr (traits::is_named) labels.axis_names[axis] = part.name;
-    if constexpr (traits::role == axis_role::values) ++axis;
+    using type = std::decay_t<decltype(part)>;
+    if constexpr (axis_traits<type>::is_named) labels.axis_names[axis] = part.name;
+    if constexpr (role_of<type> == role::values) ++axis;
   };
   (note(parts), ...);
   return labels;
@@ -137,38 +135,28 @@ constexpr bool has_room_for_names() {
 /// Says in one sentence what is wrong with the axes, before any of it reaches Hana.
 template <class Blocks, class... Values>
 constexpr bool check_axes() {
-  constexpr bool ordered =
-      Blocks::role == axis_role::blocks && ((Values::role == axis_role::values) && ...);
-  static_assert(ordered,
-                "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then "
-                "describe; switches belong to make_family.");
-  if constexpr (ordered) {
-    constexpr bool filled = Blocks::count > 0 && ((Values::count > 0) && ...);
-    static_assert(Blocks::count > 0, "blockfit: block_sizes<> needs at least one size.");
-    static_assert(((Values::count > 0) && ...), "blockfit: values<> needs at least one value.");
+  constexpr bool filled = Blocks::count > 0 && ((Values::count > 0) && ...);
+  static_assert(Blocks::count > 0, "blockfit: block_sizes<> needs at least one size.");
+  static_assert(((Values::count > 0) && ...), "blockfit: values<> needs at least one value.");
 
-    constexpr bool typed = Blocks::well_typed && (Values::well_typed && ...);
-    static_assert(typed,
-                  "blockfit: an axis holds integers, or values of one integer or enum type.");
+  constexpr bool typed = Blocks::well_typed && (Values::well_typed && ...);
+  static_assert(typed, "blockfit: an axis holds integers, or values of one integer or enum type.");
 
-    constexpr bool in_range = !typed || Blocks::within(1, max_block_threads);
-    static_assert(in_range, "blockfit: a block size must be from 1 to 1024 threads.");
+  constexpr bool in_range = !typed || Blocks::within(1, max_block_threads);
+  static_assert(in_range, "blockfit: a block size must be from 1 to 1024 threads.");
 
-    constexpr bool distinct = !typed || (Blocks::distinct() && (Values::distinct() && ...));
-    static_assert(distinct, "blockfit: an axis lists the same value twice; remove the duplicate.");
+  constexpr bool distinct = !typed || (Blocks::distinct() && (Values::distinct() && ...));
+  static_assert(distinct, "blockfit: an axis lists the same value twice; remove the duplicate.");
 
-    constexpr bool small = (static_cast<double>(Blocks::count) * ... *
-                            static_cast<double>(Values::count)) <= most_space_points &&
-                           ((Values::count <= most_compiled_points) && ...);
-    static_assert(small,
-                  "blockfit: the axes make more than 2^30 points, or one has more than 4096 "
-                  "values; shorten them.");
-    static_assert(has_room_for_names<Values...>(),
-                  "blockfit: only the first eight values<> axes can have names.");
-    return has_room_for_names<Values...>() && filled && typed && in_range && distinct && small;
-  } else {
-    return false;
-  }
+  constexpr bool small = (static_cast<double>(Blocks::count) * ... *
+                          static_cast<double>(Values::count)) <= most_space_points &&
+                         ((Values::count <= most_compiled_points) && ...);
+  static_assert(small,
+                "blockfit: the axes make more than 2^30 points, or one has more than 4096 "
+                "values; shorten them.");
+  static_assert(has_room_for_names<Values...>(),
+                "blockfit: only the first eight values<> axes can have names.");
+  return has_room_for_names<Values...>() && filled && typed && in_range && distinct && small;
 }
 
 }  // namespace blockfit::detail

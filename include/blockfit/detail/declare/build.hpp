@@ -120,7 +120,9 @@ constexpr bool may_skip_all = false;
 /// Apart from any table, so that a family's members do not each repeat the sentence.
 template <bool HasPoints, bool IsRecognised, bool IsUniform>
 constexpr bool report_points() {
-  static_assert(HasPoints, "blockfit: describe skips every point, or such_that allows none; keep at least one.");
+  static_assert(
+      HasPoints,
+      "blockfit: describe skips every point, or such_that allows none; keep at least one.");
   static_assert(IsRecognised,
                 "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
   static_assert(IsUniform || !IsRecognised,
@@ -188,8 +190,10 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
                                        built_with_assertions,
                                        built_architectures,
                                        built_source,
-                                       Selection::outline(), type::is_constant, Selection::is_pruned,
-  space::is_constrained ? &space::allows : nullptr};
+                                       Selection::outline(),
+                                       type::is_constant,
+                                       Selection::is_pruned,
+                                       space::is_constrained ? &space::allows : nullptr};
     point_list listed;
     if constexpr (!space::is_dense) listed = {Selection::points.items, point_count};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts, listed);
@@ -226,22 +230,10 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
 /// For a table whose every point `such_that` rules out.
 template <class Describe>
 struct empty_builder {
-  using type = table_type<
-      std::conditional_t<report_points<may_skip_all<Describe>, true, true>(), skipped_point,
-                         not_a_candidate>,
-      true>;
+  using type = table_type<std::conditional_t<report_points<may_skip_all<Describe>, true, true>(),
+                                             skipped_point, not_a_candidate>,
+                          true>;
 };
-
-/// Whether `describe` can be called. It is tried on a selected point, since that instantiates a
-/// kernel.
-template <class Describe, class Selection>
-constexpr bool takes_point() {
-  if constexpr (Selection::count == 0) {
-    return true;
-  } else {
-    return Selection::space::template is_described<Describe, Selection::point_at(0)>;
-  }
-}
 
 template <class Describe, class Selection, class... Axes>
 struct builder_of {
@@ -253,45 +245,5 @@ template <class Describe, class... Axes>
 struct builder_of<Describe, failed_selection, Axes...> {
   using type = failed_builder;
 };
-
-/// Sorts `make_kernel`'s arguments into the axes, any constraint, any baked table, and the last one.
-template <class Constraint = constraint<void>, class Baked = not_baked, class... Axes, class Next,
-          class... Rest>
-BLOCKFIT_PER_LIBRARY constexpr auto builder_for([[maybe_unused]] signature<Axes...> axes,
-                                                [[maybe_unused]] Next next, Rest... rest) {
-  constexpr bool is_baked_next = (baked_part<Rest>::is_one || ...);
-  if constexpr (is_constraint<Next> && sizeof...(Rest) == (is_baked_next ? 2 : 1) &&
-                std::is_same_v<Constraint, constraint<void>>) {
-    return detail::builder_for<Next>(axes, rest...);
-  } else if constexpr (sizeof...(Rest) == 1 && baked_part<Next>::is_one) {
-    return detail::builder_for<Constraint, typename baked_part<Next>::pruning>(axes, rest...);
-  } else if constexpr (sizeof...(Rest) > 0 && !is_constraint<Next> && !baked_part<Next>::is_one) {
-    return detail::builder_for<Constraint>(signature<Axes..., axis_traits<Next>>{}, rest...);
-  } else if constexpr (sizeof...(Axes) == 0 || axis_traits<Next>::role != axis_role::none ||
-                       is_constraint<Next> || baked_part<Next>::is_one) {
-    static_assert(sizeof(Next) == 0,
-                  "blockfit: make_kernel takes block_sizes<...>, then any values<...>, then "
-                  "describe; such_that and then a baked table go just before describe.");
-    return failed_builder{};
-  } else if constexpr (!check_table<Constraint, Baked, no_switches, Axes...>()) {
-    return failed_builder{};
-  } else {
-    using selection =
-        typename Baked::template selection<Next, no_switches, 0,
-                                           space_of<Constraint, signature<>, Axes...>, Axes...>;
-    using builder = typename builder_of<Next, selection, Axes...>::type;
-    if constexpr (std::is_same_v<selection, failed_selection>) {
-      return builder{};
-    } else if constexpr (selection::count == 0) {
-      return builder{};
-    } else if constexpr (takes_point<Next, selection>()) {
-      return builder{next};
-    } else {
-      static_assert(sizeof(Next) == 0,
-                    "blockfit: describe must take one auto parameter for each axis.");
-      return failed_builder{};
-    }
-  }
-}
 
 }  // namespace blockfit::detail

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <blockfit/detail/declare/build.hpp>
+#include <blockfit/detail/declare/declaration.hpp>
 #include <blockfit/detail/declare/switches.hpp>
-#include <boost/hana/at.hpp>
-#include <boost/hana/basic_tuple.hpp>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
 // The product of a family's switches, with a table for each member.
 namespace blockfit::detail {
-
 
 /// The family's `describe`, with one member's constants in front of the axes'.
 template <class Describe, class Constants, bool = is_stateless<Describe>>
@@ -112,8 +109,7 @@ struct member_list<Product, std::index_sequence<Member...>, Signatures...> {
   using indices = std::index_sequence<Member...>;
 
   template <std::size_t Index>
-  using signature_at =
-      std::decay_t<decltype(boost::hana::at_c<Index>(boost::hana::basic_tuple<Signatures...>{}))>;
+  using signature_at = type_at<Index, Signatures...>;
 
   struct BLOCKFIT_PER_LIBRARY outlines {
     static constexpr bool is_skipped[] = {std::is_same_v<Signatures, skipped_point>...};
@@ -147,60 +143,13 @@ struct member_list<Product, std::index_sequence<Member...>, Signatures...> {
   }
 };
 
-/// The builder of each member's table. `Axes` are traits.
-template <class Describe, class Constraint, class Baked, class Product, class... Axes>
-struct BLOCKFIT_PER_LIBRARY member_builders {
-  template <std::size_t Member>
-  using cases = typename Product::template constants<Member>;
+template <class... Switches>
+switch_product<std::index_sequence_for<Switches...>, Switches...> product_of(
+    signature<Switches...>);
 
-  template <std::size_t Member>
-  using selection = typename Baked::template selection<
-      Describe, Product, Member, space_of<Constraint, cases<Member>, Axes...>, Axes...>;
-
-  template <std::size_t Member>
-  using at = typename builder_of<member_describe<Describe, cases<Member>>, selection<Member>,
-                                 Axes...>::type;
-
-  static constexpr bool check_describe() {
-    if constexpr (std::is_same_v<selection<0>, failed_selection>) {
-      return false;
-    } else {
-      static_assert(takes_point<Describe, selection<0>>(),
-                    "blockfit: describe must take one auto parameter for each switch, then one "
-                    "for each axis.");
-      return takes_point<Describe, selection<0>>();
-    }
-  }
-};
-
-/// Only the first flaw gets its sentence.
-template <class Constraint, class Baked, class Product, class... Switches, class... Axes>
-constexpr bool check_parts(signature<Switches...>, signature<Axes...>) {
-  if constexpr (check_switches<Switches...>()) {
-    return check_table<Constraint, Baked, Product, Axes...>();
-  } else {
-    return false;
-  }
-}
-
-/// How many of a family's arguments are switches; 0 unless all are in order.
-template <class... Parts>
-constexpr std::size_t count_switches() {
-  constexpr std::size_t count = sizeof...(Parts);
-  constexpr bool is_switch[] = {(switch_traits<Parts>::kind != switch_kind::none)..., false};
-  constexpr axis_role roles[] = {axis_traits<Parts>::role..., axis_role::none};
-  constexpr bool is_baked[] = {baked_part<Parts>::is_one..., false};
-  const std::size_t switches = first_false(is_switch);
-  if (switches + 2 > count || roles[switches] != axis_role::blocks) return 0;
-  constexpr bool constrains[] = {is_constraint<Parts>..., false};
-  std::size_t last = switches + 1;
-  while (roles[last] == axis_role::values) ++last;
-  if (constrains[last]) ++last;
-  if (is_baked[last]) ++last;
-  return last + 1 == count && roles[last] == axis_role::none && !is_switch[last] &&
-                 !constrains[last] && !is_baked[last]
-             ? switches
-             : 0;
-}
+template <class Tables, class Product, std::size_t Member>
+using member_builder = typename Tables::template builder<
+    Member,
+    member_describe<typename Tables::describe, typename Product::template constants<Member>>>;
 
 }  // namespace blockfit::detail

@@ -2,6 +2,7 @@
 
 #include <blockfit/detail/space/table_source.hpp>
 #include <blockfit/extent.hpp>
+#include <boost/hana/type.hpp>
 #include <type_traits>
 
 // The types behind <blockfit/candidate.hpp>.
@@ -50,10 +51,15 @@ constexpr void set_option(candidate_options& all, const storage_layout& option) 
 template <class T, class... Among>
 constexpr int times_among = (0 + ... + int{std::is_same_v<T, Among>});
 
+struct sets_option {
+  template <class T>
+  auto operator()(const T& option) const
+      -> decltype(detail::set_option(std::declval<candidate_options&>(), option));
+};
+
+/// Whatever `set_option` takes.
 template <class T>
-constexpr bool is_option =
-    times_among<T, threads_option, per_thread_option, per_block_option, rows_per_block_option,
-                dynamic_bytes_option, storage_layout> == 1;
+constexpr bool is_option = decltype(boost::hana::is_valid(sets_option{}, std::declval<T>()))::value;
 
 template <class T>
 constexpr storage_layout storage_of([[maybe_unused]] bool is_dynamic) {

@@ -2,29 +2,39 @@
 
 #include <boost/hana/at.hpp>
 #include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/type.hpp>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 // Argument lists whose parts have different roles.
 namespace blockfit::detail {
 
+/// A list of types.
+template <class... Parameters>
+struct signature {};
+
+/// Of an argument of a declaration, in the order that they must have.
+enum class role { a_switch, blocks, values, constraint, baked, describe };
+
+template <class Part>
+constexpr role role_of = role::describe;
+
+template <std::size_t Place, class... Types>
+using type_at = typename std::decay_t<decltype(boost::hana::at_c<Place>(
+    boost::hana::basic_tuple<boost::hana::basic_type<Types>...>{}))>::type;
+
 template <class... Parts>
-constexpr auto pack_parts(const Parts&... parts) {
-  return boost::hana::basic_tuple<Parts...>{parts...};
+constexpr auto& last_of(Parts&... parts) {
+  return *boost::hana::at_c<sizeof...(Parts) - 1>(
+      boost::hana::basic_tuple<Parts*...>{__builtin_addressof(parts)...});
 }
-
-template <std::size_t Index, class Packed>
-constexpr auto part_at(const Packed& packed) {
-  return boost::hana::at_c<Index>(packed);
-}
-
-template <std::size_t Index, class Packed>
-using part_type = decltype(detail::part_at<Index>(std::declval<const Packed&>()));
 
 template <class Use, class... Parts, std::size_t... Index>
 decltype(auto) rotate_parts(Use use, std::index_sequence<Index...>, Parts&... parts) {
-  const auto pointers = detail::pack_parts(__builtin_addressof(parts)...);
-  return use(*detail::part_at<sizeof...(Index)>(pointers), *detail::part_at<Index>(pointers)...);
+  [[maybe_unused]] const boost::hana::basic_tuple<Parts*...> pointers{
+      __builtin_addressof(parts)...};
+  return use(detail::last_of(parts...), *boost::hana::at_c<Index>(pointers)...);
 }
 
 /// Calls `use(last, others...)`, since a callable reads best at the end of a call.

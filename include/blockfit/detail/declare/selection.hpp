@@ -63,7 +63,9 @@ struct BLOCKFIT_PER_LIBRARY every_point<Space, false> : selection_in<Space> {
 };
 
 /// After a failed check.
-struct failed_selection {};
+struct failed_selection {
+  static constexpr std::size_t count = 0;
+};
 
 /// Apart from any table, so that a family's members do not each repeat the sentence.
 template <bool IsSmall>
@@ -86,24 +88,10 @@ struct not_baked {
       every_point<Space>, failed_selection>;
 };
 
-/// Whether an argument of a declaration is a baked table, and what it does to the points.
+/// What a declaration's baked table does to its points. `Part` is void if it has none.
 template <class Part>
-struct baked_part {
-  using pruning = not_baked;
-  static constexpr bool is_one = false;
+struct pruning_of {
+  using type = not_baked;
 };
-
-/// Only the first flaw gets its sentence.
-template <class Constraint, class Baked, class Product, class... Axes>
-constexpr bool check_table() {
-  using cases = typename Product::template constants<0>;
-  if constexpr (!check_axes<Axes...>()) {
-    return false;
-  } else if constexpr (!check_constraint<space_of<Constraint, cases, Axes...>>(Constraint{})) {
-    return false;
-  } else {
-    return Baked::template check<Product::member_count, Axes...>();
-  }
-}
 
 }  // namespace blockfit::detail

@@ -10,17 +10,12 @@
 // instantiated for a point here.
 namespace blockfit::detail {
 
-template <class... Parameters>
-struct signature {};
-
 /// What `such_that` returns. `Predicate` is void for a declaration without one.
 template <class Predicate>
 struct constraint {};
 
-template <class Part>
-constexpr bool is_constraint = false;
 template <class Predicate>
-constexpr bool is_constraint<constraint<Predicate>> = true;
+constexpr role role_of<constraint<Predicate>> = role::constraint;
 
 /// Where a point of the axes' product lies on one of them. The last varies fastest.
 template <class... Axes>

@@ -3,8 +3,6 @@
 #include <blockfit/detail/declare/axes.hpp>
 #include <blockfit/detail/declare/options.hpp>
 #include <blockfit/detail/space/labels.hpp>
-#include <boost/hana/at.hpp>
-#include <boost/hana/basic_tuple.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -27,6 +25,13 @@ struct case_switch {};
 template <auto... Bounds>
 struct bound_switch {};
 
+template <class... Types>
+constexpr role role_of<type_switch<Types...>> = role::a_switch;
+template <auto... Cases>
+constexpr role role_of<case_switch<Cases...>> = role::a_switch;
+template <auto... Bounds>
+constexpr role role_of<bound_switch<Bounds...>> = role::a_switch;
+
 /// Without RTTI too.
 template <class T>
 constexpr const char* function_name_with() {
@@ -41,10 +46,8 @@ constexpr const char* function_name_at() {
 /// In place of a position that is known only at run time.
 constexpr std::size_t any_position = SIZE_MAX;
 
-template <class NotASwitch>
-struct BLOCKFIT_PER_LIBRARY switch_traits {
-  static constexpr switch_kind kind = switch_kind::none;
-};
+template <class Switch>
+struct BLOCKFIT_PER_LIBRARY switch_traits;
 
 template <class Positions, class... Types>
 struct BLOCKFIT_PER_LIBRARY type_cases;
@@ -61,8 +64,7 @@ struct BLOCKFIT_PER_LIBRARY type_cases<std::index_sequence<Position...>, Types..
   static constexpr switch_outline outline() { return {kind, count, numbers, false, names}; }
 
   template <std::size_t Index>
-  using constant = std::decay_t<decltype(boost::hana::at_c<Index>(
-      boost::hana::basic_tuple<type_constant<Types>...>{}))>;
+  using constant = type_constant<type_at<Index, Types...>>;
 
   /// `count` for a `type<T>` that is no case, and for anything else that is no number.
   template <class Given>
@@ -114,16 +116,16 @@ struct switch_traits<bound_switch<Bounds...>> : number_cases<switch_kind::bounds
 
 /// Says in one sentence what is wrong with the switches.
 template <class... Switches>
-constexpr bool check_switches() {
-  constexpr bool filled = ((Switches::count > 0) && ...);
+constexpr bool check_switches(signature<Switches...>) {
+  constexpr bool filled = ((switch_traits<Switches>::count > 0) && ...);
   static_assert(filled, "blockfit: a switch needs at least one case.");
-  constexpr bool typed = (Switches::well_typed && ...);
+  constexpr bool typed = (switch_traits<Switches>::well_typed && ...);
   static_assert(typed,
                 "blockfit: cases<> holds bools, integers or enums of one type, and up_to<> "
                 "integers of one type.");
-  constexpr bool distinct = !typed || (Switches::distinct() && ...);
+  constexpr bool distinct = !typed || (switch_traits<Switches>::distinct() && ...);
   static_assert(distinct, "blockfit: a switch lists the same case twice; remove the duplicate.");
-  constexpr bool few = (1.0 * ... * static_cast<double>(Switches::count)) <= 1024;
+  constexpr bool few = (1.0 * ... * static_cast<double>(switch_traits<Switches>::count)) <= 1024;
   static_assert(few, "blockfit: the switches make more than 1024 members; shorten them.");
   return filled && typed && distinct && few;
 }

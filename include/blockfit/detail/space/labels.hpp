@@ -8,7 +8,7 @@ namespace blockfit::detail {
 
 constexpr std::size_t most_named_axes = 8;
 
-enum class switch_kind { none, types, enums, bools, numbers, bounds };
+enum class switch_kind { types, enums, bools, numbers, bounds };
 
 /// One switch of a family, with its types erased.
 struct switch_outline {
