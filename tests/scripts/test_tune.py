@@ -80,7 +80,7 @@ class Tuning(InFolder):
 
 class Search(Tuning):
     def test_one_command_ships_the_best_of_every_kernel_and_a_second_has_nothing_to_try(self) -> None:
-        said = self.search("--plot", "tries.svg", "--", "./app", "all", "300")
+        said = self.search("--batch", "24", "--plot", "tries.svg", "--", "./app", "all", "300")
         self.assertEqual(self.launched("all"), ["256:5:7", "512:2", "64:2"])
         self.assertRegex(
             said, r"product +elements\(1048576\) +\d+ +64:1:1 +230.0 us +256:5:7 +100.0 us +2.30x"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pace.hpp"
 #include "trials.hpp"
 
 namespace tune {
@@ -40,6 +41,7 @@ class session {
  private:
   void search() {
     trials_.begin();
+    pace_.begin(shop_);
     refuse_idle_search();
     trials_.save();
     for (pick_list batch; !(batch = propose()).empty() && now_seconds() < deadline_;)
@@ -136,8 +138,8 @@ class session {
       const auto place = each.member == &member ? table.place_of(each.candidate) : std::nullopt;
       if (place && problem.times.count(each.candidate) == 0) excluded.push_back(*place);
     }
-    const std::size_t size = asked_.batch.value_or(
-        is_small(table) ? table.allowed_count : detail::space_search::usual_batch);
+    const std::size_t size =
+        asked_.batch.value_or(is_small(table) ? table.allowed_count : pace_.batch());
     const std::size_t share =
         is_small(table) && !asked_.batch ? size : (size + open_count - 1) / open_count;
     const std::size_t room =
@@ -159,6 +161,7 @@ class session {
     }
     const bool builds = !std::all_of(batch.begin(), batch.end(), trials::is_compiled);
     trials_.provide(batch, builds ? unverified_winners() : pick_list{});
+    if (builds) pace_.note_build(shop_);
     trials_.race(batch, deadline_);
     for (pick_list rising; !(rising = challengers(trials::is_compiled)).empty();)
       trials_.verify(rising);
@@ -222,6 +225,7 @@ class session {
   archive stored_;
   workshop shop_;
   trials trials_;
+  pace pace_;
   double deadline_;
   std::set<const tuned_problem*> stuck_;
 };

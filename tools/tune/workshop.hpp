@@ -33,6 +33,7 @@ struct dead_end {
 struct time_spent {
   std::size_t count = 0;
   double seconds = 0;
+  double last_seconds = 0;
 };
 
 /// The header, the user's commands, and the folder through which they are told what to do.
@@ -153,7 +154,7 @@ class workshop {
     const double began = now_seconds();
     std::string failure = perform(wanted);
     ++spent.count;
-    spent.seconds += now_seconds() - began;
+    spent.seconds += spent.last_seconds = now_seconds() - began;
     return failure;
   }
 
