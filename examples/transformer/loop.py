@@ -127,7 +127,8 @@ class Project:
         """One command tunes the prompts and the decoding step, and writes the header."""
         tree = self.configure("searched")
         tuning = self.folder / "transformer.tuning"
-        tuning.unlink(missing_ok=True)
+        for old in (tuning, self.source / "baked.hpp"):
+            old.unlink(missing_ok=True)
         build = shlex.join(["cmake", "--build", str(tree), "--target", "searched", "-j"])
         both = f'"$0" {TIMED_PASSES} && "$0" --decode 1'
         command = [self.prefix / "bin/blockfit-tune", tuning, "-o", self.source / "baked.hpp"]

@@ -23,7 +23,7 @@ void tiled(long* out) {
 }
 
 constexpr auto ten = values<1, 2, 3, 4, 5, 6, 7, 8, 9, 10>;
-constexpr auto sizes = block_sizes<32, 64, 96, 128, 160, 192, 224, 256, 288, 320>;
+constexpr auto ten_sizes = block_sizes<32, 64, 96, 128, 160, 192, 224, 256, 288, 320>;
 constexpr auto any_tile = [](auto... point) { return tiled<point.value...>; };
 
 template <class Kernel>
@@ -51,7 +51,7 @@ struct million_results {
 
 template <class Results>
 auto million() {
-  return fake_kernel(sizes, ten, ten, ten, ten, ten,
+  return fake_kernel(ten_sizes, ten, ten, ten, ten, ten,
                      such_that([](int, int a, int b, int, int, int) { return a == b && a > 1; }),
                      baked_table<Results>{}, any_tile);
 }

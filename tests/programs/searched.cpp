@@ -24,6 +24,11 @@ struct launched {
   int block = 0;
 };
 
+int number_in(const char* variable, int usual) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : usual;
+}
+
 /// Whether the variable lists the candidate, as in "64:2:1,128:2:1".
 bool is_listed(const char* variable, const std::string& label) {
   const char* list = std::getenv(variable);
@@ -36,7 +41,9 @@ void behave(launched* out, int block, const std::string& label, double ns) {
     std::ofstream{log, std::ios::app} << label << '\n';
   if (is_listed("CRASHES", label)) std::abort();
   if (is_listed("HANGS", label)) ::pause();
-  *out = {is_listed("WRONG", label) ? ns / 2 : ns, !is_listed("WRONG", label), block};
+  if (is_listed("CHANGED", label)) ns = number_in("CHANGED_NS", 0);
+  *out = {is_listed("WRONG", label) ? ns / 2 : ns,
+          !is_listed("WRONG", label) && !is_listed("SLYLY_WRONG", label), block};
 }
 
 /// The fastest is 256:5:7.
@@ -77,10 +84,7 @@ const auto scales = blockfit::make_family(
 
 class host_machine : public stand_in::machine {
   stand_in::function_traits traits_of(const void*) override {
-    const char* registers = std::getenv("REGISTERS");
-    return {{registers != nullptr ? static_cast<int>(std::strtol(registers, nullptr, 10)) : 32, 0,
-             0, 1024},
-            "kernel"};
+    return {{number_in("REGISTERS", 32), 0, 0, 1024}, "kernel"};
   }
 
   std::function<double()> submit(const stand_in::launch& started, void** arguments) override {
@@ -98,14 +102,18 @@ int main(int count, char** words) {
   static auto* const gpu = new host_machine;  // it outlasts the last save
   const std::string mode = words[1];
   for (int place = 3; place < count; ++place) std::printf("[%s]\n", words[place]);
-  const blockfit::work work = blockfit::elements(1 << 20);
+  blockfit::work work = blockfit::elements(number_in("SIZE", 1 << 20));
+  if (mode == "narrow")
+    work = work.where([](const auto& each) { return each.block_size() == 320; }, "too narrow");
+  if (mode == "preferring") work = work.prefer(384, 16);
+  const bool is_large = mode == "large" || mode == "narrow" || mode == "preferring";
   launched outs[3];
   const int planned_block =
       mode == "planned" ? scales.select(blockfit::type<float>).plan(work).candidate().block_size()
                         : 0;
   for (long left = std::strtol(words[2], nullptr, 10); left > 0; --left) {
-    if (mode == "large" || mode == "all") products.launch(work, nullptr, &outs[0]);
-    if (mode != "large") scales.select(blockfit::type<float>).launch(work, nullptr, &outs[1]);
+    if (is_large || mode == "all") products.launch(work, nullptr, &outs[0]);
+    if (!is_large) scales.select(blockfit::type<float>).launch(work, nullptr, &outs[1]);
     if (mode == "all") scales.select(blockfit::type<double>).launch(work, nullptr, &outs[2]);
     if (planned_block != 0 && planned_block != outs[1].block) std::abort();
   }

@@ -124,7 +124,7 @@ class Search(Tuning):
 
     def test_a_bad_starting_point_and_candidates_that_do_not_build_are_passed_over(self) -> None:
         self.variables["CRASHES"] = "64:1:1"
-        build = self.build("-DBROKEN=ROWS%4==2")
+        build = self.build("-DBROKEN=ROWS%8==2")
         self.tune(
             *TO_TUNE,
             "--build",
@@ -140,9 +140,31 @@ class Search(Tuning):
         )
         failed = [tuple(map(int, each.split(":"))) for each in self.listed("failed") if each != "64:1:1"]
         self.assertTrue(failed)
-        self.assertTrue(all(rows % 4 == 2 for _, rows, _ in failed))
-        self.assertEqual(len(self.listed("failed")) + len(self.listed("ns")), 13)
+        self.assertTrue(all(rows % 8 == 2 for _, rows, _ in failed))
+        self.assertIn("64:1:1", self.listed("failed"))
         self.assertEqual(self.launched("large"), self.listed("best"))
+
+    def test_work_that_the_starting_point_does_not_fit_is_tuned_and_a_preference_is_tried(self) -> None:
+        self.search("--max-tries", "30", "--", "./app", "narrow", "99")
+        self.assertEqual({each.split(":")[0] for each in self.listed("ns")}, {"320"})
+        self.assertEqual(self.launched("narrow"), self.listed("best"))
+        self.search("--max-tries", "2", "--", "./app", "preferring", "99")
+        self.assertIn("384:16:16", self.listed("ns"))
+
+    def test_a_winner_of_one_size_does_not_serve_another_where_it_never_ran_alone(self) -> None:
+        self.variables = {"SIZE": "1001", "SLYLY_WRONG": "64:1", "CHANGED": "64:1", "CHANGED_NS": "101000"}
+        odd = self.variables
+        self.search("--kernel", "scale", "--", "./app", "small", "300")
+        self.variables = {"CHANGED": "64:1", "CHANGED_NS": "50000"}
+        self.search("--kernel", "scale", "--", "./app", "small", "300")
+        self.assertEqual(self.launched("small"), ["64:1"])
+        self.variables = odd
+        self.assertEqual(self.launched("small"), ["512:2"])
+
+        header = (self.here / HEADER).read_text()
+        (self.here / "app.tuning").unlink()
+        self.assertIn("has results for scale", self.search("--", "./app", "large", "99", status=2))
+        self.assertEqual((self.here / HEADER).read_text(), header)
 
     def test_nvcc_s_errors_name_the_culprits_so_that_few_builds_clear_a_batch(self) -> None:
         words = [program("NVCC"), *FLAGS, "-arch=sm_90", "-I.", "-cudart=none", "--no-device-link"]
@@ -199,6 +221,12 @@ class Running(Tuning):
         said = self.tune_scale("--timeout", "1s", "--", "./app", "all", "99")
         self.assert_choice("64:1", ["128:2", "256:1", "256:2", "64:2"])
         self.assertIn("scale[double]: 1 candidate failed, since the program hung for 1.0 s: 256:2", said)
+
+    def test_a_table_whose_untuned_choice_crashes_is_tuned_all_the_same(self) -> None:
+        self.variables = {"CRASHES": self.launched("all")[2]}
+        self.tune_scale("--", "./app", "all", "99")
+        self.assertEqual(self.listed("failed", "scale[double]"), [self.variables["CRASHES"]])
+        self.assertEqual(len(self.listed("ns", "scale[double]")), 7)
 
     def test_a_check_reads_the_output_of_a_program_that_has_none(self) -> None:
         self.variables = {"WRONG": "256:2"}

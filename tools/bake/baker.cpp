@@ -21,7 +21,8 @@ outcome bake_files(const request& asked) {
   outcome baked{asked.is_plain ? plain_header(kernels, asked) : table_header(kernels),
                 asked.plot.empty() ? "" : plot{kernels}.text(),
                 summary_of(kernels, chosen, omitted, asked),
-                {}};
+                {},
+                chosen.start.value_or(0)};
   for (const baked_kernel& kernel : kernels) {
     for (const baked_member& member : kernel.members) {
       for (const kept_candidate& each : member.kept)

@@ -17,6 +17,7 @@ struct outcome {
   std::string plot;  ///< empty unless it was asked for
   std::string summary;
   std::map<std::string, std::set<point>> kept;  ///< by member
+  int start = 0;                                ///< the attempt of the file's starting sets
 };
 
 /// Reads the files, and writes nothing.

@@ -82,10 +82,42 @@ inline void name_kernels(std::vector<baked_kernel>& kernels, const request& aske
   }
 }
 
-/// For a build of blockfit-tune's.
-inline void add_trials(std::vector<baked_kernel>& kernels, const request& asked) {
+/// A member that has no results yet, so that it can have candidates on trial.
+inline void add_bare_member(std::vector<baked_kernel>& kernels, const record& built,
+                            const request& asked) {
+  const std::string name = kernel_of(built);
+  const auto kernel = std::find_if(kernels.begin(), kernels.end(), [&](const baked_kernel& each) {
+    return each.name == name || each.identifier == identifier_for(unqualified(name), "kernel") ||
+           each.identifier == asked.name;
+  });
+  const auto is_it = [&](const baked_member& each) {
+    return each.newest().table.cases == built.table.cases;
+  };
+  if (kernel == kernels.end() || std::any_of(kernel->members.begin(), kernel->members.end(), is_it))
+    return;
+  baked_member& member = kernel->members.emplace_back();
+  member.place = built.table.member;
+  member.tables = {{&built}};
+  kernel->newest = &built;
+  kernel->values = built.values;
+  place_members(*kernel);
+}
+
+/// For a build of blockfit-tune's, or from a file of its.
+inline void add_trials(std::vector<baked_kernel>& kernels, std::optional<int> start,
+                       const request& asked) {
+  for (const detail::trial_note& note : asked.trials) {
+    if (note.kind != detail::note_kind::starts && note.kind != detail::note_kind::starts_afresh)
+      continue;
+    start = static_cast<int>(note.items);
+    for (baked_kernel& kernel : kernels) {
+      if (note.kind == detail::note_kind::starts_afresh) kernel.members.clear();
+    }
+  }
+  for (const record& built : asked.trial_tables) add_bare_member(kernels, built, asked);
   std::map<std::string, baked_member*> members;
   for (baked_kernel& kernel : kernels) {
+    kernel.start = start;
     for (baked_member& member : kernel.members) members[member_of(member.newest())] = &member;
   }
   for (const detail::trial_note& note : asked.trials) {
@@ -94,13 +126,6 @@ inline void add_trials(std::vector<baked_kernel>& kernels, const request& asked)
     const auto is_it = [&](const kept_candidate& each) { return each.values == note.candidate; };
     if (std::none_of(kept.begin(), kept.end(), is_it))
       kept.push_back({note.candidate, SIZE_MAX, 0, "on trial"});
-  }
-  for (const detail::trial_note& note : asked.trials) {
-    if (note.kind == detail::note_kind::compiles) continue;
-    for (baked_kernel& kernel : kernels) {
-      if (note.kind == detail::note_kind::starts_afresh) kernel.members.clear();
-      if (kernel.members.empty()) kernel.start = static_cast<int>(note.items);
-    }
   }
 }
 
@@ -124,7 +149,6 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
     if (members.empty()) continue;
     const table_records& newest = members.front().front();
     kernel.newest = newest.newest;
-    kernel.start = newest.start();
     if (!newest.builds.empty()) kernel.values = newest.builds.front()->values;
     for (member_records& member : members) {
       const std::string whole = member_of(*member.front().newest);
@@ -142,7 +166,7 @@ inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& 
   }
   for (const std::string& name : untuned) kernels.push_back({name});
   name_kernels(kernels, asked);
-  add_trials(kernels, asked);
+  add_trials(kernels, chosen.start, asked);
   if (kernels.empty() && !asked.is_for_search)
     throw refusal{"there are no results, so the kernels are unknown. Name them with --kernel."};
   return kernels;

@@ -61,11 +61,12 @@ class member_baker {
 
   /// In a search by blockfit-tune, a wrong candidate may have hidden behind the others of its run.
   bool is_trusted(const chart& served, const point& candidate) const {
-    const record_list& times = served.source->times;
     return asked_.trusts_all || !member_.tables[served.table].start() ||
-           marks_.ran.count(candidate) != 0 || marks_.has_failed(candidate) ||
-           std::any_of(times.begin(), times.end(),
-                       [&](const record* each) { return each->best == candidate; });
+           marks_.has_failed(candidate) ||
+           std::any_of(served.source->times.begin(), served.source->times.end(),
+                       [&](const record* each) {
+                         return each->best == candidate || each->has_verified(candidate);
+                       });
   }
 
   void list_charts(std::size_t table) {
@@ -126,6 +127,22 @@ class member_baker {
       if (each.fixed) required_.emplace(points_[*each.fixed], "an edited best=");
       if (served.splits_by_bytes && each.problem != nullptr) require_first_fit(served, each);
     }
+    if (!asked_.trusts_all) drop_unverified(served);
+  }
+
+  /// A candidate can be wrong at one size alone, so what blockfit-tune verified on other problems
+  /// does not serve a tuned one.
+  void drop_unverified(chart& served) const {
+    constexpr float barred_loss = 100;
+    for (sample& each : served.samples) {
+      if (each.problem == nullptr || !each.problem->verified_count) continue;
+      for (std::size_t number = 0; number < points_.size(); ++number) {
+        if (each.problem->has_verified(points_[number]) || each.problem->best == points_[number])
+          continue;
+        each.losses[number] += barred_loss;  // not NaN, since it would still fit, and so run
+        each.measured.erase(number);
+      }
+    }
   }
 
   /// A problem's dynamic shared bytes are those of the first candidate that fits it, so a launch
@@ -155,9 +172,9 @@ class member_baker {
       }
     }
     for (const auto& [number, reason] : chosen)
-      member_.kept.push_back(
-          {points_[number], number, uses[number], reason,
-           marks_.has_passed(points_[number]) || marks_.ran.count(points_[number]) != 0});
+      member_.kept.push_back({points_[number], number, uses[number], reason,
+                              marks_.has_passed(points_[number]) ||
+                                  (member_.tables.front().start() && reason == nullptr)});
     sort_stably(member_.kept, [](const auto& a, const auto& b) { return a.problems > b.problems; });
   }
 

@@ -55,8 +55,17 @@ struct request {
 
   // From blockfit-tune.
   std::vector<detail::trial_note> trials;
+  std::vector<record> trial_tables;  ///< those of its `table` notes
   bool is_for_search = false;  ///< results under keys are left out, and the header may be empty
   bool trusts_all = false;  ///< also the candidates that have not run alone, to learn which should
+
+  void set_trials(std::vector<detail::trial_note> notes) {
+    trials = std::move(notes);
+    for (const detail::trial_note& each : trials) {
+      if (each.kind == detail::note_kind::table)
+        trial_tables.push_back(detail::record_reader{each.text}.facts);
+    }
+  }
 };
 
 }  // namespace bake

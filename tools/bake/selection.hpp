@@ -146,6 +146,7 @@ struct selection {
   std::map<std::string, record_list> verdicts;   ///< by member
   text_list untuned;                             ///< of the kernels that were named
   filter tables;
+  std::optional<int> start{};  ///< of the latest build that blockfit-tune recorded
 };
 
 inline void apply_filters(record_list& records, const request& asked, filter& tables,
@@ -165,6 +166,14 @@ inline void apply_filters(record_list& records, const request& asked, filter& ta
          [](const record& each) { return text_list{detail::hash_text(each.code)}; },
          [](text code, text start) { return detail::starts_with(code, start); }}
       .apply(records, omitted);
+}
+
+inline std::optional<int> latest_start(const record_list& records) {
+  const record* latest = nullptr;
+  for (const record* each : records) {
+    if (each->start && (latest == nullptr || latest->date_ms < each->date_ms)) latest = each;
+  }
+  return latest != nullptr ? latest->start : std::nullopt;
 }
 
 /// A build that was timed, but never in an ordinary run, is not the one that ships.
@@ -193,6 +202,7 @@ inline selection select_records(const record_list& all, const request& asked, om
        [](const std::string& table, const std::string& text) {
          return contains(without_blanks(table), without_blanks(text));
        }}};
+  chosen.start = latest_start(all);
   record_list records;
   for (const record* each : without_needs_of_debug_builds(all))
     (each->is_verdict() ? chosen.verdicts[member_of(*each)] : records).push_back(each);

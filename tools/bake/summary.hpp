@@ -78,6 +78,7 @@ inline text_list provenance(const baked_member& member) {
   for (const baked_chart& each : member.charts) gpus.insert(each.gpu);
   text_list lines;
   for (const std::string& gpu : gpus) lines.push_back("tuned on " + shown(gpu));
+  if (gpus.empty()) return lines;
   if (const std::string& key = member.tables.front().times.front()->tag; !key.empty())
     lines.push_back(format("under the key \"{}\"", {shown(key)}));
   if (member.tables.size() > 1)

@@ -41,6 +41,10 @@ class table_writer {
     }
     for (const baked_member& member : kernel.members) add(member);
     columns_ = axes.size() + 1;
+    if (!regions_.empty()) return;
+    // Only candidates on trial are kept, and C++ has no empty arrays.
+    row(gpus_, R"("", 0, 0)", {});
+    row(regions_, R"(0, 0, "", 0, 0, 0, 0, 0)", {});
   }
 
   std::string text() const {

@@ -13,7 +13,6 @@ namespace bake {
 class verdicts {
  public:
   std::set<point> needed;
-  std::set<point> ran;
   std::optional<unsigned> needed_rules = 0;  ///< of the work that needs them; nothing if unknown
 
   verdicts(const record_list& marks, const member_records& tables, const filter& selected,
@@ -47,7 +46,6 @@ class verdicts {
                               (is_private(*each) && sources.count(each->source) == 0);
       if (!is_current && is_foreign) continue;
       // A build that left only verdicts has no date, so it may be the newest.
-      if (each->kind == record_kind::ran && !is_current) continue;
       if (each->kind != record_kind::needed ||
           (is_alike && (is_current || (dated.count(each->code) == 0 && asked.codes.empty()))))
         take(found);
@@ -89,7 +87,6 @@ class verdicts {
         passed_in_.emplace(facts.code, each.candidate);
       }
       if (facts.kind == record_kind::needed) needed.insert(each.candidate);
-      if (facts.kind == record_kind::ran) ran.insert(each.candidate);
     }
     if (facts.kind == record_kind::needed && needed_rules)
       needed_rules = facts.rules ? std::optional{*needed_rules | *facts.rules} : std::nullopt;

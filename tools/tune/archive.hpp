@@ -96,10 +96,14 @@ class archive {
     std::vector<point> favourites;
     std::size_t share = most_favourites / 2;
     for (auto at = near.begin(); at != near.end() && favourites.size() < most_favourites; ++at) {
-      const record& other = *at->second;
-      favourites.push_back(other.best);
-      for (std::size_t rank = 1; rank < std::min(share, other.candidates.size()); ++rank)
-        favourites.push_back(other.candidates[rank].candidate);
+      favourites.push_back(at->second->best);
+      std::vector<detail::candidate_record> ranked = at->second->candidates;
+      std::sort(ranked.begin(), ranked.end(),
+                [](const auto& a, const auto& b) { return a.ns < b.ns; });
+      for (std::size_t rank = 0; rank < std::min(share, ranked.size()); ++rank) {
+        if (ranked[rank].candidate != at->second->best)
+          favourites.push_back(ranked[rank].candidate);
+      }
       share = (share + 1) / 2;
     }
     return favourites;
@@ -171,16 +175,13 @@ class archive {
   void take_verdict(tuned_member& member, tuned_table& table, const record& facts) {
     const bool is_own = facts.code == table.built.code;
     for (const detail::candidate_record& each : facts.candidates) {
-      if (facts.kind == record_kind::ran && is_own) member.ran.insert(each.candidate);
       if (facts.kind == record_kind::needed && is_own) table.needed.insert(each.candidate);
       if (facts.cause.empty()) continue;
       if (is_own) member.failures[each.candidate] = facts.cause;
       if (!is_own) table.disallow(each.candidate);
     }
     if (facts.kind == record_kind::needed && is_own) table.needed_rules = facts.rules;
-    if (is_own && (!facts.cause.empty() || facts.kind == record_kind::ran ||
-                   facts.kind == record_kind::needed))
-      disown(facts);
+    if (is_own && (!facts.cause.empty() || facts.kind == record_kind::needed)) disown(facts);
   }
 
   static void take_needs(tuned_table& table, const record& facts) {
@@ -212,6 +213,7 @@ class archive {
       const double ns = times[candidate];
       if (!place || (ns == 0 && !shows_fit && table.built.builds[at].blocks_per_sm != 0)) continue;
       problem.note(candidate, table.allows(candidate) ? ns : 0);
+      if (stored.has_verified(candidate)) problem.verified.insert(candidate);
       if (ns != 0) problem.first_fit = std::min(problem.first_fit, *place);
     }
     if (problem.ns_of(stored.best) != 0) problem.leader = stored.best;
@@ -239,7 +241,6 @@ class archive {
       }
       return made.candidates.empty() ? nullptr : &records.emplace_back(std::move(made));
     };
-    add(record_kind::ran, member.ran);
     if (record* made = add(record_kind::needed, table.needed)) made->rules = table.needed_rules;
     std::map<std::string, std::set<point>> by_cause;
     for (const auto& [candidate, cause] : member.failures) by_cause[cause].insert(candidate);
@@ -262,14 +263,22 @@ class archive {
                   const point& leader) const {
     record made = identity_of(table, problem.facts);
     made.best = leader;
-    std::multimap<double, point> order{{0, leader}};
+    // The leader, those that are verified, and the others.
+    std::set<std::tuple<int, double, point>> order;
     for (const auto& [candidate, ns] : problem.times) {
-      if (ns != 0 && candidate != leader) order.emplace(ns, candidate);
+      if (ns != 0)
+        order.emplace(candidate == leader                      ? 0
+                      : problem.verified.count(candidate) != 0 ? 1
+                                                               : 2,
+                      ns, candidate);
     }
     made.candidates.clear();
-    for (const auto& each : order)
-      made.candidates.push_back(
-          {each.second, std::llround(std::max(problem.ns_of(each.second), 1.0))});
+    int verified_count = 0;
+    for (const auto& [standing, ns, candidate] : order) {
+      made.candidates.push_back({candidate, std::llround(std::max(ns, 1.0))});
+      verified_count += standing < 2 ? 1 : 0;
+    }
+    made.verified_count = verified_count;
     made.timed_count = made.searched_count = static_cast<int>(order.size());
     made.stage = problem.is_open ? detail::search_stage::unfinished : detail::search_stage::settled;
     made.rechecks.clear();

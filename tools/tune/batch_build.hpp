@@ -9,10 +9,10 @@ namespace tune {
 /// errors if it can, and otherwise by halving.
 class batch_build {
  public:
-  /// `sound` have been built before. `start` is the header's note on starting sets.
-  batch_build(workshop& shop, const progress& shown_as, const trial_note& start,
-              const pick_list& sound, double most_seconds)
-      : shop_{shop}, progress_{shown_as}, notes_{start}, most_seconds_{most_seconds} {
+  /// `sound` have been built before. `notes` are the header's others.
+  batch_build(workshop& shop, const progress& shown_as, note_list notes, const pick_list& sound,
+              double most_seconds)
+      : shop_{shop}, progress_{shown_as}, notes_{std::move(notes)}, most_seconds_{most_seconds} {
     for (const pick& each : sound) notes_.push_back(each.as(note_kind::compiles));
   }
 

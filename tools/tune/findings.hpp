@@ -107,7 +107,7 @@ struct tuned_member {
   std::string name;
   std::list<tuned_table> tables{};
   std::map<point, std::string> failures{};  ///< with their causes
-  std::set<point> ran{};                    ///< alone, in a run that passed
+  std::set<point> skipped{};                ///< by `describe`, among those that were tried
 
   template <class Visit>
   void for_each_problem(Visit visit) {
@@ -118,9 +118,17 @@ struct tuned_member {
     }
   }
 
+  /// On every problem that the program launches.
+  bool has_verified(const point& candidate) {
+    bool is_verified = true;
+    for_each_problem([&](tuned_table&, const tuned_problem& problem) {
+      is_verified = is_verified && problem.verified.count(candidate) != 0;
+    });
+    return is_verified;
+  }
+
   void fail(const point& candidate, const std::string& cause) {
     failures[candidate] = cause;
-    ran.erase(candidate);
     for_each_problem([&](tuned_table& table, tuned_problem& problem) {
       if (table.place_of(candidate)) problem.note(candidate, 0);
       problem.review();

@@ -13,6 +13,7 @@ struct live_problem {
   tuned_table* table = nullptr;  ///< null with `problem`, if only the check has launched it
   tuned_problem* problem = nullptr;
   std::vector<point> entrants{};  ///< of its latest run
+  std::set<point> fitting{};
   bool is_held = false;
 };
 
@@ -24,12 +25,15 @@ class observer {
   std::map<std::uint64_t, live_problem> live;  ///< by the journals' numbers
   std::set<std::string> skipping;              ///< members that skip some of this build's points
 
+  std::set<std::string> starving;  ///< those of which nothing fitted some work
+
   observer(const request& asked, const workshop& shop, archive& stored)
       : asked_{asked}, shop_{shop}, stored_{stored} {}
 
   void begin_build() {
     live.clear();
     skipping.clear();
+    starving.clear();
     tables_.clear();
     for (tuned_member& member : members) {
       for (tuned_table& table : member.tables) table.compiled.clear();
@@ -92,11 +96,42 @@ class observer {
     return timings;
   }
 
+  /// The unverified candidates that ran, the likeliest first: any that was never timed, as after a
+  /// crash or a hang, and then the latest.
+  pick_list suspects_in(const step_outcome& failed) const {
+    pick_list untimed;
+    pick_list latest;
+    for (const note_list& journal : failed.journals) {
+      pick_list ran;
+      pick_list timed;
+      for (const trial_note& note : journal) {
+        const auto found = live.find(note.problem);
+        if (found == live.end()) continue;
+        tuned_member* member = found->second.member;
+        const tuned_problem* problem = found->second.problem;
+        if (problem != nullptr ? problem->verified.count(note.candidate) != 0
+                               : member->has_verified(note.candidate))
+          continue;
+        if (note.kind == note_kind::ran) ran.push_back({member, note.candidate});
+        if (note.kind == note_kind::timed) add_picks(timed, {{member, note.candidate}});
+      }
+      for (const pick& each : ran) {
+        if (!has(timed, each)) add_picks(untimed, {each});
+      }
+      add_picks(latest, {ran.rbegin(), ran.rend()});
+    }
+    add_picks(untimed, latest);
+    return untimed;
+  }
+
  private:
   void read(const trial_note& note, bool is_programs) {
     if (note.kind == note_kind::skips) skipping.insert(note.text);
-    if (note.kind == note_kind::held && live.count(note.problem) != 0)
-      live[note.problem].is_held = true;
+    if (note.kind == note_kind::starves) starving.insert(note.text);
+    if (const auto found = live.find(note.problem); found != live.end() && is_programs) {
+      if (note.kind == note_kind::held) found->second.is_held = true;
+      if (note.kind == note_kind::prefers) favour(found->second, note.candidate);
+    }
     if (note.kind != note_kind::table && note.kind != note_kind::problem) return;
     const detail::record_reader reader{note.text};
     const record& facts = reader.facts;
@@ -116,10 +151,31 @@ class observer {
     known.member = member;
     if (!is_programs) return;
     known.table = tables_.at(key_of(facts));
-    if (known.problem == nullptr) known.problem = &meet_problem(known, facts, note.candidate);
     known.entrants.clear();
-    for (const detail::candidate_record& each : facts.candidates)
-      known.entrants.push_back(each.candidate);
+    known.fitting.clear();
+    for (const detail::candidate_record& each : facts.candidates) {
+      if (static_cast<std::int64_t>(known.entrants.size()) < note.items)
+        known.entrants.push_back(each.candidate);
+      known.fitting.insert(each.candidate);
+    }
+    if (known.problem == nullptr) known.problem = &meet_problem(known, facts, note.candidate);
+  }
+
+  /// The first allowed point that starts with these values.
+  static void favour(const live_problem& met, point start) {
+    const detail::axis_values& axes = met.table->built.values;
+    std::size_t count = 1;
+    for (; start.size() < axes.size(); start.push_back(axes[start.size()].front()))
+      count *= axes[start.size()].size();
+    const std::optional<std::size_t> first = met.table->place_of(start);
+    for (std::size_t step = 0; first && step < count; ++step) {
+      if (!met.table->space.is_allowed[*first + step]) continue;
+      std::vector<point>& favourites = met.problem->favourites;
+      const point preferred = detail::point_at(axes, *first + step);
+      if (std::count(favourites.begin(), favourites.end(), preferred) == 0)
+        favourites.insert(favourites.begin(), preferred);
+      return;
+    }
   }
 
   bool is_wanted(const record& facts) const {
@@ -200,31 +256,55 @@ class observer {
       detail::merge_signatures(all.table.signature, built.table.signature.c_str());
   }
 
-  /// Its dynamic bytes are those of the first candidate that fits, and a custom grid's size may be
-  /// what the candidates cover. So both can differ from build to build.
+  /// How many candidates fit only the one or the other.
+  static std::size_t misfits_between(const live_problem& met, const tuned_problem& known) {
+    std::size_t count = 0;
+    for (const auto& [candidate, ns] : known.times) {
+      if (met.table->compiled.count(candidate) != 0 && met.member->failures.count(candidate) == 0)
+        count += (ns != 0) != (met.fitting.count(candidate) != 0) ? 1U : 0U;
+    }
+    return count;
+  }
+
+  /// Which candidates fit it, its dynamic bytes and a custom grid's size all depend on the build.
+  /// So it is the most similar of those that this build has not matched yet; null if there is none.
+  tuned_problem* find_problem(const live_problem& met, const record& facts) const {
+    const auto is_custom = [](const record& each) {
+      return each.problem_class().kind == detail::work_kind::custom;
+    };
+    tuned_problem* found = nullptr;
+    std::tuple least{SIZE_MAX, 0.0, 0};
+    for (tuned_problem& each : met.table->problems) {
+      const double apart = detail::distance_between(detail::sized_work::of(facts).sides(),
+                                                    detail::sized_work::of(each.facts).sides());
+      const bool is_near =
+          each.facts.work == facts.work ||
+          (is_custom(facts) && is_custom(each.facts) && each.is_launched && apart < 1);
+      const auto has_it = [&](const auto& other) { return other.second.problem == &each; };
+      if (!is_near || each.facts.rules != facts.rules ||
+          std::any_of(live.begin(), live.end(), has_it))
+        continue;
+      const std::tuple distance{misfits_between(met, each), apart,
+                                std::abs(each.facts.dynamic_class - facts.dynamic_class)};
+      if (distance < least) found = &each;
+      least = std::min(least, distance);
+    }
+    return found;
+  }
+
+  /// The file tells problems of one size apart by `fits`, in which a few candidates may not differ.
+  static tuned_problem& add_problem(tuned_table& table, record facts) {
+    const auto clashes = [&](const tuned_problem& each) {
+      return each.facts.work == facts.work && each.facts.fits == facts.fits;
+    };
+    while (std::any_of(table.problems.begin(), table.problems.end(), clashes)) ++facts.fits;
+    return table.problems.emplace_back(tuned_problem{std::move(facts)});
+  }
+
   tuned_problem& meet_problem(const live_problem& met, const record& facts,
                               const point& first_fit) {
-    const auto is_taken = [&](const tuned_problem& each) {
-      return std::any_of(live.begin(), live.end(),
-                         [&](const auto& other) { return other.second.problem == &each; });
-    };
-    const detail::size_sides sides = detail::sized_work::of(facts).sides();
-    tuned_problem* found = nullptr;
-    std::pair least{HUGE_VAL, 0};
-    for (tuned_problem& each : met.table->problems) {
-      const std::pair distance{
-          detail::distance_between(sides, detail::sized_work::of(each.facts).sides()),
-          std::abs(each.facts.dynamic_class - facts.dynamic_class)};
-      const bool is_custom = facts.problem_class().kind == detail::work_kind::custom &&
-                             each.facts.problem_class().kind == detail::work_kind::custom;
-      const bool is_near =
-          each.facts.work == facts.work || (is_custom && each.is_launched && distance.first < 1);
-      if (!is_near || each.facts.rules != facts.rules || distance >= least || is_taken(each))
-        continue;
-      found = &each;
-      least = distance;
-    }
-    if (found == nullptr) found = &met.table->problems.emplace_back(tuned_problem{facts});
+    tuned_problem* found = find_problem(met, facts);
+    if (found == nullptr) found = &add_problem(*met.table, facts);
     if (const std::size_t place = met.table->place_of(first_fit).value_or(SIZE_MAX);
         place < found->first_fit) {
       found->first_fit = place;
@@ -232,9 +312,6 @@ class observer {
     }
     if (std::exchange(found->is_launched, true)) return *found;
     found->favourites = stored_.favourites_for(facts);
-    for (const point& each : met.member->ran) {
-      if (found->ns_of(each) != 0) found->verified.insert(each);
-    }
     // Failures count as the earliest tries, since the file does not say when they came.
     const auto earlier = static_cast<std::ptrdiff_t>(found->tried.size());
     for (const auto& each : met.member->failures) {

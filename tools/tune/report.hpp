@@ -91,6 +91,31 @@ inline std::string failures_of(const member_list& members) {
   return text.empty() ? text : '\n' + text;
 }
 
+/// `unbaked` are the members that took no table from a header.
+inline std::string advice_on(const member_list& members, const std::set<std::string>& unbaked) {
+  std::string text;
+  for (const tuned_member& member : members) {
+    const tuned_table& table = member.tables.front();
+    if (unbaked.count(member.name) != 0) {
+      append(text,
+             "warning: {} takes no results from the header, so it gains only under "
+             "BLOCKFIT_RESULTS. Give it "
+             "blockfit_baked::{}, or name its table with --name.\n",
+             {shown(member.name),
+              bake::identifier_for(bake::unqualified(std::string{table.built.table.function()}),
+                                   "kernel")});
+    }
+    if (member.skipped.size() > table.built.candidates.size() &&
+        table.allowed_count > detail::most_points_in_a_round) {
+      append(text,
+             "warning: describe skipped most of the tries of {}. Move its conditions into "
+             "such_that.\n",
+             {shown(member.name)});
+    }
+  }
+  return text.empty() ? text : '\n' + text;
+}
+
 /// One problem's tries in their order, and the best time so far. Times are on a logarithmic scale,
 /// and any above ten times the best lie at the top.
 inline std::string panel_of(const std::string& title, const tuned_problem& problem, int top) {

@@ -40,31 +40,28 @@ class session {
 
  private:
   void search() {
-    trials_.begin();
+    trials_.build_first();
+    trials_.run_first(asked_.most_seconds);
     pace_.begin(shop_);
     refuse_idle_search();
     trials_.save();
+    shop_.refuse_to_lose_results();
     for (pick_list batch; !(batch = propose()).empty() && now_seconds() < deadline_;)
       try_batch(batch);
     verify_winners();
     trials_.save();
-    trials_.end(shipping_notes());
+    const std::set<std::string> unbaked = trials_.end();
     std::string report = results_of(trials_.members());
-    if (bakes()) report += '\n' + shop_.baked(shipping_notes()).summary;
-    report += failures_of(trials_.members()) + progress_.costs(shop_.builds, shop_.runs);
+    if (bakes()) report += '\n' + shop_.baked(trials_.shipping_notes()).summary;
+    report += failures_of(trials_.members()) + advice_on(trials_.members(), unbaked) +
+              progress_.costs(shop_.builds, shop_.runs);
     std::fputs(report.c_str(), stdout);
     if (!asked_.plot.empty()) bake::write_text(asked_.plot, plot_of(trials_.members()));
   }
 
   bool bakes() const { return shop_.can_build() || !asked_.baking.output.empty(); }
 
-  /// With none, the header is what blockfit-bake would write.
-  note_list shipping_notes() const {
-    if (trials_.start() == 0) return {};
-    return {{note_kind::starts, 0, {1}, 0, trials_.start()}};
-  }
-
-  void leave_header() { shop_.leave_header(shipping_notes(), !stored_.has_saved()); }
+  void leave_header() { shop_.leave_header(trials_.shipping_notes(), !stored_.has_saved()); }
 
   void refuse_idle_search() {
     bool has_times = false;
@@ -199,11 +196,7 @@ class session {
     auto kept = shop_.baked({}, true).kept;
     for (tuned_member& member : trials_.members()) {
       for (const point& each : kept[member.name]) {
-        bool is_verified = true;
-        member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
-          is_verified = is_verified && problem.verified.count(each) != 0;
-        });
-        if (!is_verified || member.ran.count(each) == 0) add_picks(winners, {{&member, each}});
+        if (!member.has_verified(each)) add_picks(winners, {{&member, each}});
       }
     }
     return winners;

@@ -18,33 +18,57 @@ class trials {
         run_seconds_{asked.run_seconds.value_or(HUGE_VAL)} {}
 
   member_list& members() { return seen_.members; }
-  int start() const { return start_; }
+  note_list shipping_notes() const { return {{note_kind::starts, 0, {1}, 0, start_note_.items}}; }
 
-  /// The first build and run, in which every kernel takes the choice that it would without a tuner.
-  /// The file's results may not suit the source any more, and a starting point may be a bad one. So
-  /// it tries others, until it is plain that no candidate is the cause.
-  void begin() {
-    constexpr int most_attempts = 10;
-    const bool has_results = !shop_.baked({{note_kind::starts}}).kept.empty();
+  /// The first build. The file's results may not suit the source any more, and a starting point may
+  /// not compile. So it tries others, until it is plain that no candidate is the cause.
+  void build_first() {
+    constexpr int most_attempts = 12;
+    const bake::outcome stored = shop_.baked({});
     step_outcome first;
     std::string last_output;
-    for (int attempt = has_results ? -1 : 0; attempt < most_attempts; ++attempt) {
-      start_ = std::max(attempt, 0);
-      const note_kind kind = attempt < 0 ? note_kind::starts : note_kind::starts_afresh;
+    for (int attempt = stored.kept.empty() ? 0 : -1; attempt < most_attempts; ++attempt) {
+      const int start = attempt < 0 ? stored.start : attempt;
       if (shop_.can_build())
         progress_.say(first.has_failed() ? "building with other starting points" : "building");
-      step_outcome step = timed_build({{kind, 0, {1}, 0, start_}});
-      const bool has_built = !step.has_failed();
-      if (has_built) step = first_run();
+      start_note_ = {attempt < 0 ? note_kind::starts : note_kind::starts_afresh, 0, {1}, 0, start};
+      step_outcome step = shop_.build({start_note_});
+      // The compiler itself may never finish a candidate.
+      build_seconds_ = 600 + 10 * shop_.builds.last_seconds;
       if (!step.has_failed()) return;
-      if (!first.has_failed() || has_built) first = step;
-      const bool is_repeated =
-          std::exchange(last_output, step.output) == step.output && attempt > 1;
-      if (!shop_.can_build() ||
-          (has_built ? attempt < 0 || !ran_starting_point(step) : is_repeated))
+      if (!first.has_failed()) first = step;
+      // Two attempts with no whole table, and other starting points.
+      if (attempt > 0 && attempt % 2 == 0 &&
+          std::exchange(last_output, step.output) == step.output && attempt > 2)
         break;
     }
+    start_note_.items = stored.start;
     throw dead_end{first};
+  }
+
+  /// The first run, in which every kernel takes the choice that it would without a tuner. Where
+  /// that is new and the run fails, others take its place for a few more.
+  void run_first(double most_seconds) {
+    constexpr int most_runs = 6;
+    const double limit = std::isinf(run_seconds_) ? most_seconds : run_seconds_;
+    pick_list avoided;
+    step_outcome first;
+    for (int runs = 1;; ++runs) {
+      note_list orders;
+      for (const pick& each : avoided) orders.push_back(each.as(note_kind::avoided));
+      step_outcome step = shop_.run(orders, limit);
+      take(step);
+      if (!step.has_failed()) {
+        take_first_times(step);
+        break;
+      }
+      const std::size_t known = avoided.size();
+      if (seen_.starving.empty()) add_picks(avoided, seen_.suspects_in(step));
+      if (!first.has_failed()) first = std::move(step);
+      if (runs == most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
+    }
+    start_note_.kind = note_kind::starts;
+    verify(avoided);
   }
 
   static bool is_compiled(const pick& wanted) {
@@ -64,11 +88,7 @@ class trials {
     pick_list sound;
     pick_list fresh;
     for (const pick& each : all) (was_built(each) ? sound : fresh).push_back(each);
-    batch_build building{
-        shop_, progress_, {note_kind::starts, 0, {1}, 0, start_}, sound, build_seconds_};
-    for (const pick& each : building.build(fresh))
-      each.member->fail(each.candidate, "the build failed");
-    seen_.begin_build();
+    build({start_note_}, sound, fresh);
   }
 
   /// Races the candidates against the leaders, in as many runs as that takes, or until `deadline`.
@@ -113,15 +133,24 @@ class trials {
     confirm();
   }
 
-  /// The build and the run of what ships.
-  void end(const note_list& notes) {
+  /// The build and the run of what ships. Returns the members that took no table from a header.
+  std::set<std::string> end() {
     if (shop_.can_build()) progress_.say("building with the winners");
-    step_outcome step = shop_.build(notes);
-    if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, run_seconds_);
+    step_outcome step = shop_.build(shipping_notes());
+    if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, time_limit({}));
     if (step.has_failed()) throw dead_end{step};
+    std::set<std::string> unbaked;
+    for (const note_list& journal : step.journals) {
+      for (const trial_note& note : journal) {
+        if (note.kind != note_kind::table) continue;
+        const record built = detail::record_reader{note.text}.facts;
+        if (!built.is_baked) unbaked.insert(detail::member_name(built.table));
+      }
+    }
+    return unbaked;
   }
 
-  void save() { stored_.save(seen_.members, start_); }
+  void save() { stored_.save(seen_.members, static_cast<int>(start_note_.items)); }
 
  private:
   pick_list leaders() {
@@ -140,41 +169,67 @@ class trials {
                        [&](const auto& each) { return each.candidate == wanted.candidate; });
   }
 
-  step_outcome timed_build(const note_list& notes) {
-    const double began = now_seconds();
-    step_outcome step = shop_.build(notes);
-    // The compiler itself may never finish a candidate.
-    build_seconds_ = 600 + 10 * (now_seconds() - began);
-    return step;
+  void build(const note_list& notes, const pick_list& sound, const pick_list& fresh) {
+    batch_build building{shop_, progress_, notes, sound, build_seconds_};
+    for (const pick& each : building.build(fresh))
+      each.member->fail(each.candidate, "the build failed");
+    seen_.begin_build();
   }
 
-  step_outcome first_run() {
-    const double began = now_seconds();
-    step_outcome step = shop_.run({}, run_seconds_);
-    if (step.has_failed()) return step;
-    if (std::isinf(run_seconds_)) run_seconds_ = 10 + 10 * (now_seconds() - began);
+  /// Builds with a batch more for each member that has nothing left to run. False if there is none.
+  bool widen(const pick_list& avoided) {
+    note_list notes{start_note_};
+    pick_list sound;
+    pick_list fresh;
+    for (tuned_member& member : seen_.members) {
+      const tuned_table& table = member.tables.front();
+      if (table.is_whole()) continue;
+      notes.push_back({note_kind::table, 0, {1}, 0, 0, detail::write_record(table.built)});
+      pick_list built;
+      std::vector<std::size_t> excluded;
+      for (const auto& each : table.built.candidates) add_picks(built, {{&member, each.candidate}});
+      for (const pick& each : built) excluded.push_back(table.place_of(each.candidate).value_or(0));
+      const auto is_spare = [&](const point& each) { return !has(avoided, {&member, each}); };
+      for (const point& each : table.compiled) sound.push_back({&member, each});
+      if (seen_.starving.count(member.name) == 0 &&
+          std::any_of(table.compiled.begin(), table.compiled.end(), is_spare))
+        continue;
+      for (const std::size_t place :
+           detail::space_search{table.space, {}}.ask(detail::space_search::usual_batch, excluded))
+        add_picks(fresh, {{&member, detail::point_at(table.built.values, place)}});
+    }
+    if (!fresh.empty()) build(notes, sound, fresh);
+    return !fresh.empty();
+  }
+
+  void take_first_times(const step_outcome& step) {
+    first_run_seconds_ = shop_.runs.last_seconds;
     if (step.journals.empty()) {
       throw refusal{
           "the program launched no kernel that can be tuned. Link blockfit::autotune, or include "
           "<blockfit/autotune.hpp> in one of its files, and let BLOCKFIT_TUNE and BLOCKFIT_TRIALS "
           "reach it."};
     }
-    take(step);
     take_times(seen_.timings_in(step));
     for (auto& [id, each] : seen_.live) {
       if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
-      each.problem->verified.insert(*(each.problem->before = each.entrants.front()));
+      each.problem->before = each.entrants.front();
+      each.problem->verified.insert(each.entrants.front());
       each.problem->review();
     }
-    return step;
   }
 
-  static bool ran_starting_point(const step_outcome& step) {
-    return std::any_of(step.journals.begin(), step.journals.end(), [](const note_list& journal) {
-      return std::any_of(journal.begin(), journal.end(), [](const trial_note& note) {
-        return note.kind == note_kind::table && detail::record_reader{note.text}.facts.is_baked;
+  /// The winner at one size may be known to take far longer at another, and has not hung there.
+  double time_limit(const pick_list& entrants) const {
+    if (!std::isinf(run_seconds_)) return run_seconds_;
+    double slowdown = 1;
+    for (const pick& each : entrants) {
+      each.member->for_each_problem([&](tuned_table&, const tuned_problem& problem) {
+        if (const double ns = problem.ns_of(problem.before); ns != 0)
+          slowdown = std::max(slowdown, problem.ns_of(each.candidate) / ns);
       });
-    });
+    }
+    return 10 + (9 + slowdown) * first_run_seconds_;
   }
 
   void take(const step_outcome& step) {
@@ -190,7 +245,7 @@ class trials {
     for (const auto& [id, each] : seen_.live) {
       if (each.is_held) orders.push_back({note_kind::held, id});
     }
-    step_outcome step = shop_.run(orders, run_seconds_);
+    step_outcome step = shop_.run(orders, time_limit(entrants));
     take(step);
     return step;
   }
@@ -209,29 +264,27 @@ class trials {
   /// After a run that passed, in which these were to race wherever they fit.
   void note_unfit(const pick_list& challengers) {
     for (auto& [id, each] : seen_.live) {
-      bool lacks_some = false;
       for (const pick& wanted : without_failed(challengers)) {
         if (each.problem == nullptr || wanted.member != each.member ||
-            !each.table->allows(wanted.candidate))
+            !each.table->allows(wanted.candidate) || each.fitting.count(wanted.candidate) != 0)
           continue;
-        if (each.table->compiled.count(wanted.candidate) == 0) {
-          lacks_some = true;
-          each.table->disallow(wanted.candidate);
-        } else if (std::count(each.entrants.begin(), each.entrants.end(), wanted.candidate) == 0) {
-          each.problem->note(wanted.candidate, 0);
+        each.problem->note(wanted.candidate, 0);
+        if (each.table->compiled.count(wanted.candidate) != 0) continue;
+        if (seen_.skipping.count(each.member->name) != 0) {
+          each.member->skipped.insert(wanted.candidate);
+          continue;
         }
+        throw refusal{
+            "the build did not give {} its new candidates. See that it takes the table of its own "
+            "name, or of --name, "
+            "from the header that -o names or that is baked from this file. Or leave it out with "
+            "--kernel.",
+            {shown(each.member->name)}};
       }
-      if (!lacks_some || seen_.skipping.count(each.member->name) != 0) continue;
-      throw refusal{
-          "the build did not give {} its new candidates. See that it depends on the header that -o "
-          "names, or "
-          "bakes this tuning file; or leave the kernel out with --kernel.",
-          {shown(each.member->name)}};
     }
   }
 
   static void note_pass(const pick& alone) {
-    alone.member->ran.insert(alone.candidate);
     alone.member->for_each_problem([&](const tuned_table& table, tuned_problem& problem) {
       // An edit may have made `describe` skip it since it was timed.
       if (!table.compiled.empty() && table.compiled.count(alone.candidate) == 0 &&
@@ -242,37 +295,11 @@ class trials {
     });
   }
 
-  /// The unverified candidates that ran, the likeliest first: any that was never timed, as after a
-  /// crash or a hang, and then the latest.
-  pick_list suspects_in(const step_outcome& failed) const {
-    pick_list untimed;
-    pick_list latest;
-    for (const note_list& journal : failed.journals) {
-      pick_list ran;
-      pick_list timed;
-      for (const trial_note& note : journal) {
-        const auto found = seen_.live.find(note.problem);
-        if (found == seen_.live.end()) continue;
-        const auto& [member, table, problem, entrants, is_held] = found->second;
-        if ((problem != nullptr ? problem->verified : member->ran).count(note.candidate) != 0)
-          continue;
-        if (note.kind == note_kind::ran) ran.push_back({member, note.candidate});
-        if (note.kind == note_kind::timed) add_picks(timed, {{member, note.candidate}});
-      }
-      for (const pick& each : ran) {
-        if (!has(timed, each)) add_picks(untimed, {each});
-      }
-      add_picks(latest, {ran.rbegin(), ran.rend()});
-    }
-    add_picks(untimed, latest);
-    return untimed;
-  }
-
   /// Needs no build. False if the failure did not come again, which may happen a few times.
   bool find_culprit(const step_outcome& failed) {
     constexpr int most_mysteries = 3;
     constexpr int most_unconfirmed = 3;
-    const pick_list suspects = suspects_in(failed);
+    const pick_list suspects = seen_.suspects_in(failed);
     if (suspects.empty()) throw dead_end{failed};
     if (!fails_alone(suspects.front()) && !halve({suspects.begin() + 1, suspects.end()})) {
       if (++mysteries_ == most_mysteries) throw dead_end{failed};
@@ -286,7 +313,7 @@ class trials {
   bool fails_alone(const pick& suspect) {
     const step_outcome step = run({suspect});
     if (!step.has_failed()) note_pass(suspect);
-    if (!step.has_failed() || !has(suspects_in(step), suspect)) return false;
+    if (!step.has_failed() || !has(seen_.suspects_in(step), suspect)) return false;
     suspect.member->fail(suspect.candidate, step.failure);
     progress_.say(format("{} {} failed: {}",
                          {shown(suspect.member->name), label(suspect.candidate), step.failure}));
@@ -306,7 +333,7 @@ class trials {
     while (unconfirmed_ != 0) {
       const step_outcome step = run({});
       if (!step.has_failed()) return save();
-      const pick_list suspects = suspects_in(step);
+      const pick_list suspects = seen_.suspects_in(step);
       if (suspects.empty() || !fails_alone(suspects.front())) throw dead_end{step};
     }
   }
@@ -315,9 +342,11 @@ class trials {
   archive& stored_;
   const progress& progress_;
   observer seen_;
-  double run_seconds_;
+  double run_seconds_;  ///< infinite unless the user has set it
+  double first_run_seconds_ = 0;
+
   double build_seconds_ = HUGE_VAL;
-  int start_ = 0;
+  trial_note start_note_{note_kind::starts};
   int unconfirmed_ = 0;  ///< candidates that were blamed since the last run that passed
   int mysteries_ = 0;
 };

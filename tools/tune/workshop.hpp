@@ -72,7 +72,7 @@ class workshop {
   /// What the file gives, with these notes.
   bake::outcome baked(note_list trials, bool trusts_all = false) const {
     bake::request wanted = baking_;
-    wanted.trials = std::move(trials);
+    wanted.set_trials(std::move(trials));
     wanted.trusts_all = trusts_all;
     wanted.is_for_search = true;
     return bake::bake_files(wanted);
@@ -129,12 +129,27 @@ class workshop {
     return done;
   }
 
+  /// The header may have come from another tuning file, or from one that is gone.
+  void refuse_to_lose_results() {
+    if (first_header_.empty()) return;
+    const std::set<std::string> kept = results_in(baked({}).header);
+    for (const std::string& each : results_in(first_header_)) {
+      if (kept.count(each) != 0) continue;
+      is_header_fixed_ = true;
+      throw refusal{
+          "{} has results for {}, and the new header would not. Give the tuning file and the "
+          "options that it was "
+          "baked with, or delete it.",
+          {baking_.output, each}};
+    }
+  }
+
   /// Leaves a header with no candidate on trial: the file's, or with `is_unchanged` the one that
   /// was there before.
   void leave_header(const note_list& notes, bool is_unchanged) {
     if (baking_.output.empty()) return;
     if (!first_header_.empty()) write_header(first_header_);
-    if (is_unchanged && !first_header_.empty()) return;
+    if ((is_unchanged || is_header_fixed_) && !first_header_.empty()) return;
     write_header(baked(notes).header);
   }
 
@@ -161,6 +176,25 @@ class workshop {
   /// An unchanged header keeps its date, so that nothing is compiled again.
   void write_header(const std::string& text) const {
     if (bake::text_of(baking_.output) != text) bake::write_text(baking_.output, text);
+  }
+
+  /// "gemm on NVIDIA H200, sm_90, 132 SMs", by the comments, and the name of each table with
+  /// results.
+  static std::set<std::string> results_in(const std::string& header) {
+    std::set<std::string> results;
+    std::string member;
+    detail::line_reader lines{header};
+    for (std::string_view line; lines.next(line);) {
+      constexpr std::string_view gpu_mark = "//   tuned on ";
+      if (const std::size_t end = line.find(": kept ");
+          detail::starts_with(line, "// ") && end != line.npos)
+        member = line.substr(3, end - 3);
+      if (detail::starts_with(line, gpu_mark))
+        results.insert(member + " on " + std::string{line.substr(gpu_mark.size())});
+      if (const std::size_t end = line.find("results> "); end != line.npos)
+        results.emplace(line.substr(end + 9, line.find('{') - end - 9));
+    }
+    return results;
   }
 
   /// The tables that it has must stay, or the program would not build.
@@ -215,6 +249,7 @@ class workshop {
   std::string folder_;
   detail::file_lock lock_;
   std::string first_header_;
+  bool is_header_fixed_ = false;  ///< it has results that the file lacks
 };
 
 }  // namespace tune

@@ -31,6 +31,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     const cudaError_t status = detail::launch_tuned(known->tuner, work, stream, arguments, why);
     if (status == cudaSuccess && current->saver_ != nullptr)
       known->launches.fetch_add(1, std::memory_order_relaxed);
+    if (status == cudaErrorInvalidConfiguration) note_nothing_fits(kernel);
     return status;
   }
 
@@ -51,6 +52,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
       planned.launch_trial = launch_held;
       planned.target = teaching.target;
     }
+    if (status == cudaErrorInvalidConfiguration) note_nothing_fits(kernel);
     return status;
   }
 
@@ -83,6 +85,13 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
  private:
+  BLOCKFIT_COLD static void note_nothing_fits(const kernel_state& kernel) {
+    const snapshot* loaded = nullptr;
+    std::string ignored;
+    if (current->is_on_trial_ && current_snapshot(&kernel, loaded, ignored) == cudaSuccess)
+      current->state_->note_nothing_fits(*loaded);
+  }
+
   /// A plan's launches count for its problem, and time the candidate that it holds.
   static cudaError_t launch_held(const stored_plan& plan, cudaStream_t stream,
                                  argument_list arguments, std::string& why) {
@@ -108,11 +117,12 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     }
     const std::string trials = environment::variable(trials_variable);
     if (!trials.empty()) state_->follow(trial_orders::open(trials));
-    is_quiet_ = !trials.empty();
-    if (!is_quiet_) std::fprintf(stderr,
-                 "blockfit: BLOCKFIT_TUNE is set%s. Any candidate may run, and outputs may vary "
-                 "from launch to launch.\n",
-                 used.empty() ? "" : ", and replaces BLOCKFIT_RESULTS");
+    is_on_trial_ = !trials.empty();
+    if (!is_on_trial_)
+      std::fprintf(stderr,
+                   "blockfit: BLOCKFIT_TUNE is set%s. Any candidate may run, and outputs may vary "
+                   "from launch to launch.\n",
+                   used.empty() ? "" : ", and replaces BLOCKFIT_RESULTS");
     expect_timings(nullptr);
     // The program may change its folder before it saves.
     saver_ = new autosave{*state_, absolute_path(learnt), !load(learnt, false),
@@ -211,7 +221,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
   BLOCKFIT_COLD void print_summary(bool is_saved) {
-    if (is_quiet_) return;
+    if (is_on_trial_) return;
     std::vector<kernel_summary> rows;
     state_->with_knowledge([&](knowledge& known) {
       std::map<const void*, std::size_t> places;
@@ -245,7 +255,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   std::shared_ptr<tuner_state> state_;
   autosave* saver_ = nullptr;  ///< null under BLOCKFIT_RESULTS
   bool expects_results_ = false;
-  bool is_quiet_ = false;  ///< blockfit-tune does the talking
+  bool is_on_trial_ = false;  ///< blockfit-tune runs the program, and does the talking
   int untuned_count_ = 0;
   std::vector<std::string> skipped_ = skipped_names();
   pid_t process_ = ::getpid();

@@ -120,9 +120,9 @@ constexpr bool may_skip_all = false;
 /// Apart from any table, so that a family's members do not each repeat the sentence.
 template <bool HasPoints, bool IsRecognised, bool IsUniform>
 constexpr bool report_points() {
-  static_assert(
-      HasPoints,
-      "blockfit: describe skips every point, or such_that allows none; keep at least one.");
+  static_assert(HasPoints,
+                "blockfit: describe skips every point, or such_that allows none of the 65536 that "
+                "are tested; keep at least one, or shorten the axes.");
   static_assert(IsRecognised,
                 "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
   static_assert(IsUniform || !IsRecognised,

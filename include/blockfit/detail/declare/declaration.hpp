@@ -59,13 +59,17 @@ struct BLOCKFIT_PER_LIBRARY tables_of<Declared, Product, signature<Axes...>> {
   template <std::size_t Member>
   using space = space_of<rule, typename Product::template constants<Member>, axis_traits<Axes>...>;
 
+  /// A class, since nvcc would work an alias out before the checks.
   template <std::size_t Member>
-  using selection = typename baked::template selection<describe, Product, Member, space<Member>,
-                                                       axis_traits<Axes>...>;
+  struct selection {
+    using type = typename baked::template selection<describe, Product, Member, space<Member>,
+                                                    axis_traits<Axes>...>;
+  };
 
   /// `Describe` takes the axes' constants alone.
   template <std::size_t Member, class Describe = describe>
-  using builder = typename builder_of<Describe, selection<Member>, axis_traits<Axes>...>::type;
+  using builder =
+      typename builder_of<Describe, typename selection<Member>::type, axis_traits<Axes>...>::type;
 
   /// Only the first flaw gets its sentence.
   static constexpr bool check() {
@@ -75,12 +79,12 @@ struct BLOCKFIT_PER_LIBRARY tables_of<Declared, Product, signature<Axes...>> {
       return false;
     } else if constexpr (!baked::template check<Product::member_count, axis_traits<Axes>...>()) {
       return false;
-    } else if constexpr (selection<0>::count == 0) {
+    } else if constexpr (selection<0>::type::count == 0) {
       return true;
     } else {
       // On a selected point, since the call instantiates a kernel.
       constexpr bool is_called =
-          space<0>::template is_described<describe, selection<0>::point_at(0)>;
+          space<0>::template is_described<describe, selection<0>::type::point_at(0)>;
       static_assert(is_called || Product::switch_count != 0,
                     "blockfit: describe must take one auto parameter for each axis.");
       static_assert(is_called || Product::switch_count == 0,

@@ -71,7 +71,7 @@ struct failed_selection {
 template <bool IsSmall>
 constexpr bool report_size() {
   static_assert(IsSmall,
-                "blockfit: the space is too large to compile, with more than 4096 points; put a "
+                "blockfit: the space has more than 4096 points to compile, or 65536 to test; put a "
                 "blockfit_baked table before describe, and let blockfit-tune write its header.");
   return IsSmall;
 }

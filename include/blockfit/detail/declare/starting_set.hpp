@@ -65,8 +65,9 @@ struct unbaked : not_baked {
                                        starting_point<Describe, Space, Attempt>>;
 };
 
-/// A later attempt follows one that did not build, so it takes no table whole.
+/// A later attempt follows one that did not build. The cause may be a starting point or a candidate
+/// of a whole table, so every other attempt takes no table whole.
 template <std::size_t Attempt>
-using started = unbaked<Attempt == 0 ? most_points_in_a_round : 0, Attempt>;
+using started = unbaked<Attempt == 0 || Attempt % 2 == 1 ? most_points_in_a_round : 0, Attempt>;
 
 }  // namespace blockfit::detail

@@ -52,7 +52,6 @@ enum class record_kind {
   failed,  ///< a check of their output
   passed,
   needed,  ///< a smaller table must keep them
-  ran,     ///< each ran alone under blockfit-tune, and the program did not fail
   built,   ///< what the model reads of them, so that baking needs no binary
 
   timed,
@@ -137,6 +136,9 @@ struct record {
   int searched_count = 0;
   /// Only where each run times one candidate: for each, the runs that may still confirm its time.
   std::vector<int> rechecks;
+  /// Only from blockfit-tune: how many of the first candidates each ran alone, in a run that
+  /// passed.
+  std::optional<int> verified_count;
 
   std::string unknown_fields;  ///< as they were written
   std::string damaged_line;    ///< if a failure was read from one, which is then written as it was
@@ -151,6 +153,16 @@ struct record {
 
   /// Whether its choice rests on no times that could be checked.
   bool is_fixed() const { return candidates.empty() || is_edited(); }
+
+  /// Whether it is one of those of `verified_count`.
+  bool has_verified(const point& candidate) const {
+    for (std::size_t at = 0;
+         at < smaller(candidates.size(), static_cast<std::size_t>(verified_count.value_or(0)));
+         ++at) {
+      if (candidates[at].candidate == candidate) return true;
+    }
+    return false;
+  }
 
   /// Whether a candidate that it lacks did not fit.
   bool is_complete() const {

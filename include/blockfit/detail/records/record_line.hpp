@@ -37,6 +37,8 @@ inline std::string write_record(const record& facts) {
   add(facts.searched_count != 0, "timed",
       format("{}/{}", {facts.timed_count, facts.searched_count}));
   if (is_timed) add(!facts.candidates.empty(), "ns", candidates_text(facts));
+  add(facts.verified_count.has_value(), "verified",
+      format("{}", {facts.verified_count.value_or(0)}));
   for (const int& left : facts.rechecks)
     append(line, &left == facts.rechecks.data() ? " rechecks={}" : ",{}", {left});
   add(facts.rules.has_value(), "rules", rules_text(facts.rules.value_or(0)));
@@ -107,7 +109,7 @@ class record_reader {
                                       {"table", &table.signature},
                                       {"source", &facts.source},
                                       {"gpu", &facts.gpu},
-{"cause", &facts.cause},
+                                      {"cause", &facts.cause},
                                       {"tag", &facts.tag}}) {
       if (!taken.is(known)) continue;
       *text = unescaped_field(taken.value);
@@ -140,6 +142,7 @@ class record_reader {
       });
     }
     if (taken.is("sm_threads")) return read_number(value, facts.threads_per_sm);
+    if (taken.is("verified")) return read_number(value, facts.verified_count.emplace());
     if (taken.is("start")) return read_number(value, facts.start.emplace());
     if (taken.is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
     if (taken.is("member"))

@@ -29,11 +29,16 @@ enum class note_kind {
   // Orders for a member, whose name is the text. With none, its problems run their untuned choices.
   enters,     ///< the candidate races wherever it fits
   stands_by,  ///< it runs where none of those fits
+  avoided,    ///< it is the untuned choice only where nothing else fits
 
   // From the program. The command repeats `held` and `timed` to later runs of the same build.
-  table,    ///< the text is its `built` record
+  table,    ///< the text is its `built` record; baking takes it for a member without results
   skips,    ///< `describe` skips some of the listed points of the member that the text names
-  problem,  ///< the text is a record of its entrants; the candidate is the first that fits
+  starves,  ///< no candidate of that member fits some work
+  /// The text is a record of the candidates that fit, and the first `items` of them race. The
+  /// candidate is the first that fits in the table's order.
+  problem,
+  prefers,  ///< the problem's work prefers the candidates that start with these values
   held,     ///< the problem runs one candidate in each process
   ran,      ///< the candidate is about to run, after another has
   timed,

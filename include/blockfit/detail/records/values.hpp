@@ -13,7 +13,7 @@
 // which is in lower case, was well formed.
 namespace blockfit::detail {
 
-constexpr const char* kind_names[] = {"failed", "passed", "needed", "ran", "built"};
+constexpr const char* kind_names[] = {"failed", "passed", "needed", "built"};
 constexpr const char* mode_names[] = {"ordinary", "debug", "blocking", "tool"};
 constexpr const char* stage_names[] = {"unfinished", "finalists", "settled"};
 constexpr const char* rule_names[] = {"where",       "shared", "cluster",

@@ -118,7 +118,7 @@ class knowledge {
     tuned_table& table = *problem.table;
     take_posed(problem, posed, usable);
     guess_time(problem, {}, usable.front());
-    return orders.begin(table, problem.key, common_key(problem), usable,
+    return orders.begin(table, posed, common_key(problem), usable,
                         is_planned(table) || problem.key.is_invariant(), [&](std::size_t index) {
                           const std::uint32_t agreed = agree(problem, index);
                           return problem.answer = has_index(usable, agreed)

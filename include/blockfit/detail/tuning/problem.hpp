@@ -32,6 +32,7 @@ struct posed_problem {
   problem_key key;
   std::vector<entrant> ranked;  ///< the candidates that fit, the untuned choice first
   bool has_size = false;        ///< that is known without asking its candidates for their grids
+  pin preferred;
   bool follows_preference = false;
   bool follows_baked = false;          ///< a choice that was baked for this architecture
   std::vector<std::size_t> fallbacks;  ///< that a smaller table needs, to run and to know such work
@@ -145,6 +146,7 @@ inline cudaError_t pose(const planning_input& given, posed_problem& posed, std::
   posed.key.items = static_cast<double>(size_of(input).items);
   if ((posed.key.rules & rules_of_fit) != 0 || posed.key.work.kind == work_kind::custom)
     probe_callables(input, posed);
+  posed.preferred = input.work.preferred;
   choice baked;
   posed.follows_baked = has_baked_choice(input, baked) && is_baked_for_architecture(input);
   posed.follows_preference = is_preferred(input.profile, input.work, posed.ranked.front().index);

@@ -131,6 +131,12 @@ class tuner_state {
   /// Before its first use.
   void follow(trial_orders* orders) { learner_.orders = orders; }
 
+  /// `loaded` is whole.
+  void note_nothing_fits(const snapshot& loaded) {
+    const turn locked{*this};
+    if (learner_.orders != nullptr) learner_.orders->note_nothing_fits(known_.table_for(loaded));
+  }
+
   /// Under blockfit-tune, a timed launch ends before the program goes on. So a crash names its
   /// candidate, and no launch is spent while a timing is unread. The kernel may be waiting for the
   /// host, so the wait is bounded, and a problem that outlasts it is not waited for again.

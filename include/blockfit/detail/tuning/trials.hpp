@@ -82,18 +82,10 @@ class trial_orders {
   /// Sets `answer` to the candidate for the launches that are no trial. `usable` starts with the
   /// untuned choice. `agree(index)` gives the candidate that a problem which `must_hold` does hold.
   template <class Agree>
-  std::unique_ptr<trial> begin(tuned_table& table, const problem_key& key, std::uint64_t id,
+  std::unique_ptr<trial> begin(tuned_table& table, const posed_problem& posed, std::uint64_t id,
                                const std::vector<entrant>& usable, bool must_hold, Agree agree) {
-    describe(table);
     const std::vector<std::size_t> entrants = entrants_among(table, usable);
-    const auto is_earlier = [](const entrant& a, const entrant& b) { return a.index < b.index; };
-    record posed = table.problem_record(key, {});
-    posed.best = table.point_at(entrants.front());
-    for (const std::size_t index : entrants) posed.candidates.push_back({table.point_at(index), 1});
-    journal_.write(
-        {note_kind::problem, id,
-         table.point_at(std::min_element(usable.begin(), usable.end(), is_earlier)->index), 0, 0,
-         write_record(posed)});
+    describe(table, posed, id, usable, entrants);
 
     std::unique_ptr<trial> begun{new trial{trial_race{entrants}, &journal_, &table, id, must_hold}};
     for (const trial_note& each : entry(by_problem_, id)) {
@@ -112,6 +104,12 @@ class trial_orders {
     return begun;
   }
 
+  /// The command can then add candidates. The table is whole.
+  void note_nothing_fits(tuned_table& table) {
+    describe(table);
+    journal_.write({note_kind::starves, 0, {1}, 0, 0, member_name(table.own().table)});
+  }
+
  private:
   trial_orders(std::string folder, trial_journal journal, const std::string& text)
       : folder_{std::move(folder)}, journal_{journal} {
@@ -126,13 +124,35 @@ class trial_orders {
     for (const entrant& each : usable) is_usable[each.index] = 1;
     std::vector<std::size_t> entrants;
     for (const trial_note& order : entry(by_member_, member_name(table.own().table))) {
-      if (order.kind == note_kind::stands_by && !entrants.empty()) break;
+      if (order.kind != note_kind::enters && !entrants.empty()) break;
       for (const std::size_t index : table.indices_of(order.candidate, table.own())) {
-        if (std::exchange(is_usable[index], 0) != 0) entrants.push_back(index);
+        if (std::exchange(is_usable[index], 0) != 0 && order.kind != note_kind::avoided)
+          entrants.push_back(index);
       }
     }
-    if (entrants.empty()) entrants.push_back(usable.front().index);
-    return entrants;
+    if (!entrants.empty()) return entrants;
+    const auto untuned = std::find_if(usable.begin(), usable.end(), [&](const entrant& each) {
+      return is_usable[each.index] != 0;
+    });
+    return {(untuned != usable.end() ? *untuned : usable.front()).index};
+  }
+
+  void describe(tuned_table& table, const posed_problem& posed, std::uint64_t id,
+                const std::vector<entrant>& usable, const std::vector<std::size_t>& entrants) {
+    describe(table);
+    record facts = table.problem_record(posed.key, {});
+    facts.best = table.point_at(entrants.front());
+    for (const std::size_t index : entrants) facts.candidates.push_back({table.point_at(index), 1});
+    std::size_t first = SIZE_MAX;
+    for (const entrant& each : usable) {
+      first = std::min(first, each.index);
+      if (std::count(entrants.begin(), entrants.end(), each.index) == 0)
+        facts.candidates.push_back({table.point_at(each.index), 1});
+    }
+    journal_.write({note_kind::problem, id, table.point_at(first), 0,
+                    static_cast<std::int64_t>(entrants.size()), write_record(facts)});
+    if (!posed.preferred.empty())
+      journal_.write({note_kind::prefers, id, {posed.preferred.begin(), posed.preferred.end()}});
   }
 
   void describe(tuned_table& table) {

@@ -117,9 +117,7 @@ class tuned_table {
   void add(const shared_record& facts) {
     const likeness alike =
         judges_this(*facts) ? likeness::same : likeness_of(facts->table, own_.table);
-    if (alike == likeness::other || facts->kind == record_kind::needed ||
-        facts->kind == record_kind::ran)
-      return;
+    if (alike == likeness::other || facts->kind == record_kind::needed) return;
     has_failures_ = has_failures_ || facts->kind == record_kind::failed;
     if (facts->is_verdict()) return verdicts_.push_back({facts, alike});
     if (facts->kind == record_kind::timed)
