@@ -69,6 +69,13 @@ class member_baker {
                        });
   }
 
+  bool is_checked(const point& candidate) const {
+    const record_list& times = member_.tables.front().times;
+    return marks_.has_passed(candidate) ||
+           std::any_of(times.begin(), times.end(),
+                       [&](const record* each) { return each->has_verified(candidate); });
+  }
+
   void list_charts(std::size_t table) {
     std::map<std::string, std::set<std::string>, decltype(&gpu_comes_before)> works{
         gpu_comes_before};
@@ -172,9 +179,8 @@ class member_baker {
       }
     }
     for (const auto& [number, reason] : chosen)
-      member_.kept.push_back({points_[number], number, uses[number], reason,
-                              marks_.has_passed(points_[number]) ||
-                                  (member_.tables.front().start() && reason == nullptr)});
+      member_.kept.push_back(
+          {points_[number], number, uses[number], reason, is_checked(points_[number])});
     sort_stably(member_.kept, [](const auto& a, const auto& b) { return a.problems > b.problems; });
   }
 
