@@ -138,7 +138,7 @@ class replay {
     for (; !batch.empty(); batch = search.ask(how.batch, {})) {
       for (const std::size_t point : batch)
         search.tried.push_back({point, times_[point] * std::exp(how.noise * normal_(random_))});
-      if (found.stopped_after == 0 && (how.is_random || !search.is_promising()))
+      if (found.stopped_after == 0 && (how.is_random || !search.is_promising(how.batch)))
         found.stopped_after = search.tried.size();
       if (found.stopped_after != 0 && search.tried.size() >= enough) break;
     }

@@ -39,3 +39,6 @@ endif()
 
 blockfit_add_program(autotuned autotuned.cu)
 target_link_libraries(autotuned PRIVATE blockfit::autotune Threads::Threads)
+
+blockfit_add_program(faulty faulty.cu)
+target_link_libraries(faulty PRIVATE blockfit::autotune)

@@ -13,6 +13,7 @@ set(environment
   HANA_FLAGS=${hana_words}
   CUOBJDUMP=$<$<BOOL:${BLOCKFIT_CUOBJDUMP}>:${BLOCKFIT_CUOBJDUMP}>
   AUTOTUNED=$<TARGET_FILE:autotuned>
+  FAULTY=$<TARGET_FILE:faulty>
   COMPILED=$<TARGET_FILE:blockfit_compiled>
   STAND_IN=$<TARGET_FILE:stand_in>
   TWO_FILES=$<TARGET_FILE:two_files>

@@ -28,6 +28,14 @@ class Autotune(InFolder):
         used = run("env", f"BLOCKFIT_RESULTS={self.file}", "BLOCKFIT_LOG=1", program("AUTOTUNED")).stderr
         self.assertEqual(re.findall(r" by ([^,]*),", used), ["the tuner"] * 2)
 
+    def test_blockfit_tune_passes_over_candidates_that_fault_stall_or_are_wrong(self) -> None:
+        if not program("TUNE"):
+            self.skipTest("blockfit-tune is not built")
+        said = run(program("TUNE"), self.file, "--timeout", "6s", "--", program("FAULTY")).stdout
+        lists = re.findall(r" failed=(\S+)", self.file.read_text())
+        self.assertEqual(sorted(map(int, ",".join(lists).split(","))), [64, 128, 512, 1024], said)
+        self.assertIn(" best=256 ", self.file.read_text())
+
     def test_ranks_share_one_file(self) -> None:
         if not os.environ["MPIEXEC"]:
             self.skipTest("MPI is not installed")

@@ -170,9 +170,11 @@ class Untuned(Baking):
         self.assertRegex(self.bake(lines[1:]).summary, "warning: .* because no built= line")
         for given, cause in (
             ({"sm_threads": "0"}, "no valid table or GPU"),
-            ({"values": "256:" + ",".join(map(str, range(4097)))}, "over 4096 points"),
+            ({"values": "256:" + ",".join(map(str, range(4097)))}, "no valid table or GPU"),
         ):
             self.assertIn(cause, self.bake([built(ITEMS, **given), lines[1]]).summary)
+        wide = ",".join(map(str, range(1, 1025)))
+        self.assertEqual(self.bake([built(ITEMS, values=f"{wide}:{wide}"), lines[1]]).kept(), baked.kept())
 
     def test_one_that_wins_nowhere_serves_between_two_that_do(self) -> None:
         baked = self.bake(

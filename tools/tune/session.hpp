@@ -123,7 +123,7 @@ class session {
                       [&](const point& each) { return table.allows(each); }));
     return !problem.is_fixed() && tried < table.allowed_count &&
            (is_small(table) || problem.tried.size() < asked_.fewest_tries ||
-            search_of(table, problem).is_promising());
+            search_of(table, problem).is_promising(asked_.batch.value_or(pace_.batch())));
   }
 
   /// A member's problems share its batch, and each learns from the others' candidates too.

@@ -71,13 +71,13 @@ struct space_search {
   }
 
   /// Whether another batch is likely to pay: a favourite is untried, or points are left and
-  /// the latest tries have gained.
-  bool is_promising() const {
+  /// the last two batches of this size have gained.
+  bool is_promising(std::size_t batch = usual_batch) const {
     const std::vector<tried_point> tries = allowed_tries();
     point_pool left{space, points_of(tries)};
     for (const std::size_t point : favourites) left.add(point);
     if (!left.points().empty()) return true;
-    if (has_stalled(tries)) return false;
+    if (has_stalled(tries, 2 * std::max(batch, std::size_t{usual_batch}))) return false;
     left.fill(1);
     return !left.points().empty();
   }
@@ -105,12 +105,11 @@ struct space_search {
     return tries;
   }
 
-  static bool has_stalled(const std::vector<tried_point>& tries) {
+  static bool has_stalled(const std::vector<tried_point>& tries, std::size_t patience) {
     constexpr std::size_t fewest_tries = 128;
-    constexpr std::ptrdiff_t patience = 48;
     constexpr double least_gain = 1.02;
-    if (tries.size() < fewest_tries) return false;
-    const auto latest = tries.end() - patience;
+    if (tries.size() < fewest_tries || tries.size() <= patience) return false;
+    const auto latest = tries.end() - static_cast<std::ptrdiff_t>(patience);
     const double before = std::min_element(tries.begin(), latest, is_faster)->ns_or_infinity();
     const double since = std::min_element(latest, tries.end(), is_faster)->ns_or_infinity();
     return since * least_gain >= before;
