@@ -252,7 +252,7 @@ int main(int count, char** words) {
     for (const std::size_t tries : counts) std::printf("  after %-7zu", tries);
     std::puts("  where it stops  tries  failed");
     score({"random", usual, start::random_point, 0, true}, spaces, runs);
-    for (const std::size_t batch : {16U, 24U, 32U, 48U})
+    for (const std::size_t batch : {16U, 24U, 48U, 96U})
       score({"batches of " + std::to_string(batch), batch}, spaces, runs, batch == usual);
     score({"with 2% noise", usual, start::first_point, 0.02}, spaces, runs);
     score({"from a random first point", usual, start::random_point}, spaces, runs);

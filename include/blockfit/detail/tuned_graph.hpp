@@ -1,6 +1,8 @@
 #pragma once
 
-#include <blockfit/detail/tune.hpp>
+#include <driver_types.h>
+
+#include <blockfit/detail/support/compiler.hpp>
 #include <functional>
 #include <memory>
 #include <string>

@@ -2,14 +2,16 @@
 
 #include <blockfit/detail/backend/cuda.hpp>
 #include <blockfit/detail/dispatch/failures.hpp>
+#include <blockfit/detail/support/unloadable.hpp>
 #include <blockfit/detail/tuned_graph.hpp>
+#include <blockfit/detail/tuning/graph_capture.hpp>
 #include <blockfit/detail/tuning/graph_tuner.hpp>
 
 namespace blockfit::detail {
 
 BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline cudaError_t refuse_step(cudaError_t status,
                                                                   std::string& why) {
-  if (status == cudaErrorInvalidConfiguration) return tuner_state::refuse_all_banned(why);
+  if (status == cudaErrorInvalidConfiguration) return refuse_all_banned(why);
   const char* advice = detail::advice_for(status);
   if (status == cudaErrorIllegalState) advice = "its stream is capturing already";
   if (status == cudaErrorStreamCaptureUnjoined)

@@ -58,4 +58,16 @@ constexpr const char* advice_for(cudaError_t status) {
   }
 }
 
+constexpr bool is_starvation(cudaError_t status) {
+  return status == cudaErrorMemoryAllocation || status == cudaErrorLaunchOutOfResources;
+}
+
+/// For a tuner.
+BLOCKFIT_COLD inline cudaError_t refuse_all_banned(std::string& why) {
+  return detail::fail(why, cudaErrorInvalidConfiguration,
+                      "every candidate that fits has failed a check of its output, or could not "
+                      "launch. Repair the kernel and check it again, or delete the failed= lines "
+                      "from the tuning file.");
+}
+
 }  // namespace blockfit::detail

@@ -61,10 +61,6 @@ BLOCKFIT_OUT_OF_LINE cudaError_t with_attributes(launch_request request,
   return status;
 }
 
-constexpr bool is_starvation(cudaError_t status) {
-  return status == cudaErrorMemoryAllocation || status == cudaErrorLaunchOutOfResources;
-}
-
 BLOCKFIT_COLD inline cudaError_t refuse_launch(const snapshot& loaded, const choice& chosen,
                                                cudaError_t status, std::string& why) {
   const runtime_api& cuda = *loaded.kernel->cuda;

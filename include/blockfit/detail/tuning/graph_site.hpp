@@ -1,57 +1,33 @@
 #pragma once
 
+#include <algorithm>
+#include <blockfit/detail/support/timing_costs.hpp>
 #include <blockfit/detail/timers/graph_timer.hpp>
-#include <blockfit/detail/tuning/launch_listener.hpp>
-#include <blockfit/detail/tuning/learn.hpp>
-#include <cmath>
-#include <optional>
-#include <vector>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <string>
 
 namespace blockfit::detail {
 
-/// A captured launch through a tuner. It keeps all that it needs to run another candidate, so it
-/// calls nothing of the user's after the capture.
+/// A captured launch through a tuner, as its graph sees it. The tuner brings the rest, so a program
+/// without one compiles none of that.
 class graph_site {
  public:
-  /// `node` is null if the launch went into another graph than the step's own.
-  graph_site(const tuned_launch& launch, cudaGraphNode_t node, std::uint64_t context)
-      : tuner_{launch.tuner},
-        loaded_{&launch.loaded},
-        problem_{launch.given.problem},
-        node_{node},
-        shape_{launch.work.shape},
-        captured_{launch.chosen.index},
-        wanted_{captured_},
-        running_{captured_},
-        answer_{launch.given.answer} {
-    if (shape_.has(is_batch_invariant)) {
-      hold("it is batch-invariant");
-    } else if (!loaded_->default_policy.pinned.empty()) {
-      hold("it is pinned");
-    } else if (problem_ == nullptr) {
-      hold("its tuner has no room for another problem");
-    }
-    look();
-    if (!is_learning_) return;
-    if (node == nullptr) hold("it is in a conditional node or a child graph");
-    if (loaded_->context != context) hold("its stream has a context of its own");
-    if (is_learning_) plan_all(launch);
-  }
+  graph_site(const graph_site&) = delete;
+  graph_site& operator=(const graph_site&) = delete;
+  virtual ~graph_site() = default;
 
   bool has_events = false;
   event_nodes events;
 
-  const std::shared_ptr<tuner_state>& tuner() const { return tuner_.state; }
-  const problem_state* problem() const { return problem_; }
+  /// Null if the launch went into another graph than the step's own.
   cudaGraphNode_t node() const { return node_; }
   bool is_learning() const { return is_learning_; }
+  const char* held_by() const { return held_by_; }
 
   /// What its kernel takes of a replay with no events, as far as is known.
   double own_ns() const { return std::max(ns_ - event_pair_ns, ns_ / 3); }
-
-  std::string kernel_name() const { return name_of(loaded_->kernel); }
-  const candidate_spec& candidate() const { return *loaded_->profile.candidates[running_].spec; }
-  const char* held_by() const { return held_by_; }
 
   /// It keeps the candidate that it has. The first reason stands.
   void hold(const char* reason) {
@@ -59,175 +35,47 @@ class graph_site {
     is_learning_ = false;
   }
 
+  // These two only tell which sites share them.
+  virtual const void* tuner() const = 0;
+  virtual const void* problem() const = 0;
+
+  /// "gemm with 256:4".
+  virtual std::string description() const = 0;
+
   /// For the time before its first replay. A plan in the step may have come after its launch.
-  void look() {
-    if (held_by_ != nullptr) return;
-    // One that had settled at its launch has no other candidates planned, so it cannot start now.
-    if (is_learning_) read_problem();
-    if (tuner_.state->with_knowledge(
-            [&](const knowledge& known) { return known.is_planned(*problem_->table); }))
-      hold("its kernel is planned, and must agree with its plans");
-  }
+  virtual void look() = 0;
+
+  /// While its tuner hurries, trials cost nothing. It starts by reading the timings that are ready.
+  virtual void hurry_tuner(bool hurries) = 0;
 
   /// Sets its node for the next replay. With `may_try` that can be a trial, and then the result is
   /// what the trial is expected to add to the replay. The tuner is being hurried.
-  double prepare(graph_timer& timer, bool may_try) {
-    // Once its problem has settled, this answer is its last.
-    read_problem();
-    advice given =
-        consult(may_try && is_learning_ && has_events ? purpose::explore : purpose::launch);
-    const bool is_timed = given.wants_timing && begin_timing(timer, index_of(given));
-    if (!is_timed && given.is_trial) given.answer = problem_->answer;
-    answer_ = given.answer;
-    wanted_ = index_of(given);
-    swap(timer);
-    if (timing_ && running_ != wanted_) finish(nullptr, true);
-    if (!timing_) timer.detach(events);
-    // A refusal ends this replay's trials, since a few failed timings end a search.
-    if (std::exchange(has_failed_, false)) return HUGE_VAL;
-    if (!timing_ || !timing_->subject.trial) return 0;
-    // Until a first timing comes, nothing says how slow the candidates can be.
-    constexpr double blind_loss = 10;
-    return (is_blind_ ? blind_loss : timing_->subject.trial->loss) * ns_;
-  }
+  virtual double prepare(graph_timer& timer, bool may_try) = 0;
 
   /// After a replay on `stream`, or with null after one that was refused.
-  void finish(cudaStream_t stream, bool has_failed = false) {
-    if (stream != nullptr && tuner_.state->is_for_program)
-      tuner_.state->note_launch(*problem_, answer_);
-    if (!timing_) return;
-    timing_->stream = stream;
-    has_failed_ = has_failed;
-    stream != nullptr ? tuner_.state->await(std::move(*timing_), 0)
-                      : tuner_.state->cancel(timing_->subject, has_failed);
-    timing_.reset();
-  }
+  virtual void finish(cudaStream_t stream, bool has_failed) = 0;
 
   /// An error if its node has a candidate which has failed a check, or which its plans do not have.
-  cudaError_t check_candidate() const {
-    if (is_all_banned_) return cudaErrorInvalidConfiguration;
-    if (running_ == wanted_) return cudaSuccess;
-    return tuner_.state->with_knowledge([&](const knowledge& known) {
-      const tuned_table& table = *problem_->table;
-      return known.is_planned(table) || table.bans[running_] >= ban::failed_elsewhere ? swap_status_
-                                                                                      : cudaSuccess;
-    });
-  }
+  virtual cudaError_t check_candidate() const = 0;
 
   /// For the program's table of where its time went.
-  void count_launches(std::uint64_t count) const {
-    if (problem_ != nullptr) problem_->launches += count;
-  }
+  virtual void count_launches(std::uint64_t count) const = 0;
 
   /// Before an instantiation. A node that is swapped afterwards stays about 0.3 µs slower.
-  void write_back() {
-    if (wanted_ == captured_ || choices_[wanted_].is_empty()) return;
-    const launch_request request = request_to_run(wanted_);
-    if (cuda_graphs::update_in_place(node_, request) != cudaSuccess) return;
-    captured_ = wanted_;
-    arguments_ = cuda_graphs::arguments_of(node_, request);
-  }
+  virtual void write_back() = 0;
 
   /// After an instantiation.
-  void restore(graph_timer& timer) {
-    events.is_idle = true;
-    running_ = captured_;
-    swap(timer);
-  }
+  virtual void restore(graph_timer& timer) = 0;
 
- private:
-  void read_problem() {
-    tuner_.state->with_knowledge([&](const knowledge&) {
-      is_learning_ = problem_->may_change();
-      is_blind_ = problem_->search == nullptr || problem_->search->leader_ns() == 0;
-      ns_ = problem_->ns;
-    });
-  }
+ protected:
+  explicit graph_site(cudaGraphNode_t node) : node_{node} {}
 
-  /// A node's attributes are fixed, so all the candidates must be able to run with those it has.
-  void plan_all(const tuned_launch& launch) {
-    answered_work answered{*loaded_, launch.work};
-    std::string why;
-    if (!loaded_->is_whole || answered.ask_all(why) != cudaSuccess ||
-        pose(answered.input(), posed_, why) != cudaSuccess)
-      return hold("its work could not be planned for every candidate");
-    if (shape_.cooperative != 0) return hold("it is cooperative");
-    choices_.resize(loaded_->profile.candidates.size());
-    for (const entrant& each : posed_.ranked) {
-      const candidate_profile& candidate = loaded_->profile.candidates[each.index];
-      if (shape_.clustered != 0 || candidate.resources.cluster.x != 0)
-        return hold("it can run in clusters");
-      if (loaded_->functions[each.index].can_wait != loaded_->functions[captured_].can_wait)
-        return hold("its candidates were built for different architectures");
-      if (!fit_only(answered.input(), candidate, choices_[each.index]) ||
-          choices_[each.index].is_empty())
-        return hold("a candidate would have no blocks");
-    }
-    arguments_ = cuda_graphs::arguments_of(
-        node_, request_for(*loaded_, launch.chosen, nullptr, {nullptr, nullptr}));
-    if (arguments_ == nullptr) hold("its node could not be told from another");
-  }
-
-  advice consult(purpose aim) {
-    advice given;
-    bool is_counted = false;
-    is_all_banned_ = false;
-    const inquiry asked{tuner_, *loaded_, posed_.digest, nullptr, aim, is_counted};
-    if (tuner_.state->consult(asked, &posed_, given) != tuner_state::outcome::done) {
-      given.answer = answer_;
-      is_learning_ = is_all_banned_ = true;
-    }
-    warming::note_launch(tuner_.state, problem_);
-    return given;
-  }
-
-  std::size_t index_of(const advice& given) const {
-    const std::size_t index = given.index_for(loaded_->profile, shape_);
-    return index != untuned_choice ? index : posed_.ranked.front().index;
-  }
-
-  bool begin_timing(graph_timer& timer, std::size_t index) {
-    ticket timed{problem_, 0, index, posed_.key.items, false, {}};
-    if (!tuner_.state->begin_timing(timed)) return false;
-    timing_.emplace(timing{stopwatch{timer.context()}, loaded_->device, nullptr, timed});
-    if (timer.attach(events, timing_->watch) != cudaSuccess) finish(nullptr, true);
-    return timing_.has_value();
-  }
-
-  launch_request request_to_run(std::size_t index) const {
-    return request_for(*loaded_, choices_[index], nullptr, {arguments_, nullptr});
-  }
-
-  /// A node that refuses keeps the candidate that it had: see `check_candidate`.
-  void swap(const graph_timer& timer) {
-    if (wanted_ == running_ || choices_[wanted_].is_empty()) return;
-    swap_status_ = cuda_graphs::update(timer.instantiated(), node_, request_to_run(wanted_));
-    if (swap_status_ == cudaSuccess) running_ = wanted_;
-  }
-
-  using timing = stream_timer<ticket>::timing;
-
-  keyed_tuner tuner_;
-  const snapshot* loaded_;
-  problem_state* problem_;
   cudaGraphNode_t node_;
-  work_shape shape_;
-  posed_problem posed_;
-  std::vector<choice> choices_;  ///< by index; empty for a candidate that does not fit
-  void** arguments_ = nullptr;   ///< the node's own copies
-
-  std::size_t captured_;  ///< what the node has in the graph, and so in a new instantiation
-  std::size_t wanted_;
-  std::size_t running_;
-  cudaError_t swap_status_ = cudaSuccess;
-  std::uint32_t answer_;  ///< the tuner's name for `wanted_`
-  std::optional<timing> timing_;
-  bool has_failed_ = false;  ///< its last timing
   double ns_ = 0;
-  bool is_all_banned_ = false;
-  bool is_blind_ = true;
   bool is_learning_ = true;
   const char* held_by_ = nullptr;
 };
+
+using site_list = std::list<std::unique_ptr<graph_site>>;
 
 }  // namespace blockfit::detail

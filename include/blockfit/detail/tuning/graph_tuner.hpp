@@ -1,59 +1,12 @@
 #pragma once
 
 #include <blockfit/detail/backend/contexts.hpp>
+#include <blockfit/detail/dispatch/failures.hpp>
 #include <blockfit/detail/tuning/graph_site.hpp>
-#include <list>
 #include <map>
-#include <set>
 #include <string>
 
 namespace blockfit::detail {
-
-/// Collects a thread's launches through tuners, while it captures a graph.
-class graph_capture {
- public:
-  graph_capture(cudaStream_t stream, std::uint64_t context) : stream_{stream}, context_{context} {}
-  graph_capture(const graph_capture&) = delete;
-  graph_capture& operator=(const graph_capture&) = delete;
-
-  /// A step that throws leaves its stream usable.
-  ~graph_capture() {
-    cudaGraph_t abandoned = nullptr;
-    if (graph_ != nullptr && end(abandoned) == cudaSuccess) cuda_graphs::destroy_graph(abandoned);
-  }
-
-  std::list<graph_site> sites;
-
-  cudaError_t begin() {
-    if (const cudaError_t status = cuda_graph_editing::begin_capture(stream_)) return status;
-    cudaGraphNode_t none = nullptr;
-    cuda_graph_editing::read_capture(stream_, graph_, none);
-    outer_ = std::exchange(current_listener, {this, hear});
-    return cudaSuccess;
-  }
-
-  cudaError_t end(cudaGraph_t& graph) {
-    current_listener = outer_;
-    graph_ = nullptr;
-    return cuda_graph_editing::end_capture(stream_, &graph);
-  }
-
- private:
-  static void hear(void* self, const tuned_launch& launch) {
-    graph_capture& capture = *static_cast<graph_capture*>(self);
-    cudaGraph_t graph = nullptr;
-    cudaGraphNode_t node = nullptr;
-    cuda_graph_editing::read_capture(launch.stream, graph, node);
-    if (graph != nullptr && !launch.chosen.is_empty())
-      capture.sites.emplace_back(launch, graph == capture.graph_ ? node : nullptr,
-                                 capture.context_);
-  }
-
-  cudaStream_t stream_;
-  std::uint64_t context_;
-  cudaGraph_t graph_ = nullptr;
-  launch_listener outer_{};
-};
 
 /// Lets the nodes of a graph try candidates from replay to replay, until their problems have
 /// settled. Not thread-safe.
@@ -67,20 +20,20 @@ class graph_tuner {
   static constexpr double most_loss = 0.7;
 
   /// It owns `graph`, whose context is current.
-  graph_tuner(cudaGraph_t graph, std::uint64_t context, std::list<graph_site> sites)
+  graph_tuner(cudaGraph_t graph, std::uint64_t context, site_list sites)
       : timer_{graph, context}, sites_{std::move(sites)} {
-    std::map<const problem_state*, std::vector<graph_site*>> by_problem;
-    for (graph_site& site : sites_) {
-      site.look();
-      if (site.is_learning()) entry(by_problem, site.problem()).push_back(&site);
+    std::map<const void*, std::vector<graph_site*>> by_problem;
+    for (const auto& site : sites_) {
+      site->look();
+      if (site->is_learning()) entry(by_problem, site->problem()).push_back(site.get());
     }
     for (const auto& each : by_problem) choose_timed(each.second);
     const char* obstacle = by_problem.empty() ? nullptr : timer_.obstacle();
     if (obstacle == nullptr && enclose() != cudaSuccess)
       obstacle = "CUDA refused to put events around it";
-    for (graph_site& site : sites_) {
-      if (site.is_learning() && obstacle != nullptr) site.hold(obstacle);
-      if (site.is_learning()) learning_.push_back(&site);
+    for (const auto& site : sites_) {
+      if (site->is_learning() && obstacle != nullptr) site->hold(obstacle);
+      if (site->is_learning()) learning_.push_back(site.get());
     }
   }
   graph_tuner(const graph_tuner&) = delete;
@@ -91,14 +44,14 @@ class graph_tuner {
 
   /// Only the sites that still learn keep their events.
   cudaError_t instantiate() {
-    for (graph_site& site : sites_) {
-      if (!site.is_learning()) site.write_back();
+    for (const auto& site : sites_) {
+      if (!site->is_learning()) site->write_back();
     }
     cudaError_t status = enclose();
     if (status == cudaSuccess) status = timer_.instantiate();
     for (auto site = sites_.begin(); status == cudaSuccess && site != sites_.end(); ++site) {
-      site->restore(timer_);
-      status = site->check_candidate();
+      (*site)->restore(timer_);
+      status = (*site)->check_candidate();
     }
     if (status != cudaSuccess) timer_.discard_instantiation();
     return status;
@@ -118,13 +71,11 @@ class graph_tuner {
   std::string explain() const {
     std::vector<std::pair<std::string, std::size_t>> lines;
     std::map<std::string, std::size_t> places;
-    for (const graph_site& site : sites_) {
-      std::string line = format(
-          site.held_by() != nullptr ? "{} with {}, which does not learn here: {}" : "{} with {}{}",
-          {site.kernel_name(), label(site.candidate()),
-           site.held_by() != nullptr ? site.held_by()
-           : site.is_learning()      ? ", still learning"
-                                     : ""});
+    for (const auto& site : sites_) {
+      std::string line = site->description();
+      if (site->held_by() != nullptr)
+        append(line, ", which does not learn here: {}", {site->held_by()});
+      if (site->is_learning()) line += ", still learning";
       const std::size_t place = places.emplace(line, lines.size()).first->second;
       if (place == lines.size()) lines.emplace_back(std::move(line), 0);
       ++lines[place].second;
@@ -134,9 +85,8 @@ class graph_tuner {
                               {learning_replays_});
     for (const auto& [line, count] : lines) append(text, "  {} x {}\n", {count, line});
     const auto others = static_cast<std::int64_t>(timer_.contents().kernel_count) -
-                        std::count_if(sites_.begin(), sites_.end(), [](const graph_site& site) {
-                          return site.node() != nullptr;
-                        });
+                        std::count_if(sites_.begin(), sites_.end(),
+                                      [](const auto& site) { return site->node() != nullptr; });
     if (others > 0) {
       append(text,
              "  {} x a kernel that stays as it was captured: it went through a plan, through no "
@@ -156,16 +106,16 @@ class graph_tuner {
 
   cudaError_t enclose() {
     std::map<cudaGraphNode_t, event_nodes*> timed;
-    for (graph_site& site : sites_) {
-      site.has_events = site.has_events && site.is_learning();
-      if (site.has_events) timed.emplace(site.node(), &site.events);
+    for (const auto& site : sites_) {
+      site->has_events = site->has_events && site->is_learning();
+      if (site->has_events) timed.emplace(site->node(), &site->events);
     }
     timed_count_ = timed.size();
     return timer_.enclose(timed);
   }
 
   void count_plain_replays() {
-    for (const graph_site& site : sites_) site.count_launches(uncounted_replays_);
+    for (const auto& site : sites_) site->count_launches(uncounted_replays_);
     uncounted_replays_ = 0;
   }
 
@@ -181,7 +131,8 @@ class graph_tuner {
       prepare_all(false);
       status = launch_prepared(stream);
     }
-    for (graph_site* site : learning_) site->finish(status == cudaSuccess ? stream : nullptr);
+    for (graph_site* site : learning_)
+      site->finish(status == cudaSuccess ? stream : nullptr, false);
     if (status != cudaSuccess) return status;
     ++learning_replays_;
     learning_.erase(std::remove_if(learning_.begin(), learning_.end(),
@@ -202,19 +153,16 @@ class graph_tuner {
   /// timings come from different nodes.
   void prepare_all(bool may_try) {
     constexpr std::size_t stride = 7919;  // a prime
-    std::set<tuner_state*> tuners;
-    for (const graph_site* site : learning_) tuners.insert(site->tuner().get());
-    for (tuner_state* tuner : tuners) {
-      tuner->hurry(1);
-      tuner->collect();
-    }
+    std::map<const void*, graph_site*> by_tuner;
+    for (graph_site* site : learning_) by_tuner.emplace(site->tuner(), site);
+    for (const auto& each : by_tuner) each.second->hurry_tuner(true);
     double spare_ns = 1;
-    for (const graph_site& site : sites_) spare_ns += most_loss * site.own_ns();
+    for (const auto& site : sites_) spare_ns += most_loss * site->own_ns();
     for (std::size_t turn = 0; turn < learning_.size(); ++turn) {
       graph_site& site = *learning_[(learning_replays_ * stride + turn) % learning_.size()];
       spare_ns -= site.prepare(timer_, may_try && spare_ns > 0);
     }
-    for (tuner_state* tuner : tuners) tuner->hurry(-1);
+    for (const auto& each : by_tuner) each.second->hurry_tuner(false);
   }
 
   /// Instantiating is slow, so it waits until half of the events are spent, and follows a launch.
@@ -228,7 +176,7 @@ class graph_tuner {
   }
 
   graph_timer timer_;
-  std::list<graph_site> sites_;
+  site_list sites_;
   std::vector<graph_site*> learning_;  ///< in the order of their launches
   std::size_t timed_count_ = 0;        ///< sites with events
   std::size_t learning_replays_ = 0;

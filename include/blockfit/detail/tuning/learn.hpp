@@ -4,8 +4,8 @@
 #include <blockfit/detail/dispatch/decide.hpp>
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
-#include <blockfit/detail/tuning/launch_listener.hpp>
 #include <blockfit/detail/tuning/state.hpp>
+#include <blockfit/detail/tuning/tuned_site.hpp>
 #include <blockfit/detail/tuning/warming.hpp>
 #include <utility>
 
@@ -55,13 +55,6 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t find_digest(const s
   digest = posed.digest;
   if (is_pure) slot = {source, shape, digest};
   return cudaSuccess;
-}
-
-inline cudaError_t pose_work(const snapshot& whole, const work_data& work, posed_problem& posed,
-                             std::string& why) {
-  answered_work answered{whole, work};
-  const cudaError_t status = answered.ask_all(why);
-  return status != cudaSuccess ? status : pose(answered.input(), posed, why);
 }
 
 /// Calls `launch()` exactly once, between two events if its timing is still wanted.
@@ -138,8 +131,8 @@ class tuned_decision {
     if (status != cudaSuccess) return status;
     if (state_.is_for_program && given.problem != nullptr)
       state_.note_launch(*given.problem, given.answer);
-    if (const launch_listener& listener = current_listener; listener.hear != nullptr)
-      listener.hear(listener.self, {tuner_, loaded, work_, chosen, given, stream});
+    if (current_capture != nullptr)
+      tuned_site::join(*current_capture, {tuner_, loaded, work_, chosen, given, stream});
     return status;
   }
 
@@ -239,7 +232,7 @@ class tuned_decision {
       if (const cudaError_t status = pose_work(*loaded, work_, posed, why)) return status;
       found = state_.consult(asked, &posed, given);
     }
-    return found == outcome::done ? cudaSuccess : tuner_state::refuse_all_banned(why);
+    return found == outcome::done ? cudaSuccess : refuse_all_banned(why);
   }
 
   /// Plans the work with the answer. If that was given without resources and does not fit, it loads

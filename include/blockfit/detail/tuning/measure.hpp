@@ -84,7 +84,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     if (reset_) reset_();
     if (const cudaError_t status = cuda_timing::synchronize(stream_)) return status;
     const std::vector<timed_candidate> times = finder.times();
-    if (times.empty()) return tuner_state::refuse_all_banned(why);
+    if (times.empty()) return refuse_all_banned(why);
     stack_.keep(loaded_.profile.candidates[finder.leader()].resources.local_bytes);
     if (!is_cut_short_ || times.size() > 1) conclude(finder.leader(), times);
     return cudaSuccess;
@@ -171,7 +171,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
       table.is_tuned = true;
     });
     step_.candidates = std::min(entrants.size(), options_.max_candidates);
-    return entrants.empty() ? tuner_state::refuse_all_banned(why) : cudaSuccess;
+    return entrants.empty() ? refuse_all_banned(why) : cudaSuccess;
   }
 
   /// The last part of a short budget is left for the close candidates.

@@ -180,13 +180,6 @@ class tuner_state {
     }
   }
 
-  static cudaError_t refuse_all_banned(std::string& why) {
-    return detail::fail(why, cudaErrorInvalidConfiguration,
-                        "every candidate that fits has failed a check of its output, or could not "
-                        "launch. Repair the kernel and check it again, or delete the failed= lines "
-                        "from the tuning file.");
-  }
-
  private:
   /// Holds the lock, and tells of the records that were made meanwhile.
   struct turn {
