@@ -121,7 +121,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   /// as used even if the first step launches nothing through it.
   BLOCKFIT_RAISES bool warm_up(stream_view stream, const std::function<void()>& step,
                                const warm_up_options& options) const {
-    return detail::warm_up_or_raise(&data_, stream.get(), step, options);
+    return detail::warm_up_or_raise([this] { detail::join_warm_up(data_); }, stream.get(), step,
+                                    options);
   }
   BLOCKFIT_RAISES bool warm_up(stream_view stream, const std::function<void()>& step,
                                std::chrono::duration<double> budget = warm_up_options{}.budget,

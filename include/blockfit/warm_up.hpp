@@ -22,7 +22,7 @@ namespace blockfit {
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY inline bool warm_up(stream_view stream,
                                                          const std::function<void()>& step,
                                                          const warm_up_options& options = {}) {
-  return detail::warm_up_or_raise(nullptr, stream.get(), step, options);
+  return detail::warm_up_or_raise({}, stream.get(), step, options);
 }
 
 /// The same with only `warm_up_options::budget` and `vote`.

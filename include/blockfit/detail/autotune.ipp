@@ -97,7 +97,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
                                  argument_list arguments, std::string& why) {
     problem_state& problem = *plan.target.problem;
     plan.kernel->autotuned.load()->launches.fetch_add(1, std::memory_order_relaxed);
-    warming::note_launch(current->state_, &problem);
+    warmed_tuners::note_launch(current->state_, &problem);
     if (++problem.launches < problem.next_visit)
       return detail::launch_planned(plan, stream, arguments, why);
     current->state_->collect();

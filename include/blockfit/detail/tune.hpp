@@ -19,6 +19,9 @@ BLOCKFIT_PER_LIBRARY cudaError_t start_tuner(keyed_tuner& tuner, const learning_
 BLOCKFIT_PER_LIBRARY cudaError_t set_key(keyed_tuner& tuner, const std::string& key,
                                          std::string& why);
 
+/// It counts as used by this thread's warm-up, even if the first step does not use it.
+BLOCKFIT_PER_LIBRARY void join_warm_up(const keyed_tuner& tuner);
+
 BLOCKFIT_PER_LIBRARY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
                                               cudaStream_t stream, argument_list arguments,
                                               std::string& why);

@@ -42,6 +42,10 @@ BLOCKFIT_BODY cudaError_t set_key(keyed_tuner& tuner, const std::string& key, st
   return cudaSuccess;
 }
 
+BLOCKFIT_COLD_BODY void join_warm_up(const keyed_tuner& tuner) {
+  warmed_tuners::note_launch(tuner.state, nullptr);
+}
+
 BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
                                                      const work_data& work, cudaStream_t stream,
                                                      argument_list arguments, std::string& why) {

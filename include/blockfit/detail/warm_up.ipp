@@ -1,8 +1,9 @@
 #pragma once
 
 #include <blockfit/detail/backend/cuda.hpp>
+#include <blockfit/detail/backend/holder.hpp>
 #include <blockfit/detail/dispatch/failures.hpp>
-#include <blockfit/detail/tuning/measure.hpp>
+#include <blockfit/detail/timers/waiting.hpp>
 #include <blockfit/detail/tuning/warming.hpp>
 #include <blockfit/detail/warm_up.hpp>
 
@@ -22,7 +23,7 @@ BLOCKFIT_PER_LIBRARY inline cudaError_t wait_between_steps(cudaStream_t stream, 
       {detail::advice_for(status), cuda.status_name(status), cuda.status_text(status)});
 }
 
-BLOCKFIT_COLD_BODY cudaError_t run_warm_up(const keyed_tuner* tuner, cudaStream_t stream,
+BLOCKFIT_COLD_BODY cudaError_t run_warm_up(const std::function<void()>& begin, cudaStream_t stream,
                                            const std::function<void()>& step,
                                            const warm_up_options& options, bool& has_settled,
                                            std::string& why) {
@@ -35,7 +36,7 @@ BLOCKFIT_COLD_BODY cudaError_t run_warm_up(const keyed_tuner* tuner, cudaStream_
   }
   const auto on_all_ranks = [&](bool here) { return options.vote ? options.vote(here) : here; };
   warming warmed{static_cast<bool>(options.exchange)};
-  if (tuner != nullptr) warmed.add(tuner->state);
+  if (begin) begin();
   if (const cudaError_t status = detail::wait_between_steps(stream, warmed.has_tuners(), why))
     return status;
   const double began_ns = cuda_timing::now_ns();
@@ -43,13 +44,13 @@ BLOCKFIT_COLD_BODY cudaError_t run_warm_up(const keyed_tuner* tuner, cudaStream_
     step();
     if (const cudaError_t status = detail::wait_between_steps(stream, warmed.has_tuners(), why))
       return status;
-    warmed.collect();
-    if (options.exchange) warmed.hear(options.exchange(warmed.report()));
+    const std::string report = warmed.collect();
+    if (options.exchange) warmed.hear(options.exchange(report));
     const warming::progress now = warmed.end_step();
     const std::size_t horizon = options.horizon.value_or(warmed.has_tuners() ? default_horizon : 0);
     const bool is_done =
         now.is_settled ? now.steps_without_news >= horizon
-                       : now.idle_steps / horizons_to_give_up >= std::max(horizon, default_horizon);
+                       : now.idle_steps / horizons_to_give_up >= larger(horizon, default_horizon);
     if (on_all_ranks(is_done)) {
       has_settled = on_all_ranks(now.is_settled);
       return cudaSuccess;

@@ -6,7 +6,7 @@
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/tuning/state.hpp>
 #include <blockfit/detail/tuning/tuned_site.hpp>
-#include <blockfit/detail/tuning/warming.hpp>
+#include <blockfit/detail/tuning/warmed_tuners.hpp>
 #include <utility>
 
 // A tuner's choice for one work, and the timing of its launch. Each launch runs once; timing it is
@@ -108,7 +108,7 @@ class tuned_decision {
           return decide(each, afresh, why);
         });
     if (status == cudaSuccess && aim_ == purpose::explore)
-      warming::note_launch(tuner_.state, given.problem);
+      warmed_tuners::note_launch(tuner_.state, given.problem);
     return status;
   }
 

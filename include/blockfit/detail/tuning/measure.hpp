@@ -5,6 +5,7 @@
 #include <blockfit/detail/search/tune_allowance.hpp>
 #include <blockfit/detail/timers/blocking_timer.hpp>
 #include <blockfit/detail/timers/stack_room.hpp>
+#include <blockfit/detail/timers/waiting.hpp>
 #include <blockfit/detail/tuning/learn.hpp>
 #include <blockfit/detail/tuning/progress_line.hpp>
 #include <blockfit/tune_options.hpp>
@@ -13,17 +14,6 @@
 #include <vector>
 
 namespace blockfit::detail {
-
-/// An earlier fault must not be blamed on a candidate, so this also waits for the stream.
-inline cudaError_t check_can_wait(cudaStream_t stream, const char* caller, std::string& why) {
-  bool capturing = false;
-  if (const cudaError_t status = cuda_timing::is_capturing(stream, capturing)) return status;
-  if (!capturing) return cuda_timing::synchronize(stream);
-  return detail::fail(why, cudaErrorStreamCaptureUnsupported,
-                      "{}() must wait for its trials, which a capturing stream never runs. Call it "
-                      "before the capture begins.",
-                      {caller});
-}
 
 /// For batch-invariant work: the geometric mean of each candidate's times at all the counts that
 /// were tuned, and the candidate with the least. The incumbent, which leads `times`, keeps its

@@ -5,7 +5,7 @@
 #include <blockfit/detail/tuning/graph_capture.hpp>
 #include <blockfit/detail/tuning/posing.hpp>
 #include <blockfit/detail/tuning/state.hpp>
-#include <blockfit/detail/tuning/warming.hpp>
+#include <blockfit/detail/tuning/warmed_tuners.hpp>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -182,7 +182,7 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
       given.answer = answer_;
       is_learning_ = is_all_banned_ = true;
     }
-    warming::note_launch(tuner_.state, problem_);
+    warmed_tuners::note_launch(tuner_.state, problem_);
     return given;
   }
 
