@@ -1,4 +1,4 @@
-// The program of docs/tutorial.md, at each of its steps. -DBAKED selects the last one.
+// The program of docs/tutorial.md, at each of its steps. -DBAKED selects steps 3 and 4.
 // usage: norm [check]
 #include <blockfit/testing.hpp>
 #include <chrono>
@@ -28,27 +28,27 @@ void normalise_by_hand(const batch& b, cudaStream_t stream) {
 constexpr auto sizes = blockfit::block_sizes<64, 128, 256, 512, 1024>;
 constexpr auto row_counts = blockfit::values<1, 2, 4, 8>.named("rows");
 constexpr auto widths = blockfit::values<1, 2, 4>.named("width");
+constexpr auto warp_per_row =
+    blockfit::such_that([](int block, int rows, int /*width*/) { return block / rows >= 32; });
 
 constexpr auto describe = [](auto block, auto rows, auto width) {
-  if constexpr (block / rows < 32) {
-    return blockfit::skip;  // a row needs a whole warp
-  } else {
-    return blockfit::candidate(rms_norm<block, rows, width>, blockfit::per_thread(width),
-                               blockfit::rows_per_block(rows));
-  }
+  return blockfit::candidate(rms_norm<block, rows, width>, blockfit::per_thread(width),
+                             blockfit::rows_per_block(rows));
 };
 // [end]
 
 #ifndef BAKED
 // [table]
-static const auto kernel = blockfit::make_kernel(sizes, row_counts, widths, describe);
+static const auto kernel = blockfit::make_kernel(sizes, row_counts, widths, warp_per_row, describe);
 // [end]
 #else
 // [baked]
+#include <blockfit/autotune.hpp>
+
 #include "norm_baked.hpp"
 
-static const auto kernel =
-    blockfit::make_kernel(sizes, row_counts, widths, blockfit_baked::rms_norm, describe);
+static const auto kernel = blockfit::make_kernel(sizes, row_counts, widths, warp_per_row,
+                                                 blockfit_baked::rms_norm, describe);
 // [end]
 #endif
 
@@ -107,7 +107,11 @@ double microseconds_each(void (*launch)(const batch&, cudaStream_t), const batch
 void time_launches() {
   for (const batch& b : {batch{131'072, 128}, batch{16'384, 768}, batch{2048, 8192}}) {
     const double by_hand = microseconds_each(normalise_by_hand, b);
+    // [checked]
+    b.out.fill_bytes(0xFF);
     const double by_table = microseconds_each(normalise, b);
+    example::expect_near(b.out.read(), reference(b), 1e-5);  // a mismatch ends in exit status 1
+    // [end]
     std::printf("%6u rows of %4u: %5.1f us by hand, %5.1f us with blockfit\n", b.count, b.length,
                 by_hand, by_table);
   }

@@ -68,7 +68,7 @@ class GenericLaunchers(OnStandIn):
         return self.folder / "app"
 
     def test_each_lambda_and_traits_type_runs_its_own_winner_once_baked(self) -> None:
-        file, header = self.folder / "app.tuning", self.folder / "baked.hpp"
+        file, header = self.folder / "app.tuning", self.folder / "loops_baked.hpp"
         run(program("BAKE"), file, "--allow-untuned=each", "--allow-untuned=attend", "-o", header)
         app = self.build()
         fastest = ["each<1024,", "each<64,", "each<1024,", "64, 1024, 128>", "256, 64, 32>"]
