@@ -33,7 +33,7 @@ BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY inline device_limits current_device() {
   return detail::device_or_raise(detail::read_current_device);
 }
 
-/// The limits as the text of a device file: docs/inspecting.md.
+/// The limits as the text of a device file: docs/formats.md.
 BLOCKFIT_PER_LIBRARY std::string to_string(const device_limits& device);
 
 /// Reads what `to_string` writes.

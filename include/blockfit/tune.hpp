@@ -21,8 +21,8 @@ namespace blockfit {
 template <class Members>
 class family;
 
-/// A kernel that learns from timings: docs/tuning.md. Copies share what is learnt, and threads,
-/// streams and devices can share one.
+/// A kernel that learns from timings: docs/run-time-tuning.md. Copies share what is learnt, and
+/// threads, streams and devices can share one.
 ///
 /// `launch(work, stream, arguments...)` runs exactly once, with a candidate that fits, and never
 /// waits for the GPU. It and `try_launch` are in <blockfit/launcher.hpp>.

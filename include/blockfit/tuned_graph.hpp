@@ -11,8 +11,8 @@
 namespace blockfit {
 
 /// A CUDA graph whose replays teach the tuners that its launches went through, and that ends with
-/// their winners: docs/tuning.md. With no tuner, or none that is learning, it is a plain graph.
-/// Like one, it is for one thread at a time, and must end before its context does.
+/// their winners: docs/run-time-tuning.md. With no tuner, or none that is learning, it is a plain
+/// graph. Like one, it is for one thread at a time, and must end before its context does.
 ///
 ///     blockfit::tuned_graph step{stream, [&] { forward(stream); }};
 ///     for (int token = 0; token < count; ++token) step.launch(stream);

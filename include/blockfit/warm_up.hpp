@@ -11,9 +11,9 @@
 namespace blockfit {
 
 /// For programs that will capture a graph, which keeps the candidates that it was captured with:
-/// docs/tuning.md. It calls `step()` and waits for `stream`, until every problem that the step has
-/// launched through any tuner has settled. That includes the program's tuner under BLOCKFIT_TUNE.
-/// `exploring_share` does not limit these trials. With no tuner, the step runs once.
+/// docs/run-time-tuning.md. It calls `step()` and waits for `stream`, until every problem that the
+/// step has launched through any tuner has settled. That includes the program's tuner under
+/// BLOCKFIT_TUNE. `exploring_share` does not limit these trials. With no tuner, the step runs once.
 ///
 /// It returns false if the budget ends first, or if the step has stopped launching a problem that
 /// is still unsettled.

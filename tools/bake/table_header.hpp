@@ -5,7 +5,7 @@
 #include "baker.hpp"
 #include "summary.hpp"
 
-// The header that <blockfit/baked.hpp> reads. It is a stored format: docs/baking.md.
+// The header that <blockfit/baked.hpp> reads. It is a stored format: docs/formats.md.
 namespace bake {
 
 constexpr int table_version = 2;

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-// A GPU's limits as text: docs/inspecting.md.
+// A GPU's limits as text: docs/formats.md.
 namespace blockfit::detail {
 
 constexpr char device_format[] = "blockfit-device";

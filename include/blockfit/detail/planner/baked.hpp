@@ -3,7 +3,7 @@
 #include <blockfit/detail/planner/fit.hpp>
 #include <blockfit/detail/space/work_checks.hpp>
 
-// The choice of a baked table. blockfit-bake's plain header must choose alike: docs/baking.md.
+// The choice of a baked table. blockfit-bake's plain header must choose alike: docs/formats.md.
 namespace blockfit::detail {
 
 /// Narrows `least`, which starts at `count_limit`, to what this grid covers on each side.

@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-// What has been found out about candidates, as values. docs/tuning-file.md has each field.
+// What has been found out about candidates, as values. docs/formats.md has each field.
 namespace blockfit::detail {
 
 /// The nearest power of two, so that sizes around a round one stay together; -1 for zero.

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-// One record as a line of a tuning file, and back: docs/tuning-file.md.
+// One record as a line of a tuning file, and back: docs/formats.md.
 namespace blockfit::detail {
 
 /// It ends in a required hash of fixed width, so a line that was cut short is never valid.

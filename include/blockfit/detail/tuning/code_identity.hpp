@@ -11,7 +11,7 @@
 #include <string>
 
 // What tells one table, and one build of it, from another. Tuning files hold all this, so a change
-// here is a change of their format: see docs/tuning-file.md.
+// here is a change of their format: see docs/formats.md.
 namespace blockfit::detail {
 
 /// Long text keeps its start, and a hash of the whole.

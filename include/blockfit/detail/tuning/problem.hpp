@@ -9,7 +9,7 @@
 #include <vector>
 
 // When two works are the same problem. Tuning files hold these hashes and classes, so a change here
-// is a change of their format: see docs/tuning-file.md.
+// is a change of their format: see docs/formats.md.
 namespace blockfit::detail {
 
 /// What tells a problem from the others of its table and GPU, besides the user's key.

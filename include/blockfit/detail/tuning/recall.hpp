@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-// Which of a table's records bear on one problem, and the choice that follows: docs/tuning-file.md.
+// Which of a table's records bear on one problem, and the choice that follows: docs/formats.md.
 namespace blockfit::detail {
 
 /// What a choice rests on. An earlier one is worth more.
