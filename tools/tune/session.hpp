@@ -55,6 +55,10 @@ class session {
     if (bakes()) report += '\n' + shop_.baked(trials_.shipping_notes()).summary;
     report += failures_of(trials_.members()) + advice_on(trials_.members(), unbaked) +
               progress_.costs(shop_.builds, shop_.runs);
+    if (asked_.check.empty())
+      report +=
+          "There was no --check, so a wrong candidate was found only if the program tests its "
+          "results.\n";
     std::fputs(report.c_str(), stdout);
     if (!asked_.plot.empty()) bake::write_text(asked_.plot, plot_of(trials_.members()));
   }

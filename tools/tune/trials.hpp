@@ -214,7 +214,8 @@ class trials {
     for (auto& [id, each] : seen_.live) {
       if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
       each.problem->before = each.entrants.front();
-      each.problem->verified.insert(each.entrants.front());
+      // The file's may be of other instructions, so those that ship are verified again.
+      each.problem->verified = {each.entrants.front()};
       each.problem->review();
     }
   }
