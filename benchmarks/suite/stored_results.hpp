@@ -1,6 +1,6 @@
 #pragma once
 
-#include <blockfit/detail/estimate/near_sizes.hpp>
+#include <blockfit/detail/estimate/local_estimate.hpp>
 #include <blockfit/detail/records/record_set.hpp>
 #include <blockfit/detail/tuning/problem.hpp>
 
@@ -84,7 +84,7 @@ class stored_results {
       if (recorded_.candidates[index].fits()) usable.push_back({index, expected.ns[index]});
     }
     const blockfit::detail::table_profile& profile = model_.profile();
-    return blockfit::detail::near_sizes{profile, expected, usable}.choice_at(
+    return blockfit::detail::local_estimate{profile, expected, usable}.choice_at(
         profile, work_of(recorded_, profile.device).size);
   }
 

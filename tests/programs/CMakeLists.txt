@@ -34,6 +34,15 @@ add_executable(two_files ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 target_link_libraries(two_files PRIVATE two_files_kernels)
 blockfit_use_stand_in(two_files)
 
+# The same, with the plan in a shared library that has a tuner of its own.
+add_library(planning_library SHARED planning_file.cu)
+blockfit_configure(planning_library)
+blockfit_add_program(two_libraries launching_file.cu)
+blockfit_use_stand_in(two_libraries)
+target_link_libraries(planning_library PRIVATE blockfit::autotune)
+target_link_libraries(two_libraries PRIVATE planning_library blockfit::autotune)
+set_target_properties(planning_library PROPERTIES CUDA_RUNTIME_LIBRARY None)
+
 # The library takes the stand-in, and the list of warm-ups, from the program that loads it.
 add_library(warmed_plugin MODULE warmed_plugin.cu)
 blockfit_configure(warmed_plugin)

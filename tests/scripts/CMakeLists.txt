@@ -17,6 +17,7 @@ set(environment
   COMPILED=$<TARGET_FILE:blockfit_compiled>
   STAND_IN=$<TARGET_FILE:stand_in>
   TWO_FILES=$<TARGET_FILE:two_files>
+  TWO_LIBRARIES=$<TARGET_FILE:two_libraries>
   MPIEXEC=$<$<BOOL:${MPI_FOUND}>:${MPIEXEC_EXECUTABLE}>
   OFFLINE_TEST=$<TARGET_FILE:offline_test>)
 

@@ -95,9 +95,11 @@ class Repair(OnStandIn):
 
 
 class TableInAHeader(OnStandIn):
+    variable = "TWO_FILES"
+
     def assert_agreement(self, variable: str, before: int) -> int:
         """The last launch before the plan, and all those after it. Returns their blocks."""
-        launches = self.launches(variable, program("TWO_FILES"), str(before), "100", fast="<64>")
+        launches = self.launches(variable, program(self.variable), str(before), "100", fast="<64>")
         self.assertEqual({blocks for _, blocks, _ in launches[max(before - 1, 0) :]}, {int(self.done.stdout)})
         return int(self.done.stdout)
 
@@ -111,6 +113,10 @@ class TableInAHeader(OnStandIn):
 
     def test_they_agree_with_stored_results(self) -> None:
         file = self.folder / "stored.tuning"
-        self.launches(f"BLOCKFIT_TUNE={file}", program("TWO_FILES"), "300", fast="<64>")
+        self.launches(f"BLOCKFIT_TUNE={file}", program(self.variable), "300", fast="<64>")
         self.assert_agreement(f"BLOCKFIT_RESULTS={file}", 0)
         self.assertEqual(self.assert_agreement(f"BLOCKFIT_RESULTS={file}", 1), 16384)
+
+
+class TableInTwoLibraries(TableInAHeader):
+    variable = "TWO_LIBRARIES"

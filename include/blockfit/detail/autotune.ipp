@@ -42,7 +42,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     autotuned_kernel* known = nullptr;
     if (const cudaError_t status = find(kernel, known, why)) return status;
     if (!known->was_planned.load(std::memory_order_acquire)) {
-      current->state_->with_knowledge([&](knowledge& all) { all.note_plan(*known->table); });
+      hear_of_plan(known->table->declaration);  // also after this library has left
+      autotuned_libraries.announce_plan(known->table->declaration);
       known->was_planned = true;
     }
     plan_teaching teaching;
@@ -85,6 +86,10 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   }
 
  private:
+  static void hear_of_plan(std::uint64_t declaration) {
+    current->state_->with_knowledge([&](knowledge& all) { all.note_plan(declaration); });
+  }
+
   BLOCKFIT_COLD static void note_nothing_fits(const kernel_state& kernel) {
     const snapshot* loaded = nullptr;
     std::string ignored;
@@ -108,6 +113,12 @@ class BLOCKFIT_PER_LIBRARY autotuner {
 
   BLOCKFIT_COLD autotuner() : state_{share(new tuner_state{{}, true})} {
     current = this;
+    agreement* agreed = autotuned_libraries.shared();
+    state_->with_knowledge([&](knowledge& known) { known.agreed = agreed; });
+    autotuned_libraries.join(hear_of_plan);
+    std::atexit([] {
+      if (::getpid() == current->process_) autotuned_libraries.leave(hear_of_plan);
+    });
     const std::string learnt = environment::variable("BLOCKFIT_TUNE");
     const std::string used = environment::variable("BLOCKFIT_RESULTS");
     if (learnt.empty()) {

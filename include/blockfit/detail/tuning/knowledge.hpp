@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <blockfit/detail/records/tuning_text.hpp>
+#include <blockfit/detail/tuning/agreement.hpp>
 #include <blockfit/detail/tuning/problem_state.hpp>
 #include <chrono>
 #include <list>
@@ -17,7 +18,7 @@ class knowledge {
   std::list<tuned_table> tables;
   std::list<problem_state> problems;
   bool is_frozen = false;
-  bool is_for_program = false;
+  agreement* agreed = nullptr;     ///< only the program's tuner has one
   std::uint64_t record_count = 0;  ///< that this process has made
 
   /// GPUs of one model share a table, and so what is learnt.
@@ -35,22 +36,21 @@ class knowledge {
 
   /// From now on, all the copies of one table hold one candidate for each problem: the one that any
   /// of them last launched, or else the first that any of them chooses.
-  void note_plan(const tuned_table& planned) {
-    if (is_planned(planned)) return;
-    planned_.push_back(planned.declaration);
+  void note_plan(std::uint64_t declaration) {
+    if (std::count(heard_plans_.begin(), heard_plans_.end(), declaration) != 0) return;
+    heard_plans_.push_back(declaration);
+    agreed->add_plan(declaration);
     reopen([&](problem_state& each) {
-      if (each.table->declaration != planned.declaration) return false;
+      if (each.table->declaration != declaration) return false;
       if (each.by_runs != nullptr) each.by_runs->is_planned = true;
-      if (const std::uint64_t last = each.last_launch; last != 0) {
-        std::uint64_t& agreed = entry(agreed_, common_key(each));
-        agreed = std::max(agreed, last);
-      }
+      if (const std::uint64_t last = each.last_launch; last != 0)
+        agreed->note_launch(common_key(each), last);
       return true;
     });
   }
 
   bool is_planned(const tuned_table& table) const {
-    return std::find(planned_.begin(), planned_.end(), table.declaration) != planned_.end();
+    return agreed != nullptr && agreed->is_planned(table.declaration);
   }
 
   bool may_learn(const tuned_table& table) const {
@@ -96,13 +96,13 @@ class knowledge {
     answer = problem.ranks_choice.value_or(answer);
     run = run_for(problem, usable, answer, known, learns);
     if (run != nullptr) answer = run->proposal().value_or(answer);
-    const std::uint32_t agreed = agree(problem, answer);
+    const std::uint32_t held = agree(problem, answer);
     const bool can_agree =
-        agreed == untuned_choice ? usable.size() == posed.ranked.size() : has_index(usable, agreed);
-    problem.answer = can_agree ? agreed : static_cast<std::uint32_t>(answer);
+        held == untuned_choice ? usable.size() == posed.ranked.size() : has_index(usable, held);
+    problem.answer = can_agree ? held : static_cast<std::uint32_t>(answer);
 
     const bool refines = is_frozen && is_taken && known.basis >= evidence::other_sizes &&
-                         posed.has_size && can_agree && agreed == answer;
+                         posed.has_size && can_agree && held == answer;
     problem.refined = refines ? refine(problem, known.expected, usable) : nullptr;
 
     guess_time(problem, known, usable.front());
@@ -120,9 +120,9 @@ class knowledge {
     guess_time(problem, {}, usable.front());
     return orders.begin(table, posed, common_key(problem), usable,
                         is_planned(table) || problem.key.is_invariant(), [&](std::size_t index) {
-                          const std::uint32_t agreed = agree(problem, index);
-                          return problem.answer = has_index(usable, agreed)
-                                                      ? agreed
+                          const std::uint32_t held = agree(problem, index);
+                          return problem.answer = has_index(usable, held)
+                                                      ? held
                                                       : static_cast<std::uint32_t>(index);
                         });
   }
@@ -251,7 +251,7 @@ class knowledge {
                                     const std::vector<entrant>& usable, std::size_t answer,
                                     const recollection& known, bool learns) const {
     tuned_table& table = *problem.table;
-    const bool holds = is_for_program && (is_planned(table) || held_run::is_resumed(known));
+    const bool holds = agreed != nullptr && (is_planned(table) || held_run::is_resumed(known));
     if (!learns || !holds || usable.size() == 1 || problem.basis == evidence::settled ||
         !held_run::can_continue(known, problem.key))
       return nullptr;
@@ -287,7 +287,7 @@ class knowledge {
           is_safe_to_try(*problem.table, each.index, problem.untuned))
         times.push_back({each.index, expected.ns[each.index]});
     }
-    near_sizes estimate{problem.table->profile(), expected, std::move(times)};
+    local_estimate estimate{problem.table->profile(), expected, std::move(times)};
     return estimate.has_rivals() ? &refinements_.emplace_back(refinement{std::move(estimate)})
                                  : nullptr;
   }
@@ -351,7 +351,7 @@ class knowledge {
   /// The answer that a planned table's copies have agreed on; for any other table, `proposed`.
   std::uint32_t agree(const problem_state& problem, std::size_t proposed) {
     if (is_planned(*problem.table))
-      proposed = agreed_.emplace(common_key(problem), proposed).first->second & untuned_choice;
+      proposed = agreed->hold(common_key(problem), proposed) & untuned_choice;
     return static_cast<std::uint32_t>(proposed);
   }
 
@@ -361,8 +361,7 @@ class knowledge {
       given_;  ///< other tuners may share it; null until it is given any
   std::map<const snapshot*, tuned_table*> by_snapshot_;
   std::vector<const kernel_state*> held_;
-  std::vector<std::uint64_t> planned_;             ///< declarations
-  std::map<std::uint64_t, std::uint64_t> agreed_;  ///< by `common_key`, as in `last_launch`
+  std::vector<std::uint64_t> heard_plans_;  ///< declarations
 };
 
 }  // namespace blockfit::detail

@@ -1,91 +1,18 @@
 #pragma once
 
-#include <blockfit/detail/backend/holder.hpp>
 #include <blockfit/detail/dispatch/decide.hpp>
 #include <blockfit/detail/dispatch/launch.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
+#include <blockfit/detail/tuning/digest.hpp>
 #include <blockfit/detail/tuning/state.hpp>
+#include <blockfit/detail/tuning/timed_launch.hpp>
 #include <blockfit/detail/tuning/tuned_site.hpp>
 #include <blockfit/detail/tuning/warmed_tuners.hpp>
 #include <utility>
 
-// A tuner's choice for one work, and the timing of its launch. Each launch runs once; timing it is
-// only ever extra.
+// A tuner's choice for one work, and its launch. Each launch runs once; timing it is only ever
+// extra.
 namespace blockfit::detail {
-
-inline std::uint64_t hash_of_tag(const std::string& tag) {
-  return tag.empty() ? 0 : stable_hash{}.add_text(tag).value();
-}
-
-/// What a digest depends on, besides the shape.
-struct digest_source {
-  const snapshot* loaded;
-  std::uint64_t verdicts;
-  bool is_of_class;  ///< the shape stands for its whole class of sizes
-
-  friend bool operator==(const digest_source& a, const digest_source& b) {
-    return a.loaded == b.loaded && a.verdicts == b.verdicts && a.is_of_class == b.is_of_class;
-  }
-};
-
-/// The digest of work that is not plain. It is pure, so each thread keeps its recent answers.
-BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t find_digest(const snapshot& loaded,
-                                                                         const work_data& work,
-                                                                         std::uint64_t& digest,
-                                                                         std::string& why) {
-  static thread_local recent_answers<digest_source, std::uint64_t> recent;
-  work_shape shape = work.shape;
-  const digest_source source{&loaded, work.rules.empty() ? 0 : verdicts_of(loaded.profile, work),
-                             fits_alike_in_class(loaded.profile, shape)};
-  const bool is_pure = (work.rules.empty() || source.verdicts != 0) && flaw_of(shape) == nullptr;
-  if (is_pure && source.is_of_class) {
-    for (std::int64_t* size : {&shape.count.x, &shape.count.y, &shape.count.z, &shape.row_length})
-      *size = middle_of(size_class(*size));
-    shape.per_item = {};
-  }
-  auto& slot = recent.slot_for(&loaded, shape);
-  if (is_pure && slot.answers(source, shape)) {
-    digest = slot.answer;
-    return cudaSuccess;
-  }
-  answered_work answered{loaded, work};
-  posed_problem posed;
-  if (const cudaError_t status = answered.ask_all(why)) return status;
-  if (const cudaError_t status = classify(answered.input(), posed, why)) return status;
-  digest = posed.digest;
-  if (is_pure) slot = {source, shape, digest};
-  return cudaSuccess;
-}
-
-/// Calls `launch()` exactly once, between two events if its timing is still wanted.
-template <class Launch>
-BLOCKFIT_OUT_OF_LINE cudaError_t launch_and_time(tuner_state& state, const snapshot& loaded,
-                                                 const choice& chosen, const timing_target& target,
-                                                 const attribute_list& attributes,
-                                                 cudaStream_t stream, Launch launch) {
-  ticket timed{target.problem, 0, chosen.index, target.items, false, {}};
-  if (chosen.is_empty() || !loaded.kernel->cuda->runs_at_once(stream) || !state.begin_timing(timed))
-    return launch();
-
-  const double began_ns = cuda_timing::now_ns();
-  const cudaLaunchAttribute* priority = nullptr;
-  for (const cudaLaunchAttribute& each : attributes) {
-    if (each.id == cudaLaunchAttributePriority) priority = &each;
-  }
-  stopwatch watch{loaded.context};
-  if (timed.holds_stream) stream_holder::hold(loaded.context, stream, holding_ns, priority);
-  const bool has_started = watch.start(stream) == cudaSuccess;
-  const double before_ns = cuda_timing::now_ns() - began_ns;
-  const cudaError_t status = launch();
-  if (has_started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
-    // Stopping and reading the watch take about as long again.
-    state.await({std::move(watch), loaded.device, stream, timed}, 2 * before_ns);
-    state.wait_on_trial(*timed.problem, loaded.context);
-  } else {
-    state.cancel(timed, status == cudaSuccess);
-  }
-  return status;
-}
 
 /// One choice by a tuner.
 class tuned_decision {

@@ -297,7 +297,7 @@ class learner {
       return each->key.work == problem.key.work;
     });
     for (problem_state* other : sizes) {
-      const int distance = nearest_sizes::distance(other->key.work, problem.key.work);
+      const int distance = neighbour_list::distance(other->key.work, problem.key.work);
       if (distance != 0) problem.neighbours.offer({other, distance});
       if (is_first) other->neighbours.offer({&problem, distance});
     }
@@ -306,7 +306,7 @@ class learner {
 
   /// An estimate for the sizes between needs each size's winner timed at the others.
   static void invite_leaders(problem_state& problem) {
-    for (const nearest_sizes::neighbour& each : problem.neighbours) {
+    for (const neighbour_list::neighbour& each : problem.neighbours) {
       const std::size_t leader =
           each.problem != nullptr ? each.problem->answer.load() : untuned_choice;
       if (leader != untuned_choice && std::exchange(problem.may_invite[leader], 0) != 0)

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <blockfit/detail/estimate/near_sizes.hpp>
+#include <blockfit/detail/estimate/local_estimate.hpp>
 #include <blockfit/detail/search/live_search.hpp>
 #include <blockfit/detail/search/rank_search.hpp>
 #include <blockfit/detail/search/shift_watch.hpp>
 #include <blockfit/detail/tuning/entrants.hpp>
 #include <blockfit/detail/tuning/held_run.hpp>
-#include <blockfit/detail/tuning/nearest_sizes.hpp>
+#include <blockfit/detail/tuning/neighbour_list.hpp>
 #include <blockfit/detail/tuning/trials.hpp>
 #include <cstdint>
 #include <memory>
@@ -31,7 +31,7 @@ enum class phase {
 
 /// What a frozen tuner chooses by within a class of sizes that was not tuned.
 struct refinement {
-  near_sizes estimate;
+  local_estimate estimate;
   std::uint32_t id =
       next_id();  ///< threads remember choices by it, and for longer than a tuner lives
 
@@ -86,7 +86,7 @@ struct problem_state {
   std::unique_ptr<live_search> search;
   std::vector<timed_candidate> earlier_times;  ///< of the search that this one carries on
   std::vector<char> may_invite;  ///< by index: it can be tried here, and has not been invited
-  nearest_sizes neighbours;
+  neighbour_list neighbours;
   bool has_met_neighbours = false;
   timing_batch batch;
   std::unique_ptr<held_run> by_runs;
@@ -109,12 +109,14 @@ struct problem_state {
   double first_seen_ns = 0;
 
   bool is_learning() const {
-    return now == phase::waiting || now == phase::searching || now == phase::sampling || now == phase::trying;
+    return now == phase::waiting || now == phase::searching || now == phase::sampling ||
+           now == phase::trying;
   }
 
   /// Whether a later launch in this process may get another candidate, other than by a shift.
   bool may_change() const {
-    return now == phase::unresolved || (is_learning() && by_runs == nullptr && (on_trial == nullptr || !on_trial->is_held));
+    return now == phase::unresolved ||
+           (is_learning() && by_runs == nullptr && (on_trial == nullptr || !on_trial->is_held));
   }
 
   BLOCKFIT_OUT_OF_LINE void enter(phase next) {

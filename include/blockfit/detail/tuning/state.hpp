@@ -52,9 +52,7 @@ class tuner_state {
 
   /// A tuner `for_program` notes the order of launches, and watches what has settled.
   tuner_state(const learning_options& options, bool for_program)
-      : is_for_program{for_program}, learner_{known_, options, for_program} {
-    known_.is_for_program = for_program;
-  }
+      : is_for_program{for_program}, learner_{known_, options, for_program} {}
 
   const bool is_for_program;
 

@@ -6,7 +6,8 @@
 
 namespace blockfit::detail {
 
-/// Carries the expected time of every candidate to a nearby size, as `near_sizes` does for a few.
+/// Carries the expected time of every candidate to a nearby size, as `local_estimate` does for a
+/// few.
 inline void move_to_size(expectation& expected, const table_profile& profile,
                          const problem_size& size) {
   const std::vector<double> before = modelled_times(&profile, expected.ns.size(), expected.work);
@@ -21,11 +22,11 @@ inline void move_to_size(expectation& expected, const table_profile& profile,
 
 /// An expectation, carried to each size near its own. How a size fills the tiles and the last wave
 /// matters, so the model looks at the likeliest few candidates again.
-class near_sizes {
+class local_estimate {
  public:
   /// `usable` holds the expected times of the candidates that may be chosen.
-  near_sizes(const table_profile& profile, const expectation& expected,
-             std::vector<timed_candidate> usable)
+  local_estimate(const table_profile& profile, const expectation& expected,
+                 std::vector<timed_candidate> usable)
       : work_{expected.work} {
     constexpr std::size_t most_weighed = 12;
     constexpr double out_of_reach = 1.3;

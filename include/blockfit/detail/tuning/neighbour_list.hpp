@@ -11,7 +11,7 @@ namespace blockfit::detail {
 struct problem_state;
 
 /// Of the problems that it is offered, the few whose sizes are nearest to its own problem's.
-class nearest_sizes {
+class neighbour_list {
  public:
   struct neighbour {
     const problem_state* problem = nullptr;  ///< null while there are too few
