@@ -4,8 +4,8 @@
 
 #include <blockfit/detail/declare/space.hpp>
 
-// The axes of a kernel's table. blockfit may choose any point of them, so none may change what the
-// kernel computes.
+// The axes of a kernel's table. A point is one value from each axis. blockfit may choose any point,
+// so no axis may change what the kernel computes.
 //
 //     blockfit::make_kernel(blockfit::block_sizes<128, 256>, blockfit::values<1, 4>, describe)
 namespace blockfit {
@@ -20,9 +20,10 @@ constexpr detail::block_axis<Sizes...> block_sizes{};
 template <auto... Points>
 constexpr detail::value_axis<Points...> values{};
 
-/// Follows the axes, and leaves out the points that `predicate` refuses without instantiating
-/// anything for them. That is a constexpr lambda which captures nothing, and takes one plain value
-/// for each axis. In a family the cases come first, and a type as `describe` gets it.
+/// Goes after the axes, and excludes the points for which `predicate` is false, without
+/// instantiating them. The predicate is a constexpr lambda that captures nothing, and takes one
+/// plain value per axis. In a family it first takes one case per switch, with types passed as they
+/// are to `describe`.
 ///
 ///     blockfit::such_that([](int block, int width) { return block % width == 0; })
 template <class Predicate>

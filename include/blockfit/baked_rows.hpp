@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-// The rows of a header from blockfit-bake, of version 2. <blockfit/baked.hpp> has the rest.
+// The data in a version 2 header from blockfit-bake. See also <blockfit/baked.hpp>.
 namespace blockfit {
 
 /// An axis as it was declared when the kernel was tuned.
@@ -15,7 +15,7 @@ struct baked_axis {
 
 /// A member of a family. A plain kernel is `{0, ""}`.
 struct baked_member {
-  int place;          ///< in the family when it was tuned; the other rows refer to this
+  int place;          ///< index in the family when tuned; other rows refer to the member by it
   const char* cases;  ///< "float, true"
 };
 
@@ -25,32 +25,33 @@ struct baked_gpu {
   int sm_count;
 };
 
-/// One of a member's tables. With all three texts empty, it stands for any of them.
+/// Identifies one of a member's tables. If all three strings are empty, it matches any table.
 struct baked_name {
   int member;
   const char* whole;      ///< "each[halo]"
   const char* given;      ///< the text of `named`
-  const char* signature;  ///< with `_` for what varies; a long one ends in "..." and a hash
+  const char* signature;  ///< `_` for varying arguments; a long one ends in "..." and a hash
 };
 
-/// A region's bound that holds every size.
+/// A region's upper bound when it has no limit.
 constexpr std::int64_t any_size = INT64_MAX;
 
-/// The sizes that one candidate serves, unless an earlier region does.
+/// The problem sizes for which one candidate is chosen. The first region that matches wins.
 struct baked_region {
   int table;
   int gpu;
   const char* work;  ///< "elements", "rows", "grid_stride", "custom" or "invariant_rows"
 
-  /// The greatest sizes. For rows: the count, which is 1 if they are invariant, then the length.
+  /// The largest sizes. For rows: the row count (1 if batch-invariant), then the row length.
   std::int64_t x;
   std::int64_t y;
   std::int64_t z;
 
-  int kept;               ///< its place among the kept candidates
+  int kept;               ///< index among the kept candidates
   int occupancy_percent;  ///< when it was tuned; 0 if unknown
 
-  /// The most dynamic shared bytes that the work asks for the first kept candidate that it allows.
+  /// Upper bound on the dynamic shared bytes that the work requests, measured on the first kept
+  /// candidate that the work allows.
   std::int64_t dynamic_bytes = any_size;
 };
 

@@ -11,7 +11,7 @@
 //                                blockfit::per_thread(items));
 namespace blockfit {
 
-/// Return it under `if constexpr` for a point that must never be instantiated.
+/// Return this from `describe`, under `if constexpr`, for a point that must not be instantiated.
 constexpr detail::skipped_point skip{};
 
 /// The block's shape, when it is not `block` × 1 × 1.
@@ -32,21 +32,22 @@ constexpr detail::per_block_option per_block(detail::amount x, detail::amount y 
   return {{x, y, z}};
 }
 
-/// A block takes this many rows, which share its items: `tile()` is {one row's items, `rows`, 1}.
-/// The grid rounds up, so the kernel checks its row. Such a candidate runs only `rows` work.
+/// Each block covers this many rows, and divides its items among them: `tile()` is {items per row,
+/// `rows`, 1}. The grid rounds up, so the kernel must check its row index. Such a candidate runs
+/// only `rows` work.
 constexpr detail::rows_per_block_option rows_per_block(detail::amount rows) { return {rows.value}; }
 
 /// Bytes for the kernel's own `extern __shared__` array.
 constexpr detail::dynamic_bytes_option dynamic_bytes(detail::amount bytes) { return {bytes.value}; }
 
-/// The kernel calls `shared<T>()`. `storage<void>` says that it does not, for a table in which only
-/// some candidates do.
+/// Declares that the kernel calls `shared<T>()`. `storage<void>` declares that it does not, for a
+/// table in which only some candidates do.
 template <class T>
 constexpr detail::storage_layout storage =
     detail::storage_of<T>(is_dynamic_storage<std::conditional_t<std::is_void_v<T>, char, T>>);
 
-/// The dynamic bytes to launch with by hand, for a kernel that calls `shared<T>()` and has
-/// `own_bytes` of its own.
+/// The dynamic shared bytes to pass to `<<<>>>`, for a kernel that calls `shared<T>()` and also has
+/// an `extern __shared__` array of `own_bytes`.
 template <class T>
 constexpr std::size_t dynamic_bytes_with(std::size_t own_bytes = 0) {
   return static_cast<std::size_t>(

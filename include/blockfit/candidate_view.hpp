@@ -16,16 +16,16 @@
 
 namespace blockfit {
 
-/// One candidate of a kernel's table, as plans, reports and a work's callables see it. It is free
-/// to copy, and stays valid until the program ends.
+/// One candidate of a kernel's table, as plans, reports and a work's callables see it. The view is
+/// cheap to copy, and stays valid until the program ends.
 ///
 ///     work.where([](auto candidate) { return candidate.block_size() >= 128; }, "needs four warps")
 class candidate_view {
  public:
-  /// Its point on the first axis.
+  /// The candidate's value on the first axis.
   int block_size() const { return data_->block_size; }
 
-  /// Its point on a `values` axis; `value(0)` is the first of those.
+  /// The candidate's value on a `values` axis. `value(0)` is the first axis after `block_sizes`.
   BLOCKFIT_RAISES std::int64_t value(std::size_t axis) const {
     if (axis >= data_->value_count) {
       detail::raise(cudaErrorInvalidValue,
@@ -36,7 +36,7 @@ class candidate_view {
     return data_->values[axis];
   }
 
-  /// Its point on the axis of this name.
+  /// The candidate's value on the axis with this name.
   BLOCKFIT_RAISES std::int64_t value(std::string_view name) const {
     for (std::size_t axis = 0; axis < data_->value_count; ++axis) {
       if (!name.empty() && axis_name(axis) == name) return data_->values[axis];
@@ -56,10 +56,10 @@ class candidate_view {
   /// The block's shape.
   dim3 threads() const { return detail::to_dim3(data_->threads); }
 
-  /// The items that one block covers. With `rows_per_block`, those of one row and then the rows.
+  /// The items that one block covers. With `rows_per_block`, x is items per row and y is rows.
   extent tile() const { return data_->tile; }
 
-  /// Its place in the table, where the last axis varies fastest and skipped points count.
+  /// The position in the table. The last axis varies fastest, and skipped points are counted.
   std::size_t index() const { return data_->index; }
 
   /// "256", or "256:4" with a further axis.
@@ -82,13 +82,14 @@ class candidate_view {
 ///     blockfit::work{[](auto candidate) { return candidate.resident_blocks(); }}.size(n)
 class resident_candidate : public candidate_view {
  public:
-  /// With this work's shared memory and options.
+  /// Resident blocks per SM, given this work's shared memory and launch options.
   int blocks_per_sm() const { return counts_.blocks_per_sm; }
 
   /// The SMs of the GPU, or of the green context that runs the launch.
   int sm_count() const { return counts_.sm_count; }
 
-  /// One wave: the product of those two, or less where clusters do not fill the SMs.
+  /// The blocks in one wave: `blocks_per_sm() * sm_count()`, or fewer if clusters do not fill the
+  /// SMs.
   std::int64_t resident_blocks() const { return counts_.blocks; }
 
  private:

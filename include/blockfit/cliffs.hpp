@@ -8,7 +8,7 @@ namespace blockfit {
 
 /// The smallest change of one resource that changes the blocks per SM.
 struct cliff {
-  std::int64_t distance = 0;  ///< 0 when no change of this resource alone would
+  std::int64_t distance = 0;  ///< 0 if changing only this resource has no effect
   int blocks_per_sm = 0;      ///< after that change
 };
 

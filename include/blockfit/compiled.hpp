@@ -2,9 +2,10 @@
 
 #include <blockfit/detail/support/hide_macros.inc>
 
-// The bodies that the other headers only declare under BLOCKFIT_COMPILED. Include it in exactly one
-// file of each executable or shared library; the CMake target `blockfit::compiled` does that. It
-// needs Linux, only a host compiler, and the same ABI flags as the files that use it.
+// Defines the functions that the other headers only declare under BLOCKFIT_COMPILED. Include this
+// header in exactly one file of each executable or shared library, or link the CMake target
+// `blockfit::compiled`. That file needs Linux, only a host compiler, and the same ABI flags as the
+// files that use blockfit.
 //
 //     echo '#include <blockfit/compiled.hpp>' > blockfit.cpp
 //     nvcc -std=c++17 -O2 -Iinclude -DBLOCKFIT_COMPILED blockfit.cpp mine.cu

@@ -7,13 +7,13 @@ namespace blockfit {
 /// What `best_fit` estimates of one candidate, as `report_row::cost` gives it. The figures rank
 /// candidates, and do not predict their times: docs/choosing.md.
 ///
-/// Three limits run side by side, so they combine as the root of their squares: the largest
-/// dominates, and the others still break its ties. Merging comes after them.
+/// The first three terms overlap in time, so they combine as the root of the sum of their squares:
+/// the largest dominates, and the others break ties. The merging time is then added.
 struct cost_terms {
-  double starting_ns = 0;    ///< the GPU's rate of starting blocks
-  double latency_ns = 0;     ///< waves × the life of a block
+  double starting_ns = 0;    ///< limited by the rate at which the GPU starts blocks
+  double latency_ns = 0;     ///< waves × the duration of one block
   double throughput_ns = 0;  ///< the work of the busiest SM
-  double merging_ns = 0;     ///< the blocks' results, in grid-stride work
+  double merging_ns = 0;     ///< combining the blocks' results, in grid-stride work
   double total_ns = 0;
 };
 

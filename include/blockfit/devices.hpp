@@ -23,7 +23,8 @@ struct known_gpu {
 /// The GPUs that offline planning knows by name.
 BLOCKFIT_PER_LIBRARY std::vector<known_gpu> known_gpus();
 
-/// By an id of `known_gpus()`, or the GPU's full name. An unknown one is an error that lists them.
+/// Looks a GPU up by its id in `known_gpus()` or its full name. An unknown name is an error that
+/// lists the known ones.
 BLOCKFIT_RAISES inline device_limits known_device(std::string_view id) {
   return detail::device_or_raise(detail::find_known_device, id);
 }

@@ -9,9 +9,9 @@
 
 namespace blockfit {
 
-/// Everything blockfit throws. It is raised before anything launches, and `what()` names the
-/// kernel, the cause and a way out. Under `-fno-exceptions` the message is printed and the program
-/// aborts; the `try_` functions return `status()` instead.
+/// The only exception type that blockfit throws. It is thrown before anything launches, and
+/// `what()` names the kernel, the cause and a remedy. Under `-fno-exceptions` the message is
+/// printed and the program aborts. The `try_` functions return the status instead.
 ///
 ///     catch (const blockfit::error& failure) { return failure.status(); }
 class error : public std::runtime_error {

@@ -10,8 +10,8 @@
 
 namespace blockfit {
 
-/// A size in up to three dimensions, in 64-bit counts. It is made from numbers of any arithmetic
-/// type, or from a `dim3`. A number of 2^62 or more becomes 2^62, which planning refuses.
+/// A size in up to three dimensions, in 64-bit counts, constructed from numbers of any arithmetic
+/// type or from a `dim3`. A number of 2^62 or more becomes 2^62, which planning refuses.
 ///
 ///     blockfit::rows(blockfit::extent{heads, batch}, length)
 struct extent {

@@ -18,9 +18,9 @@ namespace blockfit {
 template <class Members>
 class family {
  public:
-  /// The `kernel_handle` of the member for one argument per switch. It takes no lock and allocates
-  /// nothing. A value that is no case, or a skipped member, is an error that lists what exists.
-  /// Members of equal types must share a signature.
+  /// Takes one argument per switch, and returns that member's `kernel_handle` without locking or
+  /// allocating. An unknown case or a skipped member is an error that lists the existing members.
+  /// Members that have the same types must have the same signature.
   template <class... Given>
   BLOCKFIT_RAISES auto select(const Given&... given) const {
     constexpr std::size_t first = Members::template first_reached<false, Given...>();
@@ -32,8 +32,8 @@ class family {
     }
   }
 
-  /// The same, into a handle that comes last. It returns `cudaErrorInvalidValue` in place of that
-  /// error, and leaves the handle as it was.
+  /// Like `select`, but stores the member in the handle that is passed last. If there is no such
+  /// member, it returns `cudaErrorInvalidValue` and leaves the handle unchanged.
   template <class... GivenThenHandle>
   [[nodiscard]] cudaError_t try_select(GivenThenHandle&&... parts) const {
     return detail::with_last_first(
@@ -45,8 +45,9 @@ class family {
         parts...);
   }
 
-  /// Takes one argument per switch and then a callable, which gets one constant per switch and then
-  /// the member. It returns what that returns, which is of one type for all members.
+  /// Takes one argument per switch and then a callable, which is called with one constant per
+  /// switch and then the member. Returns the callable's result, whose type must be the same for all
+  /// members.
   template <class... GivenThenVisitor>
   BLOCKFIT_RAISES decltype(auto) visit(GivenThenVisitor&&... parts) const {
     return detail::with_last_first(
@@ -56,8 +57,8 @@ class family {
         parts...);
   }
 
-  /// The same, but it returns `cudaErrorInvalidValue` if there is no such member. Otherwise it
-  /// returns the callable's `cudaError_t`, or success if that returns anything else.
+  /// Like `visit`, but returns `cudaErrorInvalidValue` if there is no such member. Otherwise it
+  /// returns the callable's `cudaError_t`, or success if the callable returns another type.
   template <class... GivenThenVisitor>
   [[nodiscard]] cudaError_t try_visit(GivenThenVisitor&&... parts) const {
     return detail::with_last_first(
@@ -86,7 +87,7 @@ class family {
   family named(const char* text) const { return {detail::access{}, data_.named(text)}; }
   family named(const std::string& text) const { return named(text.c_str()); }
 
-  /// The function template's name. A member's adds its cases, as in "norm[float, true]".
+  /// The function template's name. A member's name adds its cases, as in "norm[float, true]".
   std::string name() const { return detail::family_name(data_.any_member()); }
 
  private:
@@ -153,11 +154,11 @@ class family {
   detail::family_data<member_count> data_;
 };
 
-/// Declares a family. It makes no CUDA call.
+/// Declares a family, without any CUDA call.
 ///
-/// It takes one or more switches, then what `make_kernel` takes. `describe` gets one constant per
-/// switch, then one per axis. It may `skip` points, or all of a member's. If it captures nothing
-/// and can run at compile time, the family is a constant.
+/// The arguments are one or more switches, then those of `make_kernel`. `describe` gets one
+/// constant per switch, then one per axis, and may `skip` some or all of a member's points. If
+/// `describe` captures nothing and can run at compile time, the family is a constant.
 ///
 ///     static const auto norms = blockfit::make_family(
 ///         blockfit::cases<false, true>, blockfit::block_sizes<128, 256>,

@@ -10,7 +10,8 @@
 //     std::ofstream{"smooth.svg"} << blockfit::to_svg(kernel.explain(work));
 namespace blockfit {
 
-/// Later versions may add keys, and keep these. The terms within "cost_ns" follow the model.
+/// The report as JSON. Later versions may add keys but will not remove any, except that the terms
+/// within "cost_ns" change with the cost model.
 BLOCKFIT_PER_LIBRARY std::string to_json(const report& explained);
 
 /// A self-contained picture of occupancy and speed by candidate. The speed is measured if the

@@ -22,9 +22,9 @@ add_kernel_node(cudaGraph_t graph, const std::vector<cudaGraphNode_t>& dependenc
       detail::access::data(plan), arguments...);
 }
 
-/// Makes a node run this plan, which may be another candidate. Its cluster and whether it is
-/// cooperative follow the plan. Other attributes that the plan's work does not name stay as they
-/// were. After a refusal the node is unchanged, here and below.
+/// Makes a node run this plan, which may use a different candidate. The node takes its cluster
+/// shape and cooperative flag from the plan, and keeps other attributes unless the plan's work sets
+/// them. If either overload fails, the node is unchanged.
 template <class... Parameters>
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
     cudaGraphNode_t node, const launch_plan<Parameters...>& plan,
@@ -32,8 +32,8 @@ BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
   detail::set_node_or_raise({node}, detail::access::data(plan), arguments...);
 }
 
-/// The same in an instantiated graph, where CUDA keeps all the node's attributes. A plan that
-/// cannot run with those is refused.
+/// Updates a node of an instantiated graph, where CUDA keeps all the node's attributes. A plan that
+/// cannot run with those attributes is an error.
 template <class... Parameters>
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY void update_kernel_node(
     cudaGraphExec_t graph, cudaGraphNode_t node, const launch_plan<Parameters...>& plan,

@@ -4,13 +4,13 @@
 
 #include <cstdint>
 
-// `blockIdx.x * blockDim.x` is 32-bit arithmetic, and wraps past 2^32 items. These do not.
+// 64-bit thread indices. `blockIdx.x * blockDim.x` is 32-bit arithmetic, and wraps at 2^32 items.
 //
 //     for (auto i = blockfit::global_index(); i < n; i += blockfit::grid_threads()) out[i] = 0;
 #ifdef __CUDACC__
 namespace blockfit {
 
-/// This thread's place among all the grid's threads, along x.
+/// This thread's index among all the grid's threads, along x.
 __device__ __forceinline__ std::int64_t global_index() {
   return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }

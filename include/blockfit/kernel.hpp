@@ -13,12 +13,12 @@
 
 namespace blockfit {
 
-/// A table of instantiations that take `Parameters`; `make_kernel` makes one. It points to state
-/// that lasts until the program ends, so it is free to copy and safe to share among threads. Every
-/// member works on the calling thread's current device.
+/// A table of instantiations that take `Parameters`, as `make_kernel` returns it. The handle points
+/// to state that lasts until the program ends, so it is cheap to copy and safe to share among
+/// threads. Every member function works on the calling thread's current device.
 ///
-/// `launch(work, stream, arguments...)` plans with `best_fit`, then launches. It and `try_launch`
-/// are in <blockfit/launcher.hpp>. This header needs neither nvcc nor Boost.
+/// `launch(work, stream, arguments...)` plans with `best_fit`, then launches. See
+/// <blockfit/launcher.hpp> for `launch` and `try_launch`. This header needs neither nvcc nor Boost.
 ///
 ///     void run(const blockfit::kernel_handle<float*, int>& kernel, float* data, int n) {
 ///       kernel.launch(blockfit::elements(n), nullptr, data, n);

@@ -12,7 +12,7 @@
 //
 // After the stream comes one argument for each of the kernel's parameters, converted as in a
 // function call. An integer whose value does not fit its parameter is an error. Empty work launches
-// nothing and succeeds. A warm launch takes no lock and allocates nothing.
+// nothing and succeeds. A launch that reuses an earlier choice takes no lock and allocates nothing.
 //
 //     kernel.launch(blockfit::elements(n), stream, in, out, n);
 //     kernel.plan(blockfit::elements(n)).launch(stream, in, out, n);
@@ -34,7 +34,7 @@ class work_launcher {
                                               detail::access::data(problem), stream.get()));
   }
 
-  // These reject a wrong number of arguments in one sentence.
+  // These overloads give a one-sentence compile error for a wrong number of arguments.
   template <class... Given, detail::if_wrong_count<sizeof...(Given), sizeof...(Parameters)> = 0>
   void launch(const work&, stream_view, const Given&...) const {
     detail::reject_argument_count<sizeof...(Given)>();

@@ -13,12 +13,12 @@ namespace blockfit {
 ///     options.recheck_every = 256;
 ///     const blockfit::tuner tuner{kernel, options};
 struct learning_options {
-  /// Trials may add this share to the time of a problem's launches, from 0 to 1. At first a kernel
-  /// may also borrow that share of 1,400 launches.
+  /// The fraction, from 0 to 1, by which trials may slow a problem's launches. At start-up, a
+  /// kernel may also spend this fraction of the time of 1,400 launches.
   double exploring_share = detail::default_exploring_share;
 
-  /// Times about one in this many settled launches, and learns that problem again if its time has
-  /// shifted by a fifth. With 0, a settled choice stays.
+  /// Once a problem has settled, about one launch in this many is timed, and the problem is tuned
+  /// again if its time has shifted by a fifth. With 0, a settled choice never changes.
   std::uint32_t recheck_every = 0;
 };
 

@@ -8,13 +8,13 @@
 
 namespace blockfit {
 
-/// What came of reading tuning results.
+/// The outcome of reading tuning results.
 ///
 ///     for (const std::string& line : tuner.load(path).damaged) std::cerr << line << '\n';
 struct load_report {
   bool found = true;  ///< false for a missing file, which is no error: a first run has none
   std::size_t results = 0;
-  std::vector<std::string> damaged;  ///< "line 7: ...", for each line that was passed over
+  std::vector<std::string> damaged;  ///< "line 7: ...", for each line that was skipped
 };
 
 }  // namespace blockfit

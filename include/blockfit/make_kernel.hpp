@@ -8,15 +8,15 @@
 #include <blockfit/kernel.hpp>
 
 namespace blockfit {
-/// Declares a kernel, and returns its `kernel_handle`. It makes no CUDA call.
+/// Declares a kernel and returns its `kernel_handle`, without any CUDA call.
 ///
-/// It takes `block_sizes<...>`, any `values<...>`, perhaps `such_that(...)`, then `describe`. That
-/// is called for each allowed point of the axes' product, with one `std::integral_constant` per
-/// axis. It returns an instantiation, `candidate(instantiation, options...)` or `skip`. All
-/// candidates have one signature, and must compute the same thing.
+/// The arguments are `block_sizes<...>`, any number of `values<...>`, an optional `such_that(...)`,
+/// and `describe`. `describe` is called for each allowed combination of values, with one
+/// `std::integral_constant` per axis, and returns an instantiation, `candidate(instantiation,
+/// options...)` or `skip`. All candidates must have the same signature and compute the same result.
 ///
-/// A baked table can go just before `describe`: <blockfit/baked.hpp>. More than 4,096 allowed
-/// points need one, from blockfit-tune.
+/// A baked table can go just before `describe`: <blockfit/baked.hpp>. A kernel with more than 4,096
+/// allowed combinations needs one, which blockfit-tune writes.
 ///
 /// If `describe` captures nothing and can run at compile time, the kernel is a constant.
 ///

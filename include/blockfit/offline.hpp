@@ -12,14 +12,14 @@
 
 namespace blockfit {
 
-/// A kernel as a described GPU would see it, from the running program's own machine code. It makes
-/// no CUDA call, and its plans cannot launch. It needs Linux, RTTI, and a `describe` that can run
-/// at compile time: docs/inspecting.md.
+/// Plans a kernel for a GPU that need not be present, by reading the running program's own machine
+/// code. No CUDA call is made, and the plans cannot launch. This needs Linux, RTTI, and a
+/// `describe` that can run at compile time: docs/inspecting.md.
 ///
 ///     std::cout << blockfit::offline(kernel, "h100-sxm").explain(blockfit::elements(n));
 class offline_kernel {
  public:
-  // These three are as a `kernel_handle`'s.
+  // `plan`, `plans` and `explain` behave as they do on a `kernel_handle`.
   BLOCKFIT_RAISES plan_summary plan(const work& problem, const policy& rule = best_fit) const {
     plan_summary planned;
     detail::or_raise(data_.kernel, [&](std::string& why) {

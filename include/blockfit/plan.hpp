@@ -10,8 +10,8 @@
 
 namespace blockfit {
 
-/// A choice that is ready to launch, on the device it was made for. It is an immutable value, and
-/// may outlive its kernel. Use one where an argument or a buffer depends on the choice.
+/// A choice that is ready to launch, on the device it was made for. A plan is an immutable value,
+/// and may outlive its kernel. Use one where an argument or a buffer depends on the choice.
 /// `launch(stream, arguments...)` and `try_launch` are in <blockfit/launcher.hpp>.
 ///
 ///     const auto plan = kernel.plan(blockfit::grid_stride(n));

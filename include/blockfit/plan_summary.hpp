@@ -21,7 +21,7 @@ class plan_summary {
   /// An empty plan, to be assigned.
   plan_summary() = default;
 
-  /// The candidate that runs. The next five are its own members.
+  /// The candidate that runs. The next five functions forward to it.
   candidate_view candidate() const {
     return detail::access::make<candidate_view>(data_.spec_or_blank());
   }
@@ -33,7 +33,7 @@ class plan_summary {
   dim3 threads() const { return candidate().threads(); }
   extent tile() const { return candidate().tile(); }
 
-  /// Its x is 0 for empty work.
+  /// For empty work, x is 0.
   dim3 grid() const { return data_.chosen.grid; }
 
   /// Blocks in the whole grid.
@@ -42,7 +42,7 @@ class plan_summary {
   /// Per block, including a dynamic `shared<T>()`.
   std::size_t dynamic_shared_bytes() const { return data_.chosen.dynamic_bytes; }
 
-  /// How many of its blocks one SM holds at a time.
+  /// The blocks that can be resident on one SM at a time.
   int blocks_per_sm() const { return data_.chosen.blocks_per_sm; }
 
   /// The share of an SM's threads that those blocks fill, from 0 to 1.

@@ -15,7 +15,8 @@ enum class builtin_policy { best_fit, max_occupancy };
 /// The lowest cost in the model of docs/choosing.md. A later version may choose better.
 constexpr builtin_policy best_fit = builtin_policy::best_fit;
 
-/// The most resident threads, and the largest block among equals: the toolkit's rule.
+/// The most resident threads, with ties going to the largest block, as in
+/// `cudaOccupancyMaxPotentialBlockSize`.
 constexpr builtin_policy max_occupancy = builtin_policy::max_occupancy;
 
 /// How to choose among the candidates that fit. The same binary, device and work always give the
@@ -29,7 +30,7 @@ class policy {
     if (builtin == max_occupancy) data_.ranks_by = detail::ranking::max_occupancy;
   }
 
-  /// `score(plan_summary)` returns a number. The highest wins, and the first among equals.
+  /// `score(plan_summary)` returns a number. The highest score wins, and ties go to the first.
   template <class F, std::enable_if_t<std::is_invocable_v<F&, const plan_summary&>, int> = 0>
   policy(F score) {
     data_.ranks_by = detail::ranking::user;
@@ -44,7 +45,7 @@ class policy {
   detail::policy_data data_;
 };
 
-/// This candidate or an error, never another. `best_fit` settles the axes left out.
+/// Chooses this candidate, and fails if it does not fit. `best_fit` chooses any omitted axes.
 template <class... Values>
 policy pinned(detail::amount block_size, Values... values) {
   return detail::access::make<policy>(detail::pin_of(block_size, values...));

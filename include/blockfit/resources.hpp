@@ -19,7 +19,7 @@ struct kernel_resources {
   /// The largest block that its launch bounds and its registers allow.
   int max_threads = detail::max_block_threads;
 
-  bool needs_cluster = false;  ///< it has `__cluster_dims__`, with or without sizes
+  bool needs_cluster = false;  ///< true with `__cluster_dims__`, with or without sizes
   extent cluster{0, 0, 0};     ///< those sizes, or zeros
 
   friend bool operator==(const kernel_resources& a, const kernel_resources& b) {

@@ -9,13 +9,14 @@
 
 namespace blockfit {
 
-/// Whether `shared<T>()` lives in dynamic memory. Up to 32 KB it is static, which leaves 16 KB of
-/// the static limit for the kernel's other arrays. Specialise it as true where those need more.
+/// Whether `shared<T>()` uses dynamic shared memory. A `T` of up to 32 KB is static, which leaves
+/// 16 KB of the static limit for the kernel's other arrays. Specialise this as true if those arrays
+/// need more.
 template <class T>
 inline constexpr bool is_dynamic_storage = sizeof(T) > std::size_t{32} * 1024;
 
 #ifdef __CUDACC__
-/// The bytes sized at run time, by `dynamic_bytes` and `work::dynamic_shared`.
+/// The dynamic shared memory that `dynamic_bytes` and `work::dynamic_shared` request.
 template <class U>
 __device__ __forceinline__ U* dynamic_shared() {
   static_assert(alignof(U) <= detail::dynamic_base_alignment,
@@ -23,9 +24,9 @@ __device__ __forceinline__ U* dynamic_shared() {
   return reinterpret_cast<U*>(detail::dynamic_base());
 }
 
-/// The block's one `T`, uninitialised, in static or dynamic shared memory as its size requires.
-/// Its candidate must say `storage<T>`. A dynamic `T` that was not declared traps, and so does a
-/// second dynamic type in one kernel; docs/api.md has the limits of these checks.
+/// The block's one `T`, uninitialised, in static or dynamic shared memory as its size requires. The
+/// candidate must declare `storage<T>`. The kernel traps on a dynamic `T` that was not declared,
+/// and on a second dynamic type; docs/api.md has the limits of these checks.
 ///
 ///     float* samples = blockfit::shared<tile<BLOCK_SIZE>>().samples;
 template <class T>
@@ -34,8 +35,8 @@ __device__ __forceinline__ T& shared() {
     return *reinterpret_cast<T*>(detail::dynamic_storage<T>());
   } else {
     alignas(T) __shared__ unsigned char bytes[sizeof(T)];
-    // Keeps the array even if the optimiser drops its uses: the host reads a missing array as
-    // storage<T> without shared<T>().
+    // Keeps the array even if the optimiser drops its uses. Otherwise the host would conclude that
+    // the candidate declares storage<T> but never calls shared<T>().
     asm volatile("" : : "r"(detail::shared_address(bytes)));
     return *reinterpret_cast<T*>(bytes);
   }

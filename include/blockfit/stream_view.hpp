@@ -13,8 +13,8 @@ namespace blockfit {
 /// A stream argument: a `cudaStream_t`, a type that converts to one (PyTorch's, RMM's), or a type
 /// whose `get()` returns one (`cuda::stream_ref`).
 ///
-/// Stream 0 takes the meaning it has in the calling file. `PerThread` gives each meaning its own
-/// symbol, so that the linker cannot merge them.
+/// Stream 0 is the legacy or the per-thread default stream, whichever the calling file was compiled
+/// for. `PerThread` gives the two cases different symbols, so that the linker cannot merge them.
 ///
 ///     kernel.launch(work, c10::cuda::getCurrentCUDAStream(), in, out, n);
 class stream_view {

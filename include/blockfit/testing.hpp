@@ -26,7 +26,7 @@ class tuner;
 struct comparison {
   std::size_t candidates_run = 0;
 
-  /// Those outside the largest group; between groups of one size, outside the earliest.
+  /// The candidates outside the largest group. Of two equally large groups, the earlier counts.
   std::vector<candidate_view> differing;
 
   /// The candidates with equal output, largest group first. The largest can be the wrong one.
@@ -51,8 +51,8 @@ struct comparison {
 /// launches, waits, and returns the output. `same(a, b)` compares two outputs; by default it is
 /// `==`, but a NaN equals a NaN.
 ///
-/// Under BLOCKFIT_TUNE its verdicts go into the tuning file: the differing candidates have failed,
-/// and a majority has passed. Given a `tuner` in place of the kernel, they go into that.
+/// Under BLOCKFIT_TUNE, the tuning file records that the differing candidates failed, and that a
+/// majority passed. If a `tuner` is passed in place of the kernel, that tuner records the verdicts.
 ///
 ///     const auto found = blockfit::compare_candidates(kernel, work, [&](const auto& plan) {
 ///       plan.launch(nullptr, in, out, n);

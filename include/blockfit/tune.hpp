@@ -24,8 +24,8 @@ class family;
 /// A kernel that learns from timings: docs/run-time-tuning.md. Copies share what is learnt, and
 /// threads, streams and devices can share one.
 ///
-/// `launch(work, stream, arguments...)` runs exactly once, with a candidate that fits, and never
-/// waits for the GPU. It and `try_launch` are in <blockfit/launcher.hpp>.
+/// `launch(work, stream, arguments...)` runs the kernel exactly once, with a candidate that fits,
+/// and never waits for the GPU. See <blockfit/launcher.hpp> for `launch` and `try_launch`.
 ///
 ///     const blockfit::tuner tuner{kernel};
 ///     for (int step = 0; step < 500; ++step) tuner.launch(blockfit::elements(n), stream, data, n);
@@ -46,8 +46,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   tuner(const tuner&) = default;
   tuner& operator=(const tuner&) = default;
 
-  /// The same tuner, keeping these problems apart: for what changes the speed but not the work,
-  /// such as the data's sparsity. A key has at most 256 bytes.
+  /// The same tuner, but with separate results for this key. Use keys for anything that changes the
+  /// speed but is not part of the work, such as the data's sparsity. A key has at most 256 bytes.
   BLOCKFIT_RAISES tuner with_key(const std::string& key) const {
     tuner keyed = *this;
     std::string why;
@@ -64,8 +64,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     return plan_or_raise(problem, nullptr, true);
   }
 
-  /// The same for the context of `stream`, but the best so far if that is capturing: a graph would
-  /// keep a trial for good.
+  /// Plans for the context of `stream`. If the stream is capturing, this returns the best plan so
+  /// far, because the graph would replay a trial for ever.
   BLOCKFIT_RAISES plan_type plan(const work& problem, stream_view stream) const {
     return plan_or_raise(problem, stream.get(), true);
   }
@@ -75,12 +75,12 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     return make_plan(problem, nullptr, true, planned, why);
   }
 
-  /// The best plan so far. Launching it teaches nothing.
+  /// The best plan so far. Its launches are not timed.
   BLOCKFIT_RAISES launch_plan<Parameters...> best(const work& problem) const {
     return plan_or_raise(problem, nullptr, false);
   }
 
-  // The kernel's own, which timings do not change.
+  // `plan` with a policy and `plans` forward to the kernel, and ignore timings.
   BLOCKFIT_RAISES launch_plan<Parameters...> plan(const work& problem, const policy& rule) const {
     return kernel().plan(problem, rule);
   }
@@ -117,8 +117,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
     return tune(problem, stream, run, std::function<void()>{}, options);
   }
 
-  /// As `blockfit::warm_up`, which also covers the other tuners that the step uses. This one counts
-  /// as used even if the first step launches nothing through it.
+  /// Like `blockfit::warm_up`, and also covers the other tuners that the step uses. This tuner
+  /// counts as used even if the first step launches nothing through it.
   BLOCKFIT_RAISES bool warm_up(stream_view stream, const std::function<void()>& step,
                                const warm_up_options& options) const {
     return detail::warm_up_or_raise([this] { detail::join_warm_up(data_); }, stream.get(), step,
@@ -160,7 +160,7 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   void freeze() const { detail::freeze_tuner(data_); }
   bool is_frozen() const { return detail::tuner_is_frozen(data_); }
 
-  /// The candidates that have failed `tune_options::check`, here or in results that it was given.
+  /// The candidates that have failed `tune_options::check`, in this tuner or in loaded results.
   std::vector<candidate_view> wrong_candidates() const {
     return detail::wrong_candidates_of(data_);
   }
@@ -168,8 +168,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   /// Every result, and the best so far of unsettled problems, in the file's format.
   std::string export_results() const { return detail::export_tuner(data_); }
 
-  /// These results replace those that the tuner has measured for the same problems, and add to
-  /// those that it was given.
+  /// Imported results replace this tuner's own measurements of the same problems, and are merged
+  /// with earlier imports.
   BLOCKFIT_RAISES load_report import_results(std::string_view text) const {
     load_report read;
     std::string why;
@@ -241,8 +241,8 @@ class tuner : public work_launcher<tuner<Parameters...>, Parameters...> {
   detail::keyed_tuner data_;
 };
 
-/// One tuner for all of a family. `select` and `visit` are the family's, but give each member's
-/// `tuner` in place of its kernel. All those share one set of results, one file and one `freeze`.
+/// One tuner for a whole family. `select` and `visit` work as on the family, but give each member's
+/// `tuner` in place of its kernel. The members share one set of results, one file and one `freeze`.
 ///
 ///     const blockfit::tuner tuner{norms};
 ///     tuner.select(blockfit::type<float>, is_fused).launch(work, stream, in, out, n);
@@ -284,7 +284,7 @@ class tuner<family<Members>> : private tuner<> {
     family_.for_each(with_tuners(visitor));
   }
 
-  /// As a kernel's tuner's.
+  /// See `with_key` of a kernel's tuner.
   template <class Key>
   BLOCKFIT_RAISES tuner with_key(const Key& key) const {
     tuner keyed = *this;

@@ -10,9 +10,9 @@
 
 namespace blockfit {
 
-/// A CUDA graph whose replays teach the tuners that its launches went through, and that ends with
-/// their winners: docs/run-time-tuning.md. With no tuner, or none that is learning, it is a plain
-/// graph. Like one, it is for one thread at a time, and must end before its context does.
+/// A CUDA graph that tunes its kernels during replays, and then runs the winners:
+/// docs/run-time-tuning.md. Only launches that go through a tuner that is still learning are tuned.
+/// Like a plain graph, it must be used by one thread at a time, and destroyed before its context.
 ///
 ///     blockfit::tuned_graph step{stream, [&] { forward(stream); }};
 ///     for (int token = 0; token < count; ++token) step.launch(stream);
@@ -41,10 +41,10 @@ class tuned_graph {
     return detail::replay_step(graph_.get(), stream.get(), why);
   }
 
-  /// Whether its events are gone, and all later replays run the same kernels.
+  /// Whether the timing events have been removed, so that all later replays run the same kernels.
   bool is_settled() const { return detail::step_is_settled(graph_.get()); }
 
-  /// The candidates that it runs, and for each launch that does not learn, the reason.
+  /// Lists the candidates that the graph runs, and the reason for each launch that is not tuned.
   std::string explain() const { return detail::explain_step(graph_.get()); }
 
  private:

@@ -9,8 +9,8 @@
 
 namespace blockfit {
 
-/// A plan from `tuner::plan`, whose launches teach that tuner. It may be a trial of a slow
-/// candidate, so ask for a new one each time; `tuner::best` gives one to keep.
+/// A plan from `tuner::plan`, whose launches that tuner may time. The plan may be a trial of a slow
+/// candidate, so ask for a new one for each launch. `tuner::best` gives a plan to keep.
 ///
 ///     const auto plan = tuner.plan(blockfit::grid_stride(n));
 ///     plan.launch(stream, in, scratch_for(plan.block_count()), n);
@@ -20,7 +20,7 @@ class tuned_plan : public launch_plan<Parameters...>,
  public:
   tuned_plan() = default;
 
-  /// One that teaches nothing.
+  /// Wraps an ordinary plan, whose launches are not timed.
   tuned_plan(const launch_plan<Parameters...>& plan) : launch_plan<Parameters...>{plan} {}
 
   using plan_launcher<tuned_plan, Parameters...>::launch;

@@ -10,13 +10,14 @@
 
 namespace blockfit {
 
-/// For programs that will capture a graph, which keeps the candidates that it was captured with:
-/// docs/run-time-tuning.md. It calls `step()` and waits for `stream`, until every problem that the
-/// step has launched through any tuner has settled. That includes the program's tuner under
-/// BLOCKFIT_TUNE. `exploring_share` does not limit these trials. With no tuner, the step runs once.
+/// Finishes tuning before a graph is captured, because a graph keeps the candidates that it was
+/// captured with: docs/run-time-tuning.md. Repeatedly calls `step()` and waits for `stream`, until
+/// every problem that the step launches through a tuner has settled. That includes the program's
+/// tuner under BLOCKFIT_TUNE. `exploring_share` does not limit these trials. With no tuner, the
+/// step runs once.
 ///
-/// It returns false if the budget ends first, or if the step has stopped launching a problem that
-/// is still unsettled.
+/// Returns false if the budget ends first, or if the step has stopped launching a problem that is
+/// still unsettled.
 ///
 ///     blockfit::warm_up(stream, [&] { forward(stream); });
 BLOCKFIT_RAISES BLOCKFIT_PER_LIBRARY inline bool warm_up(stream_view stream,

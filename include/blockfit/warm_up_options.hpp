@@ -14,17 +14,18 @@ struct warm_up_options {
   /// No further step starts after this.
   std::chrono::duration<double> budget = std::chrono::seconds{60};
 
-  /// The warm-up goes on until this many steps in a row have brought no new problem. Without a
-  /// value it is 16, but a first step that uses no learning tuner is the only one.
+  /// The warm-up continues until this many consecutive steps have launched no new problem. The
+  /// default is 16, except that the warm-up ends at once if its first step uses no learning tuner.
   std::optional<std::size_t> horizon{};
 
   /// Returns whether every rank has passed true, as an `MPI_Allreduce` with `MPI_LAND` does. It is
   /// called twice after each step, so that all ranks run the same steps and get the same result.
   std::function<bool(bool)> vote{};
 
-  /// Returns the texts that all ranks have passed, its own too, joined in any order, as an
-  /// `MPI_Allgatherv` does. It is called once after each step, and needs a `vote`. Ranks with equal
-  /// GPUs then divide the search of each problem that they have in common, and take one winner.
+  /// Returns the strings that all ranks have passed, including this rank's, joined in any order, as
+  /// an `MPI_Allgatherv` does. It is called once after each step, and needs a `vote`. Ranks with
+  /// equal GPUs then divide the search of each problem that they have in common, and agree on one
+  /// winner.
   std::function<std::string(const std::string&)> exchange{};
 };
 

@@ -15,14 +15,14 @@
 
 namespace blockfit {
 
-/// A problem to launch a kernel over: its size, and what it asks of a candidate and of the launch.
+/// What one launch must cover: its size, its requirements on a candidate, and its launch options.
 /// `elements`, `rows` and `grid_stride` make one, and each modifier returns a changed copy.
-/// Callables must be pure. Bad counts are refused when the work is planned or launched.
+/// Callables must be pure. Invalid counts are reported when the work is planned or launched.
 ///
 ///     blockfit::rows(count, length).dynamic_shared(length * sizeof(float)).priority(-1)
 class work {
  public:
-  /// Any other grid: `grid_of(candidate)` gets a `resident_candidate`, and returns a `dim3`, an
+  /// A custom grid: `grid_of(candidate)` gets a `resident_candidate`, and returns a `dim3`, an
   /// `extent` or a number of blocks.
   template <class F, std::enable_if_t<std::is_invocable_v<F&, const resident_candidate&>, int> = 0>
   work(F grid_of) : work{detail::access{}, detail::work_kind::custom, extent{}} {
@@ -33,16 +33,16 @@ class work {
     });
   }
 
-  /// For a custom grid: the problem's size in items, for the model and the tuner's buckets. It
-  /// never changes the grid.
+  /// For a custom grid: the size in items, which the cost model uses and by which a tuner groups
+  /// similar work. The size never changes the grid.
   [[nodiscard]] work size(detail::amount x, detail::amount y = 1, detail::amount z = 1) const {
     work changed = with(detail::has_size);
     if (data_.shape.kind == detail::work_kind::custom) changed.data_.shape.count = {x, y, z};
     return changed;
   }
 
-  /// For `grid_stride`: this many such problems along y, sharing one resident wave. `blockIdx.y` is
-  /// the problem, and each gets at least one block.
+  /// For `grid_stride`: runs this many independent batches along y, which share one wave.
+  /// `blockIdx.y` is the batch, and each batch gets at least one block.
   [[nodiscard]] work batches(detail::amount count) const {
     work changed = with(detail::has_batches);
     if (data_.shape.kind == detail::work_kind::grid_stride)
@@ -62,9 +62,9 @@ class work {
     return changed;
   }
 
-  /// Your own choice. It replaces the model's where it fits, and a tuner leaves it only for one
-  /// that is measurably faster. The model settles axes left out. One that is not in the table is an
-  /// error.
+  /// Suggests a candidate. It replaces the cost model's choice wherever it fits, and a tuner
+  /// replaces it only with a measurably faster one. The model chooses any omitted axes. A candidate
+  /// that is not in the table is an error.
   template <class... Values>
   [[nodiscard]] work prefer(detail::amount block_size, Values... values) const {
     work changed = *this;
@@ -94,7 +94,8 @@ class work {
     return changed;
   }
 
-  /// Keeps only the candidates that `allows` is true for. Other callables never see the rest.
+  /// Keeps only the candidates for which `allows` is true. The work's other callables are never
+  /// called for the rest.
   template <class F, std::size_t Length>
   [[nodiscard]] work where(F allows, const char (&reason)[Length]) const {
     struct {
@@ -136,7 +137,8 @@ class work {
     return changed;
   }
 
-  /// Prefers this share of an SM's most shared memory; the rest serves as L1 cache.
+  /// The preferred shared memory carveout, as a percentage of the SM's maximum. The rest serves as
+  /// L1 cache.
   [[nodiscard]] work carveout(int percent) const {
     cudaLaunchAttribute setting{};
     setting.id = cudaLaunchAttributePreferredSharedMemoryCarveout;
@@ -144,9 +146,9 @@ class work {
     return attribute(setting);
   }
 
-  /// Lets the kernel start before the previous one in its stream ends. It must call
-  /// `cudaGridDependencySynchronize()` before it reads that kernel's results. Code that was built
-  /// below sm_90 cannot, so it starts as usual.
+  /// Lets the kernel start before the previous one in its stream ends. The kernel must call
+  /// `cudaGridDependencySynchronize()` before it reads the previous kernel's results. Code that was
+  /// compiled for an architecture below sm_90 cannot make that call, so it starts as usual.
   [[nodiscard]] work programmatic_dependency() const {
     cudaLaunchAttribute setting{};
     setting.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -154,8 +156,8 @@ class work {
     return attribute(setting);
   }
 
-  /// As for streams, a lower number is more urgent. In a graph it counts only under
-  /// `cudaGraphInstantiateFlagUseNodePriority`.
+  /// The launch's priority. As for streams, a lower number is more urgent. In a graph it applies
+  /// only under `cudaGraphInstantiateFlagUseNodePriority`.
   [[nodiscard]] work priority(int level) const {
     cudaLaunchAttribute setting{};
     setting.id = cudaLaunchAttributePriority;
@@ -163,8 +165,8 @@ class work {
     return attribute(setting);
   }
 
-  /// Makes the graph node of this launch one that kernels can update. `*handle` gets its handle
-  /// when the launch is captured or the node is made, so it must outlive those.
+  /// Lets device code update the graph node of this launch. `*handle` is written when the launch is
+  /// captured or the node is created, so it must stay valid until then.
   [[nodiscard]] work device_updatable(cudaGraphDeviceNode_t* handle) const {
     cudaLaunchAttribute setting{};
     setting.id = cudaLaunchAttributeDeviceUpdatableKernelNode;
@@ -223,7 +225,7 @@ BLOCKFIT_HOST_ONLY inline work elements(detail::amount x, detail::amount y = 1,
   BLOCKFIT_ON_HOST(return detail::access::make<work>(detail::work_kind::elements, extent{x, y, z}));
 }
 
-/// One block per row, whose threads stride over the row's length; or per `rows_per_block` rows.
+/// One block per row, or per `rows_per_block` rows. The block's threads stride along the row.
 template <class Count, std::enable_if_t<std::is_convertible_v<Count, std::int64_t>, int> = 0>
 BLOCKFIT_HOST_ONLY work rows(Count count, detail::amount length) {
   BLOCKFIT_ON_HOST(

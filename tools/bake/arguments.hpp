@@ -94,7 +94,7 @@ inline std::vector<command::option> all_options(request& asked) {
   return options;
 }
 
-/// Nothing after `--help` or `--version`, which it answers.
+/// Returns nothing after it has answered `--help` or `--version`.
 inline std::optional<request> read_arguments(int count, char** words) {
   request asked;
   const command::description described{

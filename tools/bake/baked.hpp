@@ -13,8 +13,8 @@ namespace bake {
 struct kept_candidate {
   point values;
   std::size_t number;
-  std::size_t problems = 0;      ///< that it is the choice for
-  const char* reason = nullptr;  ///< why it is kept whatever its speed
+  std::size_t problems = 0;      ///< how many problems choose it
+  const char* reason = nullptr;  ///< why it is kept regardless of speed
   bool is_checked = false;
 };
 
@@ -29,8 +29,8 @@ struct baked_member {
   std::vector<kept_candidate> kept;  ///< the most used first
   std::vector<baked_chart> charts;   ///< by table, GPU and kind of work
   std::set<point> failed;
-  std::optional<unsigned> rules;  ///< of fit, in any of its work; nothing if they are unknown
-  bool is_proven = true;          ///< that no fewer would do
+  std::optional<unsigned> rules;  ///< rules of fit in any of its work; empty if unknown
+  bool is_proven = true;          ///< proven that fewer candidates would not suffice
 
   const record& newest() const { return *tables.front().newest; }
 
@@ -41,17 +41,17 @@ struct baked_member {
   }
 };
 
-/// With no members, it keeps its whole table.
+/// If `members` is empty, the kernel is untuned and keeps its whole table.
 struct baked_kernel {
   std::string name;
   std::string identifier{};
-  std::vector<baked_member> members{};  ///< those that have results, by their places
+  std::vector<baked_member> members{};  ///< those that have results, in order of `place`
   const record* newest = nullptr;
   std::vector<std::vector<std::int64_t>> values{};  ///< of each axis; none if they are unknown
-  std::optional<int> start{};  ///< the attempt of the starting set, for what has no results
+  std::optional<int> start{};  ///< the starting attempt, for members without results
 };
 
-/// By architecture, and the largest first.
+/// Orders GPUs by architecture, and then by descending SM count.
 inline bool gpu_comes_before(const std::string& a, const std::string& b) {
   const blockfit::device_limits first = detail::device_of(a);
   const blockfit::device_limits second = detail::device_of(b);

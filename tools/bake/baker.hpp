@@ -9,7 +9,7 @@
 // All of baking in one call, for blockfit-bake and blockfit-tune.
 namespace bake {
 
-/// How every table's header starts.
+/// How every baked header starts, except a plain one.
 constexpr char header_mark[] = "// Written by blockfit-bake.";
 
 struct outcome {
@@ -17,7 +17,7 @@ struct outcome {
   std::string plot;  ///< empty unless it was asked for
   std::string summary;
   std::map<std::string, std::set<point>> kept;  ///< by member
-  int start = 0;                                ///< the attempt of the file's starting sets
+  int start = 0;                                ///< the starting attempt that the file records
 };
 
 /// Reads the files, and writes nothing.

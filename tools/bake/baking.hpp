@@ -10,7 +10,8 @@ namespace bake {
 
 inline std::string without_cases(const std::string& name) { return name.substr(0, name.find('[')); }
 
-/// What `--keep` adds, by the whole name of the kernel or member. An untuned one keeps all anyway.
+/// The candidates that `--keep` adds, by the full name of the kernel or member. An untuned kernel
+/// keeps all its candidates anyway.
 inline std::map<std::string, std::set<point>> read_keeps(const text_list& keeps,
                                                          const record_list& current,
                                                          const text_list& untuned) {
@@ -42,8 +43,8 @@ inline std::map<std::string, std::set<point>> read_keeps(const text_list& keeps,
   return added;
 }
 
-/// A header is matched by its members' cases, so one from an older declaration still serves. It
-/// only needs a place of its own.
+/// Gives each member a distinct `place`. Members are matched by their cases, so results from an
+/// older declaration still apply, but their places may collide.
 inline void place_members(baked_kernel& kernel) {
   std::set<int> taken;
   std::vector<baked_member*> displaced;
@@ -58,7 +59,7 @@ inline void place_members(baked_kernel& kernel) {
             [](const auto& a, const auto& b) { return a.place < b.place; });
 }
 
-/// Each goes without its namespaces, unless another would then have the same name.
+/// Names each kernel without its namespaces, unless two would then have the same name.
 inline void name_kernels(std::vector<baked_kernel>& kernels, const request& asked) {
   if (!asked.name.empty() && kernels.size() > 1)
     throw refusal{"--name is for one kernel, and there are {}. Add --kernel.", {kernels.size()}};
@@ -82,7 +83,7 @@ inline void name_kernels(std::vector<baked_kernel>& kernels, const request& aske
   }
 }
 
-/// A member that has no results yet, so that it can have candidates on trial.
+/// Adds a member that has no results yet, so that it can have candidates on trial.
 inline void add_bare_member(std::vector<baked_kernel>& kernels, const record& built,
                             const request& asked) {
   const std::string name = kernel_of(built);
@@ -103,7 +104,8 @@ inline void add_bare_member(std::vector<baked_kernel>& kernels, const record& bu
   place_members(*kernel);
 }
 
-/// For a build of blockfit-tune's, or from a file of its.
+/// Adds the starting attempt and the candidates on trial, when blockfit-tune runs the build or has
+/// written the file.
 inline void add_trials(std::vector<baked_kernel>& kernels, std::optional<int> start,
                        const request& asked) {
   for (const detail::trial_note& note : asked.trials) {
@@ -129,7 +131,7 @@ inline void add_trials(std::vector<baked_kernel>& kernels, std::optional<int> st
   }
 }
 
-/// In the order of their names, and the untuned ones last. They point to the records.
+/// Returns the kernels sorted by name, with the untuned ones last. They point into the records.
 inline std::vector<baked_kernel> bake_kernels(selection& chosen, const request& asked,
                                               omissions& omitted) {
   std::map<std::string, std::vector<member_records>> by_kernel;

@@ -7,17 +7,19 @@
 
 #include "selection.hpp"
 
-// From all the records of one kernel to its members, their tables, and the records that still hold.
+// Groups one kernel's records by member and table, and drops those that are out of date. A whole
+// build is one that was compiled without a baked header.
 namespace bake {
 
 struct table_records {
-  const record* newest;  ///< of a whole build, if there is one
+  const record* newest;  ///< from a whole build, if there is one
   record_list times{};
   record_list builds{};             ///< of any GPU, the newest whole one first
   std::set<std::uint64_t> codes{};  ///< of all its builds that have records, older ones too
-  std::set<point> compiled{};       ///< in the first of `builds`
+  std::set<point> compiled{};       ///< the candidates of the first of `builds`
 
-  /// Set if blockfit-tune made its newest build, which then has only the candidates that it tried.
+  /// The starting attempt, set only if blockfit-tune recorded the newest build. Such a record lists
+  /// only the candidates that were tried.
   std::optional<int> start() const { return builds.empty() ? std::nullopt : builds.front()->start; }
 
   /// Whether the newest declaration has the candidate, as far as is known.
@@ -35,18 +37,19 @@ struct table_records {
 /// A plain kernel, or one member of a family. The newest table comes first.
 using member_records = std::vector<table_records>;
 
-/// Whether a point means the same on both. An axis without a name may be any.
+/// Whether a point means the same on both lists of axes. An unnamed axis matches any axis.
 inline bool are_alike(const text_list& axes, const text_list& others) {
   return std::equal(axes.begin(), axes.end(), others.begin(), others.end(),
                     [](const auto& a, const auto& b) { return a.empty() || b.empty() || a == b; });
 }
 
-/// Whether a kernel of the same name in another file is known to be another kernel.
+/// Whether the kernel is local to its file, so that a namesake elsewhere is a different kernel.
 inline bool is_private(const record& facts) {
   return contains(facts.table.signature, "(anonymous namespace)");
 }
 
-/// In a baked build less varies, so its signature is narrower, and its derived name may differ.
+/// Whether the record belongs to the table. Fewer arguments vary in a baked build, so its signature
+/// is narrower and its derived name may differ.
 inline bool is_of_table(const record& facts, const table_records& table) {
   const detail::table_id& own = facts.table;
   const detail::table_id& other = table.newest->table;
@@ -60,12 +63,12 @@ inline bool is_of_table(const record& facts, const table_records& table) {
           detail::merge_signatures(pattern, own.signature.c_str()));
 }
 
-/// Finds a record's table without trying each of a member's, which may be thousands of lambdas.
+/// Finds a record's table through an index, since a member may have thousands, one per lambda.
 class table_finder {
  public:
   explicit table_finder(const member_records& tables) : tables_{tables} {}
 
-  /// The place of the first table that the record is of; the number of tables if there is none.
+  /// The index of the first table that the record belongs to, or the number of tables if none.
   std::size_t find(const record& facts) {
     while (all_.size() < tables_.size()) add(all_.size());
     std::size_t first = tables_.size();
@@ -97,9 +100,10 @@ class table_finder {
     lambdas_[id.signature].push_back(place);
   }
 
-  const member_records& tables_;  ///< which may grow
+  const member_records& tables_;  ///< may grow between calls
   index_list all_;
-  std::map<std::string, index_list> lambdas_;   ///< those named after one, by name and by signature
+  /// tables named after a lambda, by name and signature
+  std::map<std::string, index_list> lambdas_;
   std::map<std::string, index_list> by_given_;  ///< the others
 };
 
@@ -122,8 +126,9 @@ inline std::string older_build(const record& newest, const record& other) {
   return reason;
 }
 
-/// On each GPU, the build that was tuned last. A baked build has timed only a few candidates, so it
-/// replaces none. Its records add to those of a whole build, unless that is newer.
+/// Keeps, for each GPU, the build that was tuned last. A baked build has timed only a few
+/// candidates, so it replaces no other. Its records add to those of a whole build, unless the whole
+/// build is newer.
 inline void keep_newest_builds(table_records& table, omissions& omitted) {
   record_list all = std::exchange(table.times, {});
   std::set<std::pair<std::string, std::uint64_t>> tuned;
@@ -149,8 +154,8 @@ inline void keep_newest_builds(table_records& table, omissions& omitted) {
     table.compiled.insert(each.candidate);
 }
 
-/// `records` are of one member, in the order of `members_of`. One that names no table goes to the
-/// table of its code, or else to the newest.
+/// Groups one member's records, sorted as in `members_of`, by table. A record that names no table
+/// goes to the table with the same code, or else to the newest.
 inline member_records tables_of(const record_list& records, omissions& omitted) {
   member_records tables;
   std::map<text_list, std::size_t> known;
@@ -174,7 +179,7 @@ inline member_records tables_of(const record_list& records, omissions& omitted) 
   return tables;
 }
 
-/// One header object has one list of axes, and one key.
+/// Refuses records that disagree on the axes or the key, since a baked table has one of each.
 inline void refuse_mixtures(const std::vector<member_records>& members) {
   const record& newest = *members.front().front().newest;
   std::set<std::string> keys;
@@ -193,7 +198,8 @@ inline void refuse_mixtures(const std::vector<member_records>& members) {
   }
 }
 
-/// The newest comes first. None are left if only an older declaration has times.
+/// Groups the records by member, newest first. The result is empty if only an older declaration has
+/// times.
 inline std::vector<member_records> members_of(record_list records, omissions& omitted) {
   sort_stably(records, [](const record* a, const record* b) {
     return std::tuple{a->is_baked, a->table.signature.empty(), b->date_ms} <

@@ -11,11 +11,11 @@
 
 namespace bake {
 
-/// Set cover: few candidates, such that every problem has one of its options among them. Effort is
-/// counted in steps and not in time, so that the answer is the same on every machine.
+/// Set cover: finds a small set of candidates that includes one of each problem's options. Effort
+/// is counted in steps and not in time, so that the answer is the same on every machine.
 class cover_search {
  public:
-  /// `options` holds, for each problem, the candidates that would do. None is empty.
+  /// `options` lists the acceptable candidates for each problem. No list may be empty.
   cover_search(std::vector<index_list> options, std::size_t candidates, std::ptrdiff_t steps)
       : options_{std::move(options)},
         serves_(candidates),
@@ -53,7 +53,7 @@ class cover_search {
     return cover;
   }
 
-  /// Nothing if no cover is that small, or if the steps run out.
+  /// A cover of at most `count` candidates. Returns nothing if none exists or the steps run out.
   std::optional<index_list> at_most(std::size_t count) {
     if (index_list cover = greedy(); cover.size() <= count) return cover;
     index_list cover;
@@ -109,7 +109,7 @@ class cover_search {
   std::vector<index_list> options_;
   std::vector<index_list> serves_;  ///< for each candidate, its problems
   index_list served_by_;            ///< for each problem, how many of the cover serve it
-  std::vector<char> is_barred_;     ///< every cover with it has been tried
+  std::vector<char> is_barred_;     ///< all covers with this candidate have been tried
   index_list seen_at_;
   std::size_t surveys_ = 0;
   std::ptrdiff_t steps_left_;

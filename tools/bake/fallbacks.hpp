@@ -7,10 +7,11 @@
 
 #include "samples.hpp"
 
-// The candidates without which a launch that the whole table runs could become an error.
+// Finds the fallbacks: candidates that are kept so that baking does not turn a launch that works
+// with the whole table into an error.
 namespace bake {
 
-/// One of the options must be kept.
+/// A requirement that at least one of `options` be kept.
 struct need {
   const char* reason;
   index_list options;
@@ -23,7 +24,7 @@ struct fallback : detail::candidate_profile {
 
 using fallback_list = std::vector<fallback>;
 
-/// Its options are those with the highest measure.
+/// A need whose options are the candidates with the highest `measure`.
 template <class Measure>
 need need_highest(const char* reason, const fallback_list& all, Measure measure) {
   auto highest = measure(all.front());
@@ -35,9 +36,10 @@ need need_highest(const char* reason, const fallback_list& all, Measure measure)
   return found;
 }
 
-/// Every GPU gives a block 48 KB, and 255 registers to each of 256 threads. Code for another
-/// architecture may use more registers, unless launch bounds hold it.
-inline std::pair<std::int64_t, bool> modesty_of(const fallback& each) {
+/// Ranks a candidate by how likely it is to fit another GPU. Every GPU gives a block 48 KB, and 255
+/// registers to each of 256 threads. Code for another architecture may use more registers, unless
+/// launch bounds limit them.
+inline std::pair<std::int64_t, bool> portability_of(const fallback& each) {
   constexpr std::int64_t common_bytes = std::int64_t{48} * 1024;
   const bool has_registers = each.threads <= 256 ||
                              2 * each.resources.registers * each.threads <= 65'536 ||
@@ -45,7 +47,7 @@ inline std::pair<std::int64_t, bool> modesty_of(const fallback& each) {
   return {-std::max(each.static_bytes() + each.dynamic_bytes, common_bytes), has_registers};
 }
 
-/// Highest for the least values, which divide the most sizes. The block size does not count.
+/// Highest for the smallest axis values, which divide the most sizes. The block size is ignored.
 inline double smallness_of(const fallback& each) {
   double sum = 0;
   for (std::size_t axis = 1; axis <= each.spec->value_count; ++axis)
@@ -53,11 +55,11 @@ inline double smallness_of(const fallback& each) {
   return -sum;
 }
 
-/// The condition of a `where` is not recorded, so these are guesses at the usual ones:
-/// - It asks that a value divide the size. Each value that no smaller one divides is needed.
-/// - It allows one side of a switch only for some sizes. Both values of such an axis are needed.
-/// - It asks that one tile span the size, if it has ruled candidates out at a tuned size. Then an
-///   axis needs its value of 1 together with the longest tile.
+/// The condition of a `where` is not recorded, so this keeps fallbacks for the usual conditions:
+/// - An axis value must divide the size. Each value that no smaller one divides is needed.
+/// - One value of a two-valued axis is allowed only for some sizes. Both values are needed.
+/// - One tile must span the size, which is assumed if candidates were ruled out at a tuned size. An
+///   axis then needs its value of 1 together with the longest tile.
 inline void add_where_needs(const chart& served, const fallback_list& all,
                             std::vector<need>& needs) {
   const char* reason = "for odd sizes under a where";
@@ -69,10 +71,10 @@ inline void add_where_needs(const chart& served, const fallback_list& all,
   for (std::size_t axis = 0; axis <= all.front().spec->value_count; ++axis) {
     std::set<std::int64_t> values;
     for (const fallback& each : all) values.insert(each.spec->point_on(axis));
-    const bool is_switch = axis != 0 && values.size() == 2;
+    const bool has_two_values = axis != 0 && values.size() == 2;
     for (const std::int64_t value : values) {
       const auto divides = [&](std::int64_t less) { return less > 0 && value % less == 0; };
-      if (!is_switch && std::any_of(values.begin(), values.find(value), divides)) continue;
+      if (!has_two_values && std::any_of(values.begin(), values.find(value), divides)) continue;
       needs.push_back(need_highest(reason, all, [&](const fallback& each) {
         return std::tuple{each.spec->point_on(axis) == value, smallness_of(each),
                           -each.spec->block_size};
@@ -85,7 +87,7 @@ inline void add_where_needs(const chart& served, const fallback_list& all,
   }
 }
 
-/// The chart's source has a profile.
+/// Adds the fallbacks that a chart needs. The chart's source must have a profile.
 inline void add_needs(const chart& served, std::vector<need>& needs) {
   const bool is_rows = contains(served.work, "rows");
   const bool has_where = (served.rules & detail::where_rule) != 0;
@@ -96,7 +98,7 @@ inline void add_needs(const chart& served, std::vector<need>& needs) {
       all.push_back({*each, number});
   }
   if (all.empty()) return;
-  needs.push_back(need_highest("for a GPU with fewer resources", all, modesty_of));
+  needs.push_back(need_highest("for a GPU with fewer resources", all, portability_of));
   if (has_where) add_where_needs(served, all, needs);
   if (is_rows || served.work == "grid_stride") return;
 

@@ -8,7 +8,7 @@
 
 namespace bake {
 
-/// A missing file is empty.
+/// The file's contents, or "" if it does not exist.
 inline std::string text_of(const std::string& path) {
   std::string text;
   std::string why;
@@ -18,7 +18,7 @@ inline std::string text_of(const std::string& path) {
   return text;
 }
 
-/// With no path, to the standard output.
+/// Writes to standard output if `path` is empty.
 inline void write_text(const std::string& path, const std::string& text) {
   std::string why;
   if (path.empty()) {
@@ -29,14 +29,14 @@ inline void write_text(const std::string& path, const std::string& text) {
   }
 }
 
-/// Where blockfit-tune works while it tunes this file. It is the same by any path to the file.
+/// The folder in which blockfit-tune works on this file. Every path to the file gives the same one.
 inline std::string trials_folder(const std::string& tuning_file) {
   return std::filesystem::weakly_canonical(detail::absolute_path(detail::follow_links(tuning_file)))
              .string() +
          detail::trials_suffix;
 }
 
-/// Any damage is refused, since the line may have been a failed check or a needed candidate.
+/// A damaged line is an error, since it may have recorded a failed check or a needed candidate.
 inline void read_file(const std::string& path, bool may_be_missing, detail::record_set& into) {
   detail::tuning_text read;
   std::string why;
@@ -61,7 +61,7 @@ inline void read_file(const std::string& path, bool may_be_missing, detail::reco
   throw refusal{"{}", {why}};
 }
 
-/// For a path that is about to be written.
+/// Refuses an output path that would overwrite a tuning file.
 inline void refuse_tuning_file(const char* option, const std::string& path, const request& asked) {
   std::string text;
   std::string ignored;

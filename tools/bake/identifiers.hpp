@@ -22,7 +22,8 @@ constexpr char reserved_words[] =
     " unsigned using virtual void volatile wchar_t while xor xor_eq"
     " EOF NULL assert errno i386 linux offsetof stderr stdin stdout unix ";
 
-/// The text itself where it can be a name. `fallback` stands in for no text, and before a digit.
+/// Turns the text into a C++ identifier. `fallback` replaces empty text, and precedes a first
+/// digit.
 inline std::string identifier_for(std::string_view text, const std::string& fallback) {
   std::string name;
   for (const char letter : text) {
@@ -50,7 +51,7 @@ inline std::string spelt_out(std::string_view arguments) {
   return text;
 }
 
-/// Without two underscores in a row, which C++ reserves.
+/// Appends the suffix without making a double underscore, which C++ reserves.
 inline std::string suffixed(const std::string& name, const std::string& suffix) {
   return name + (name.back() == '_' ? "" : "_") + suffix;
 }
@@ -70,8 +71,8 @@ inline std::string unqualified(const std::string& name) {
 /// The names of one scope.
 class scope {
  public:
-  /// `wanted`, or that with a number, such that it and its forms with these suffixes are all new.
-  /// A suffix in upper case makes a macro, whose whole name is in upper case.
+  /// Reserves `wanted`, with a number added if it or any of its suffixed forms is taken. A suffix
+  /// in upper case makes a macro, whose whole name is in upper case.
   std::string claim(const std::string& wanted, const text_list& suffixes = {}) {
     for (int number = 1;; ++number) {
       std::string name = number == 1 ? wanted : suffixed(wanted, format("{}", {number}));

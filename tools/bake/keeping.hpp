@@ -9,13 +9,14 @@
 
 namespace bake {
 
-/// Chooses what a member keeps: the fewest for the tuned problems, then the fallbacks, then those
-/// that pay at the sizes that were not tuned.
+/// Chooses a member's kept candidates: the fewest that cover the tuned problems, then the
+/// fallbacks, then those that gain enough at sizes that were not tuned.
 class keeper {
  public:
-  /// By candidate's number: why it is kept whatever its speed, or null.
+  /// The kept candidates by number, each with the reason that it is kept regardless of speed, or
+  /// null.
   std::map<std::size_t, const char*> kept;
-  bool is_proven = true;  ///< that no fewer would do for the tuned problems
+  bool is_proven = true;  ///< proven that fewer would not cover the tuned problems
 
   keeper(const std::vector<chart>& charts, std::size_t count,
          std::map<std::size_t, const char*> required, const request& asked)
@@ -44,7 +45,8 @@ class keeper {
     double weight;
   };
 
-  /// With no resources there is no model, and so nothing to say that another candidate would pay.
+  /// Collects a chart's samples and needs. Without recorded resources there is no cost model, so
+  /// only the tuned sizes count.
   void take(const chart& each) {
     double all = 0;
     for (const sample& at : each.samples) all += at.weight();
@@ -79,8 +81,9 @@ class keeper {
                        [&](std::size_t number) { return kept.count(number) != 0; });
   }
 
-  /// For each candidate, the cost with it beside those that are kept, and last that with none: the
-  /// mean loss, and a part of the worst, which counts less far from the tuned sizes.
+  /// For each candidate, the cost if it were kept too; the last entry is the cost with none added.
+  /// A cost is the mean loss plus a fraction of the worst, which counts less far from the tuned
+  /// sizes.
   std::vector<double> costs() const {
     constexpr double worst_share = 0.1;
     constexpr double near = 3;
@@ -106,7 +109,7 @@ class keeper {
                              [&](auto a, auto b) { return costs[a] < costs[b]; });
   }
 
-  /// For each candidate, how many of the needs that are not met it would meet.
+  /// For each candidate, how many unmet needs it would meet.
   index_list needs_met_by_each() const {
     index_list met(count_);
     for (const need& each : needs_) {
@@ -116,7 +119,7 @@ class keeper {
     return met;
   }
 
-  /// Each need takes, of its options that meet the most needs, the cheapest.
+  /// For each unmet need, keeps the cheapest of its options that meet the most needs.
   void add_fallbacks() {
     sort_stably(needs_,
                 [](const need& a, const need& b) { return a.options.size() < b.options.size(); });
@@ -140,10 +143,10 @@ class keeper {
     return true;
   }
 
-  /// Those that can take the place of `leaving`, which is no longer kept.
+  /// The candidates that can replace `leaving`, which is no longer kept.
   index_list replacements_for(std::size_t leaving) const {
     index_list served = needs_met_by_each();
-    std::size_t wanting = served[leaving];  // it alone met those that are not met now
+    std::size_t wanting = served[leaving];  // the needs that only `leaving` met
     for (const sample* each : tuned_) {
       const auto own = each->measured.find(leaving);
       if (own == each->measured.end() || measured_loss(*each) <= std::max(bound_, own->second))
@@ -174,7 +177,7 @@ class keeper {
   }
 
   std::size_t count_;
-  double bound_;  ///< of the loss on a tuned problem
+  double bound_;  ///< the largest loss allowed on a tuned problem
   std::vector<const sample*> tuned_;
   std::vector<weighted> samples_;
   double chart_count_ = 0;

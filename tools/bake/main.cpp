@@ -8,7 +8,7 @@
 namespace bake {
 namespace {
 
-/// A build that blockfit-tune runs gets the candidates on trial, if it bakes the file being tuned.
+/// The candidates on trial, if blockfit-tune is running this build and is tuning one of its files.
 std::vector<detail::trial_note> trials_for(const request& asked) {
   const char* folder = std::getenv(detail::trials_variable);  // NOLINT(concurrency-mt-unsafe)
   const auto is_tuned = [&](const std::string& path) { return trials_folder(path) == folder; };

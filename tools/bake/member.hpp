@@ -12,7 +12,7 @@ namespace bake {
 /// From the records of one kernel or member to its kept candidates and their regions.
 class member_baker {
  public:
-  /// `added` are those of `--keep`.
+  /// `added` are the candidates from `--keep`.
   member_baker(member_records tables, const verdicts& marks, const std::set<point>& added,
                const request& asked)
       : marks_{marks}, asked_{asked} {
@@ -59,7 +59,8 @@ class member_baker {
                        [&](const table_records& table) { return table.declares(candidate); });
   }
 
-  /// In a search by blockfit-tune, a wrong candidate may have hidden behind the others of its run.
+  /// blockfit-tune's candidates are trusted only after a run alone, since a wrong result may have
+  /// been overwritten by the other candidates of its run.
   bool is_trusted(const chart& served, const point& candidate) const {
     return asked_.trusts_all || !member_.tables[served.table].start() ||
            marks_.has_failed(candidate) ||
@@ -137,8 +138,8 @@ class member_baker {
     if (!asked_.trusts_all) drop_unverified(served);
   }
 
-  /// A candidate can be wrong at one size alone, so what blockfit-tune verified on other problems
-  /// does not serve a tuned one.
+  /// A candidate can be wrong at only one size, so a tuned problem does not use candidates that
+  /// blockfit-tune verified only on other problems.
   void drop_unverified(chart& served) const {
     constexpr float barred_loss = 100;
     for (sample& each : served.samples) {
@@ -146,14 +147,14 @@ class member_baker {
       for (std::size_t number = 0; number < points_.size(); ++number) {
         if (each.problem->has_verified(points_[number]) || each.problem->best == points_[number])
           continue;
-        each.losses[number] += barred_loss;  // not NaN, since it would still fit, and so run
+        each.losses[number] += barred_loss;  // not NaN: the candidate still fits, and so could run
         each.measured.erase(number);
       }
     }
   }
 
-  /// A problem's dynamic shared bytes are those of the first candidate that fits it, so a launch
-  /// needs that candidate to tell which problem it is.
+  /// Keeps the first candidate that fits the problem. A problem's dynamic shared bytes are measured
+  /// on that candidate, so a launch needs it to identify the problem.
   void require_first_fit(const chart& served, const sample& tuned) {
     const auto first = std::find_if(served.numbers.begin(), served.numbers.end(), [&](auto number) {
       return number != SIZE_MAX && tuned.fits(number);

@@ -38,7 +38,7 @@ class plot {
  private:
   static constexpr int left = 70, width = 520, legend_width = 330, height = 240;
 
-  /// One side's range, in powers of two.
+  /// The range of one dimension, in powers of two.
   struct scale {
     double low = 0;
     double high = 0;
@@ -106,7 +106,7 @@ class plot {
     top_ += std::max(height + 50, draw_legend(member));
   }
 
-  /// The first region that holds a size serves it, so they are painted from the last.
+  /// The first region that contains a size wins, so the regions are painted in reverse order.
   void draw_regions(const baked_member& member, const baked_chart& served, std::size_t first,
                     bool is_flat, std::int64_t depth) {
     out_ += is_flat ? "<g opacity=\"0.25\">\n" : "<g opacity=\"0.8\">\n";
@@ -134,7 +134,7 @@ class plot {
     }
   }
 
-  /// With no name for it, the upright axis is the speed.
+  /// If `up` is null, the vertical axis shows the speed.
   void draw_axes(const char* across, const char* up) {
     const auto for_each_tick = [](const scale& range, auto mark) {
       const int step = 1 + static_cast<int>(range.high - range.low) / 9;
@@ -160,7 +160,7 @@ class plot {
           R"svg(text-anchor="middle" transform="rotate(-90)")svg");
   }
 
-  /// Returns its height.
+  /// Returns the legend's height.
   int draw_legend(const baked_member& member) {
     const int x = left + width + 20;
     int y = top_;

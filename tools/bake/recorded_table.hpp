@@ -10,7 +10,7 @@
 
 namespace bake {
 
-/// One table on one GPU, made again from its records, so that the library's estimate can run.
+/// One table on one GPU, reconstructed from its records so that the library's estimator can run.
 class recorded_table {
  public:
   recorded_table(const table_records& table, const std::string& gpu) {
@@ -23,7 +23,7 @@ class recorded_table {
       if (each->gpu == gpu && std::any_of(times.begin(), times.end(), is_its))
         builds.push_back(each);
     }
-    // A baked build alone does not describe what a whole one has timed.
+    // A baked build's record lacks candidates that a whole build has timed.
     if (builds.empty() || builds.front()->is_baked != times.front()->is_baked || !rebuild(builds))
       list_timed();
     estimates = std::make_unique<detail::estimator>(profile_.get(), count_, finder(), gpu);
@@ -62,7 +62,7 @@ class recorded_table {
     for (auto& each : indices) each.second = count_++;
   }
 
-  /// False if the records make no table.
+  /// Returns false if the records do not describe a valid table.
   bool rebuild(const record_list& builds) {
     const record& newest = *builds.front();
     std::vector<detail::axis_points> axes;

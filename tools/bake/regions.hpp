@@ -11,18 +11,19 @@ namespace bake {
 
 constexpr std::int64_t any_size = INT64_MAX;
 
-/// A row of a header. The first that holds a size, and whose candidate fits, serves it.
+/// A row of a baked header. A launch uses the first region that contains its size and whose
+/// candidate fits.
 struct region {
   size_sides bounds;
   std::size_t number;
-  std::int64_t dynamic_bytes = any_size;  ///< the most
+  std::int64_t dynamic_bytes = any_size;  ///< upper bound
 
   bool holds(const size_sides& sides) const {
     return sides[0] <= bounds[0] && sides[1] <= bounds[1] && sides[2] <= bounds[2];
   }
 };
 
-/// Nothing if no region's candidate fits.
+/// The candidate that the regions choose for a sample, or nothing if none fits.
 inline std::optional<std::size_t> choice_for(const std::vector<region>& regions, const sample& at) {
   for (const region& each : regions) {
     if (each.holds(at.sides) && at.dynamic_bytes <= each.dynamic_bytes && at.fits(each.number))
@@ -31,7 +32,7 @@ inline std::optional<std::size_t> choice_for(const std::vector<region>& regions,
   return {};
 }
 
-/// Cuts the sizes in two again and again, until one choice suits all the samples of each part. The
+/// Splits the sizes in two recursively, until one choice suits all the samples of each part. The
 /// lower part comes first, so upper bounds alone tell the parts apart.
 class region_finder {
  public:
@@ -54,7 +55,7 @@ class region_finder {
 
  private:
   static constexpr double tuned_weight = 100;
-  static constexpr std::size_t bytes_side = 3;  ///< dynamic shared bytes are cut like a fourth side
+  static constexpr std::size_t bytes_side = 3;  ///< dynamic shared bytes act as a fourth dimension
 
   static std::int64_t side_of(const sample& at, std::size_t side) {
     return side == bytes_side ? at.dynamic_bytes : at.sides[side];
@@ -62,19 +63,20 @@ class region_finder {
 
   struct regrets {
     const sample* at;
-    std::vector<float> over_best;  ///< for each that is kept; NaN if it does not fit
+    std::vector<float> over_best;  ///< by kept candidate; NaN if it does not fit
     double weight;
   };
 
   using part = std::vector<const regrets*>;
 
   struct cut {
-    std::tuple<double, std::size_t> cost{HUGE_VAL, 0};  ///< then how uneven it is
+    std::tuple<double, std::size_t> cost{HUGE_VAL, 0};  ///< the loss, then the imbalance
     std::size_t side = 0;
     std::int64_t bound = any_size;
   };
 
-  /// The place in `kept_` that loses least where it fits, and then fits most.
+  /// The index in `kept_` of the candidate that loses least where it fits. Ties go to the one that
+  /// fits the most samples.
   std::size_t best_for(const part& samples) const {
     std::tuple best{HUGE_VAL, 0.0, std::size_t{0}};
     for (std::size_t place = 0; place < kept_.size(); ++place) {
@@ -90,8 +92,8 @@ class region_finder {
     return std::get<2>(best);
   }
 
-  /// Each candidate is for the samples that the earlier ones do not fit. False if a tuned problem
-  /// then loses anything, or the others lose enough to be worth another region.
+  /// Lists candidates in order, each for the samples that the earlier ones do not fit. Returns
+  /// false if a tuned problem would lose anything, or the others enough to justify another region.
   bool list_choices(part samples, index_list& numbers) const {
     constexpr double most_loss = 0.1;
     constexpr double most_mean_loss = 0.002;
@@ -114,10 +116,10 @@ class region_finder {
     return suits_all && lost <= most_mean_loss * all_weight_;
   }
 
-  /// For each count of the first samples, the least loss of one candidate on them.
+  /// For each prefix of the samples, the least loss that a single candidate has on it.
   template <class Iterator>
   std::vector<double> running_losses(Iterator first, Iterator end) const {
-    constexpr double fall_through_loss = 0.1;  // where it does not fit, and a later region serves
+    constexpr double fall_through_loss = 0.1;  // for a misfit, which a later region serves
     std::vector<double> sums(kept_.size());
     std::vector<double> least{0};
     for (; first != end; ++first) {
@@ -138,7 +140,7 @@ class region_finder {
     return bound;
   }
 
-  /// With `halves`, only evenness counts, which bounds the depth.
+  /// With `halves`, the cut is chosen only for balance, which bounds the recursion's depth.
   cut best_cut(part samples, bool halves) const {
     cut best;
     for (std::size_t side = 0; side <= bytes_side; ++side) {
@@ -154,7 +156,7 @@ class region_finder {
         const std::size_t rest = samples.size() - count;
         const std::tuple cost{halves ? 0 : below[count] + above[rest], std::max(count, rest)};
         if (low == high || cost >= best.cost) continue;
-        // Midway between the middles of two classes of bytes, neither class is cut.
+        // A cut midway between the centres of two classes of bytes splits neither class.
         best = {cost, side,
                 side == bytes_side ? low + (high - low - 1) / 2 : bound_between(low, high)};
       }
@@ -162,7 +164,7 @@ class region_finder {
     return best;
   }
 
-  /// It takes in the rows just before it that say the same of fewer sizes.
+  /// Appends a region, and drops those just before it that it contains and that have its candidate.
   void add(const region& next) {
     while (!regions.empty() && regions.back().number == next.number &&
            next.holds(regions.back().bounds) && regions.back().dynamic_bytes <= next.dynamic_bytes)

@@ -23,7 +23,7 @@ using index_list = std::vector<std::size_t>;
 
 using text_list = std::vector<std::string>;
 
-/// libstdc++ 12's `std::stable_sort` calls a deprecated function, of which clang warns.
+/// Replaces `std::stable_sort`, which in libstdc++ 12 triggers a deprecation warning in Clang.
 template <class Item, class Less>
 void sort_stably(std::vector<Item>& items, Less is_less) {
   std::list<Item> sorted(items.begin(), items.end());
@@ -55,9 +55,9 @@ struct request {
 
   // From blockfit-tune.
   std::vector<detail::trial_note> trials;
-  std::vector<record> trial_tables;  ///< those of its `table` notes
-  bool is_for_search = false;  ///< results under keys are left out, and the header may be empty
-  bool trusts_all = false;  ///< also the candidates that have not run alone, to learn which should
+  std::vector<record> trial_tables;  ///< parsed from the `table` notes in `trials`
+  bool is_for_search = false;        ///< leaves out keyed results, and allows an empty header
+  bool trusts_all = false;           ///< also keeps unverified candidates, to learn which to verify
 
   void set_trials(std::vector<detail::trial_note> notes) {
     trials = std::move(notes);

@@ -8,35 +8,36 @@
 
 #include "recorded_table.hpp"
 
-// What each candidate loses at the tuned sizes, and by the estimate between and beyond them.
+// Computes each candidate's loss: measured at the tuned sizes, and estimated between and beyond
+// them.
 namespace bake {
 
 using detail::size_sides;
 
-/// The candidates that a member may keep, numbered in their order. Bake refers to a candidate by
-/// this *number*. Its *index* is the library's, in one table on one GPU, and its *row* is in the
-/// header's list of those that are kept. A *place* is a position in any other list.
+/// The candidates that a member may keep, numbered in order. blockfit-bake refers to a candidate by
+/// this *number*. A candidate's *index* is its position in the library's table on one GPU, and its
+/// *row* is its position in the header's list. A *place* is a position in any other list.
 using candidate_numbers = std::map<point, std::size_t>;
 
 struct sample {
   size_sides sides;
-  double distance = 0;  ///< how unlikely it is, in powers of two beyond the tuned range
+  double distance = 0;  ///< powers of two beyond the tuned range; lowers the weight
   /// By candidate's number: the logarithm of its time over the fastest's; NaN if it does not fit.
   std::vector<float> losses;
 
-  // Only at a tuned size.
+  // The next three members are set only at a tuned size.
   const record* problem = nullptr;
   std::map<std::size_t, double> measured{};  ///< time over the fastest's, less 1
-  std::optional<std::size_t> fixed{};        ///< by an edited `best`
+  std::optional<std::size_t> fixed{};        ///< the user's choice, from an edited `best`
 
-  /// The middle of its class of dynamic shared bytes, where the chart tells those apart; else 0.
+  /// The centre of the sample's class of dynamic shared bytes, or 0 if the chart ignores those.
   std::int64_t dynamic_bytes = 0;
 
   bool fits(std::size_t number) const { return !std::isnan(losses[number]); }
   double weight() const { return 1 / ((1 + distance) * (1 + distance)); }
 };
 
-/// One kind of work of one table on one GPU.
+/// The samples for one kind of work, of one table on one GPU.
 struct chart {
   std::size_t table;
   std::string gpu;
@@ -45,7 +46,7 @@ struct chart {
   index_list numbers;             ///< by the source's index; SIZE_MAX for one that is not allowed
   std::vector<sample> samples{};  ///< the tuned ones first
   std::size_t tuned_count = 0;
-  unsigned rules = 0;            ///< of fit, in any of its problems
+  unsigned rules = 0;            ///< the rules of fit in any of its problems
   bool splits_by_bytes = false;  ///< some of its problems differ only in dynamic shared bytes
 };
 
@@ -53,7 +54,8 @@ inline std::string work_of(const record& facts) {
   return facts.is_invariant() ? "invariant_rows" : detail::name_of(facts.problem_class().kind);
 }
 
-/// The records of each problem, the one that counts most first. A baked build's join any other's.
+/// Groups the records by problem, in order of precedence. A baked build's records join those of any
+/// other build.
 inline std::vector<record_list> problems_in(const record_list& records) {
   std::map<std::tuple<detail::work_class, int, std::uint64_t>, record_list> problems;
   for (const record* each : records) {
@@ -73,7 +75,7 @@ inline std::vector<record_list> problems_in(const record_list& records) {
   return lists;
 }
 
-/// The least and the greatest of each side, and last of their product, as powers of two.
+/// The minimum and maximum of each dimension, and last of their product, as powers of two.
 struct size_range {
   using powers = std::array<double, 4>;
 
@@ -116,7 +118,7 @@ inline bool needs_split_by_bytes(const std::vector<sample>& tuned) {
   };
   std::map<size_sides, std::vector<const sample*>> by_size;
   for (const sample& each : tuned) {
-    // A baked build counts the bytes of another candidate.
+    // A baked build measures the dynamic bytes on a different candidate.
     if (each.problem->is_baked || each.losses.empty()) continue;
     const std::size_t own = winner_of(each);
     for (const sample* other : by_size[each.sides]) {
@@ -134,7 +136,7 @@ class sampler {
  public:
   static constexpr std::size_t most_sizes = 4096;
 
-  /// `records` are the source's of the chart's kind of work.
+  /// `records` are the source's records for the chart's kind of work.
   sampler(chart& filled, record_list records, std::size_t number_count)
       : chart_{filled}, records_{std::move(records)}, number_count_{number_count} {}
 
@@ -161,7 +163,7 @@ class sampler {
     return times;
   }
 
-  /// False if none fits.
+  /// Subtracts the least time from all. Returns false if no candidate fits.
   static bool subtract_least(std::vector<float>& times) {
     float least = HUGE_VALF;
     for (const float each : times) least = std::fmin(least, each);
@@ -175,7 +177,7 @@ class sampler {
            (facts.rules.value_or(0) & detail::rules_of_fit) != 0;
   }
 
-  /// A measurement counts before an expectation, and the search's winner wins a tie.
+  /// A measurement overrides an estimate, and the search's winner wins a tie.
   void add_tuned(const record_list& problem) {
     constexpr float least_untimed_loss = 0.25F;
     constexpr float tie = 1e-6F;
@@ -204,12 +206,13 @@ class sampler {
     chart_.samples.push_back(std::move(tuned));
   }
 
-  /// On one side: `steps` in each power of two to eight times beyond the tuned sizes, and a few far
-  /// below, where a large tile loses most. A side that is always 1 is not in use.
+  /// The sizes to sample in one dimension: `steps` per power of two, up to eight times beyond the
+  /// tuned sizes, and a few far below, where a large tile loses most. A dimension that is always 1
+  /// is unused.
   static std::set<std::int64_t> sizes_on(double low, double high, double steps) {
     constexpr double beyond = 3;
     std::set<std::int64_t> sizes;
-    // Not powers of two, which flatter large tiles.
+    // Avoids powers of two, which favour large tiles.
     const auto add = [&](double power) {
       sizes.insert(std::llround(std::exp2(std::clamp(power + 0.1, 0.0, 61.0))));
     };
@@ -252,8 +255,9 @@ class sampler {
     }
   }
 
-  /// Which candidates a rule lets through there is unknown. So a size is sampled with those that
-  /// fitted the nearest tuned problem, and as less likely with each other such set nearby.
+  /// Which candidates the work's rules allow at an untuned size is unknown. The size is sampled
+  /// with those that fitted the nearest tuned problem, and at a lower weight with each other such
+  /// set nearby.
   void add_untuned(const size_sides& sides, double distance, std::int64_t bytes) {
     constexpr std::size_t most_fit_sets = 4;
     std::size_t like =
@@ -279,7 +283,7 @@ class sampler {
     if (subtract_least(untuned.losses)) chart_.samples.push_back(std::move(untuned));
   }
 
-  /// Among the tuned samples; SIZE_MAX if none qualifies.
+  /// The nearest tuned sample that qualifies, or SIZE_MAX.
   template <class Condition>
   std::size_t nearest_to(const size_sides& sides, Condition qualifies) const {
     std::pair nearest{HUGE_VAL, SIZE_MAX};

@@ -8,8 +8,8 @@
 
 #include "identifiers.hpp"
 
-// Which kernels and records the command line selects. A record's texts are decoded, so print them
-// through `shown`.
+// Which kernels and records the command line selects. A record's strings may contain any byte, so
+// print them through `shown`.
 namespace bake {
 
 /// How many results were not used, by the reason, such as "timed under a tool".
@@ -31,7 +31,7 @@ void pass_over(record_list& records, omissions& omitted, Reason reason_against) 
   records.erase(std::remove_if(records.begin(), records.end(), is_out), records.end());
 }
 
-/// Of the records that are timed.
+/// The distinct values of `text_of` among the timed records.
 template <class Text>
 std::set<std::string> distinct_texts(const record_list& records, Text text_of) {
   std::set<std::string> texts;
@@ -46,8 +46,8 @@ inline std::string without_blanks(std::string text) {
   return text;
 }
 
-/// Those of the one kernel that `name` means; none if it has no times. A whole name outranks the
-/// end of a longer one.
+/// The records of the kernel that `name` refers to, or none if it has no times. A full name takes
+/// precedence over a suffix of a longer one.
 inline record_list records_called(const record_list& records, const std::string& name,
                                   const char* option) {
   record_list whole;
@@ -78,17 +78,17 @@ inline record_list records_called(const record_list& records, const std::string&
                 {option, shown(name), quoted_list(distinct_texts(records, name_of))}};
 }
 
-/// An option that selects records by one of their texts. A value that is a whole text, as it is or
-/// as messages show it, selects only that.
+/// An option that selects records by one of their strings. A value that equals a whole string, raw
+/// or as messages show it, selects only that string.
 class filter {
  public:
-  using texts_of = text_list (*)(const record&);  ///< the last is what messages list
+  using texts_of = text_list (*)(const record&);  ///< messages list the last string
   using loose_match = bool (*)(const std::string& text, const std::string& wanted);
 
   filter(const char* option, text_list wanted, texts_of texts, loose_match is_like = nullptr)
       : option_{option}, wanted_{std::move(wanted)}, texts_{texts}, is_like_{is_like} {}
 
-  /// A value that matches nothing is refused, since it is likely a slip.
+  /// A value that matches nothing is an error, since it is probably a typing mistake.
   void apply(record_list& records, omissions& omitted) {
     for (const std::string& value : wanted_) {
       const auto has_any = [&](bool is_whole) {
@@ -110,7 +110,7 @@ class filter {
     });
   }
 
-  /// After `apply`. A record without such a text passes.
+  /// Call this after `apply`. A record that lacks the string passes.
   bool admits(const record& facts) const {
     for (std::size_t place = 0; place < wanted_.size(); ++place) {
       if (matches(facts, wanted_[place], is_whole_[place])) return true;
@@ -144,7 +144,7 @@ inline std::string table_text(const record& facts) {
 struct selection {
   std::map<std::string, record_list> by_kernel;  ///< times and builds; each has some times
   std::map<std::string, record_list> verdicts;   ///< by member
-  text_list untuned;                             ///< of the kernels that were named
+  text_list untuned;                             ///< the named kernels that have no times
   filter tables;
   std::optional<int> start{};  ///< of the latest build that blockfit-tune recorded
 };
@@ -176,7 +176,8 @@ inline std::optional<int> latest_start(const record_list& records) {
   return latest != nullptr ? latest->start : std::nullopt;
 }
 
-/// A build that was timed, but never in an ordinary run, is not the one that ships.
+/// Drops the `needed` records of builds that were never timed in an ordinary run, since those are
+/// not the builds that ship.
 inline record_list without_needs_of_debug_builds(record_list records) {
   std::set<std::uint64_t> codes;
   for (const record* each : records) {

@@ -14,7 +14,7 @@ constexpr double unknown_loss = std::numeric_limits<double>::infinity();
 
 struct problem_losses {
   std::map<std::size_t, double> by_candidate;  ///< 0.02 for 2% slower than the fastest; not empty
-  double already = unknown_loss;               ///< with the candidates that are kept in any case
+  double already = unknown_loss;               ///< the loss with only the required candidates
 
   double with(std::size_t candidate) const {
     const auto found = by_candidate.find(candidate);
@@ -42,10 +42,11 @@ struct loss_table {
 
 struct shortlist {
   index_list candidates;
-  bool is_proven = true;  ///< false if the search gave up, so that fewer may do
+  bool is_proven = true;  ///< false if the search gave up; fewer may suffice
 };
 
-/// At most `count` candidates with the least worst loss; nothing if that is unknown for all.
+/// At most `count` candidates that minimise the worst loss. Returns nothing if that loss is unknown
+/// for every such set.
 inline std::optional<index_list> tightest(const loss_table& table, std::size_t count,
                                           double most_loss) {
   constexpr std::ptrdiff_t steps = 5'000'000;
@@ -111,8 +112,8 @@ inline void polish(const loss_table& table, index_list& kept) {
   }
 }
 
-/// The fewest that are `within` on every problem, and of those the ones that lose least. If they
-/// are over `most`, that many.
+/// The fewest candidates that lose at most `within` on every problem, with ties going to the least
+/// loss. If that takes more than `most`, returns the best `most` candidates.
 inline shortlist shortlist_for(const loss_table& table, double within, std::size_t most) {
   constexpr std::ptrdiff_t steps = 200'000'000;
   constexpr double any_loss = std::numeric_limits<double>::max();

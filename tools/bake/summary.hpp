@@ -10,10 +10,10 @@ namespace bake {
 
 inline std::string percent(double share) { return detail::decimal(100 * share, 1) + '%'; }
 
-/// Of a member's samples.
+/// Totals over a member's samples.
 struct tally {
   std::size_t problems = 0;
-  std::size_t unknown = 0;  ///< whose choice has no time
+  std::size_t unknown = 0;  ///< problems whose choice was not timed
   std::size_t unfinished = 0;
   std::size_t winners_only = 0;
   double worst = 0;
@@ -72,7 +72,7 @@ inline text_list table_texts(const baked_member& member) {
   return texts;
 }
 
-/// Where its results came from.
+/// Where the member's results came from.
 inline text_list provenance(const baked_member& member) {
   gpu_set gpus{gpu_comes_before};
   for (const baked_chart& each : member.charts) gpus.insert(each.gpu);
@@ -87,7 +87,7 @@ inline text_list provenance(const baked_member& member) {
   return lines;
 }
 
-/// The comment lines that stand above it in a header.
+/// The comment lines above the member in a header.
 inline std::string comment_on(const baked_member& member) {
   std::string text = format("// {}.\n", {headline(member)});
   for (const std::string& line : provenance(member)) append(text, "//   {}\n", {line});

@@ -10,7 +10,7 @@ namespace bake {
 
 constexpr int table_version = 2;
 
-/// In percent; 0 if it is unknown.
+/// The candidate's occupancy in percent, or 0 if unknown.
 inline int occupancy_of(const baked_chart& served, const point& candidate) {
   const detail::table_profile* profile = served.source->profile();
   if (profile == nullptr) return 0;
@@ -42,7 +42,7 @@ class table_writer {
     for (const baked_member& member : kernel.members) add(member);
     columns_ = axes.size() + 1;
     if (!regions_.empty()) return;
-    // Only candidates on trial are kept, and C++ has no empty arrays.
+    // A placeholder row, since C++ has no empty arrays and only candidates on trial are kept.
     row(gpus_, R"("", 0, 0)", {});
     row(regions_, R"(0, 0, "", 0, 0, 0, 0, 0)", {});
   }
@@ -71,8 +71,8 @@ class table_writer {
             (comment.empty() ? "},\n" : "},  // " + comment + '\n');
   }
 
-  /// A table whose name tells of nothing that another could differ in serves any, so that an edit
-  /// of the kernel's parameters keeps the choices.
+  /// A table whose name has nothing that distinguishes it from another matches any table, so that
+  /// its choices survive an edit of the kernel's parameters.
   void add(const baked_member& member) {
     row(members_, "{}, {}", {member.place, string_literal(member.newest().table.cases)});
     for (const kept_candidate& kept : member.kept)

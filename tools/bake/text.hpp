@@ -15,8 +15,8 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-/// Safe on a terminal and in a `//` comment: short and printable, with no backslash and no
-/// trigraph. Unlike texts stay unlike.
+/// Makes text safe for a terminal and for a `//` comment: short and printable, with no backslash
+/// and no trigraph. Different inputs give different outputs.
 inline std::string shown(std::string_view text) {
   constexpr std::size_t most_letters = 100;
   std::string safe;
@@ -56,7 +56,7 @@ std::string joined(const Items& items, const char* separator, Spell spell) {
   return text;
 }
 
-/// The first few, for a message.
+/// Lists the first few items, for a message.
 template <class Items, class Spell>
 std::string listed(const Items& items, Spell spell) {
   constexpr std::size_t most_letters = 300;

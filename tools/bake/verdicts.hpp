@@ -13,7 +13,7 @@ namespace bake {
 class verdicts {
  public:
   std::set<point> needed;
-  std::optional<unsigned> needed_rules = 0;  ///< of the work that needs them; nothing if unknown
+  std::optional<unsigned> needed_rules = 0;  ///< of the work that needs them; empty if unknown
 
   verdicts(const record_list& marks, const member_records& tables, const filter& selected,
            const request& asked)
@@ -37,7 +37,7 @@ class verdicts {
       const bool is_current = current.count(each->code) != 0;
       const bool is_alike = are_alike(each->table.axes, axes_);
       verdict found{each, finder.find(*each), is_current};
-      // Such a table has been named or renamed since.
+      // The table may have been named or renamed since, so look for its signature.
       if (const auto same = by_signature.find(each->table.signature);
           found.table == tables.size() && same != by_signature.end())
         found.table = same->second;
@@ -52,7 +52,8 @@ class verdicts {
     }
   }
 
-  /// A failure in another build is forgiven by a pass in every build of that table that is baked.
+  /// A failure in another build is forgiven if the candidate has passed in every build of that
+  /// table whose times are being baked.
   bool has_failed(const point& candidate) const {
     return std::any_of(failures_.begin(), failures_.end(), [&](const auto& each) {
       const verdict& failure = each.second;
@@ -63,7 +64,7 @@ class verdicts {
     });
   }
 
-  /// In some build of each table.
+  /// Whether the candidate has passed in some build of every table.
   bool has_passed(const point& candidate) const {
     return std::all_of(codes_.begin(), codes_.end(),
                        [&](const auto& codes) { return count_passes(codes, candidate) != 0; });
@@ -72,7 +73,7 @@ class verdicts {
  private:
   struct verdict {
     const record* facts;
-    std::size_t table;  ///< the number of tables if it is of none
+    std::size_t table;  ///< the number of tables if the record matches none
     bool is_current;
   };
 
@@ -92,7 +93,7 @@ class verdicts {
       needed_rules = facts.rules ? std::optional{*needed_rules | *facts.rules} : std::nullopt;
   }
 
-  /// A build that is baked must have passed itself.
+  /// A failure in a build whose times are being baked is cleared only by a pass in that same build.
   bool is_repaired(const verdict& failure, const point& candidate) const {
     const auto [first, end] = passes_.equal_range(candidate);
     return std::any_of(first, end, [&](const auto& each) {
@@ -106,7 +107,7 @@ class verdicts {
     });
   }
 
-  /// In how many of these builds it has passed.
+  /// In how many of these builds the candidate has passed.
   std::size_t count_passes(const std::set<std::uint64_t>& codes, const point& candidate) const {
     std::size_t count = 0;
     for (const std::uint64_t code : codes) count += passed_in_.count({code, candidate});
@@ -114,7 +115,8 @@ class verdicts {
   }
 
   text_list axes_;
-  std::vector<std::set<std::uint64_t>> codes_;  ///< of each table's baked times
+  /// for each table, the builds whose times are baked
+  std::vector<std::set<std::uint64_t>> codes_;
   std::multimap<point, verdict> passes_;
   std::set<std::pair<std::uint64_t, point>> passed_in_;  ///< the same, by code
   std::vector<std::pair<detail::point_pattern, verdict>> failures_;

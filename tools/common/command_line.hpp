@@ -144,8 +144,8 @@ inline std::string help_text(const description& described, const std::vector<opt
 
 }  // namespace detail
 
-/// Calls the `take` of each option that is given. Returns nothing after `-h`, `--help` or
-/// `--version`, which it answers.
+/// Calls the `take` of each option that is given. Returns nothing after it has answered `-h`,
+/// `--help` or `--version`.
 inline std::optional<operands> read(const description& described, int count, char** words) {
   std::vector<option> options = described.options;
   options.push_back({nullptr, "", "About this command:"});

@@ -23,7 +23,7 @@ struct gates {
 
 struct findings {
   std::vector<std::string> failures;
-  std::vector<std::string> unchecked;  ///< what no gate could judge, each with its way out
+  std::vector<std::string> unchecked;  ///< what could not be checked, each with a remedy
   std::vector<std::string> notes;
 
   void fail(const kernel& each, const std::string& complaint) {

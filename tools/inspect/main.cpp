@@ -35,7 +35,7 @@ std::string footer() {
          "2 on bad input, or if a gate cannot check some code.";
 }
 
-/// Up to 1 it is a fraction, since no one asks for 1% occupancy.
+/// A value up to 1 is a fraction, since no one asks for 1% occupancy.
 double read_share(const std::string& text) {
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
@@ -90,7 +90,7 @@ std::vector<command::option> all_options(arguments& given) {
            [&](text) { given.allows_unchecked = true; }}};
 }
 
-/// Nothing after `--help` or `--version`, which it answers.
+/// Returns nothing after it has answered `--help` or `--version`.
 std::optional<arguments> read_arguments(int count, char** words) {
   arguments given;
   command::description described{

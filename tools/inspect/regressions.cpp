@@ -45,7 +45,7 @@ class comparer {
     if (!complaint.empty()) found_.fail(each, complaint);
   }
 
-  /// Nothing tells which was which, so they pair off from the leanest up.
+  /// Kernels with the same name cannot be told apart, so they are paired in order of resource use.
   void compare_namesakes(std::vector<const kernel*> now, std::vector<saved_kernel> before) const {
     const auto weight = [](const compiled_kernel& code) {
       return std::tie(code.local_bytes, code.registers, code.shared_bytes);
@@ -55,7 +55,7 @@ class comparer {
     std::sort(before.begin(), before.end(), [&](const saved_kernel& a, const saved_kernel& b) {
       return weight(a.code) < weight(b.code);
     });
-    // A listing without counts has each kernel once, so one as long as ours pairs off one to one.
+    // A listing without copy counts has each kernel once, so lists of equal length pair one to one.
     const bool counts_copies = before.front().copies != 0 || now.size() != before.size();
     const auto copies_now = [&](const kernel* each) { return counts_copies ? each->copies : 1; };
     const auto copies_before = [](const saved_kernel& each) { return std::max(each.copies, 1); };
@@ -105,7 +105,8 @@ class comparer {
                        before.code, theirs);
   }
 
-  /// With no block size known, every one counts. Between two sizes, the resident threads do.
+  /// If no block size is known, all are compared. If the two sizes differ, resident threads are
+  /// compared.
   std::string lost_blocks(const kernel& each, settings ours, const compiled_kernel& before,
                           settings theirs) const {
     const compiled_kernel& now = each.code;

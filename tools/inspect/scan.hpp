@@ -22,11 +22,11 @@ struct kernel {
   int copies = 1;          ///< of this name and these figures
 };
 
-/// Code whose resources no file holds.
+/// Code whose resources cannot be read from the file.
 struct unread_code {
   std::string place;   ///< the file, or "archive(member)"
   std::string kernel;  ///< demangled; empty if unknown
-  std::string cause;   ///< with the way out
+  std::string cause;   ///< includes a remedy
 };
 
 struct scan_result {

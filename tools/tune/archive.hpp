@@ -7,11 +7,11 @@
 #include "../bake/files.hpp"
 #include "findings.hpp"
 
-// Findings from the tuning file, and back to it.
+// Loads the search's findings from the tuning file, and saves them to it.
 namespace tune {
 
-/// Whether the two can be builds of one table. Each signature has `_` only for what varies among
-/// its own candidates, and so they agree if they have one in common.
+/// Whether two records can describe builds of the same table. A signature has `_` only for the
+/// arguments that vary within its own build, so the signatures need only be compatible.
 inline bool is_like_table(const record& a, const record& b) {
   std::string pattern = detail::as_pattern(a.table.signature);
   const bool is_cut = a.table.is_cut() || b.table.is_cut();
@@ -21,7 +21,7 @@ inline bool is_like_table(const record& a, const record& b) {
           detail::merge_signatures(pattern, b.table.signature.c_str()));
 }
 
-/// Whether they have a candidate in common, and all those have the same resources.
+/// Whether two builds have candidates in common, and each of those uses the same resources in both.
 inline bool is_same_code(const record& a, const record& b) {
   const auto facts_of = [](const detail::candidate_build& each) {
     return std::tie(each.threads, each.tile, each.dynamic_bytes, each.registers, each.static_bytes,
@@ -50,7 +50,7 @@ class archive {
 
   bool has_saved() const { return has_saved_; }
 
-  /// For a table that has only its first build. It takes what the file knows of the same code.
+  /// Loads the file's results for the same code into a table that has just had its first build.
   void recall(tuned_member& member, tuned_table& table) {
     record& built = table.built;
     const record* newest = nullptr;
@@ -63,14 +63,14 @@ class archive {
     if (is_same) {
       take_build(table, *newest);
     } else if (built.is_baked) {
-      // No binary has all the candidates that this record will have.
+      // The record will combine several builds, so it needs a code hash that no binary has.
       built.code =
           detail::stable_hash{}.add(static_cast<std::int64_t>(built.code)).add(now_ms()).value();
     }
     built.is_baked = false;
     const std::uint64_t old_code = newest != nullptr && !is_same ? newest->code : 0;
     for_each_like(built, [&](const record& each) {
-      // After an edit, what the search found at fault gets another try.
+      // After the kernel is edited, candidates that failed in an earlier search get another try.
       if (!each.cause.empty() && each.code == old_code) return disown(each);
       take_verdict(member, table, each);
     });
@@ -109,8 +109,8 @@ class archive {
     return favourites;
   }
 
-  /// The program's own checks hold as they are. Of the rest of its copy, only what it needs is
-  /// taken, since the candidates that were compiled decide that.
+  /// Reads the program's copy of the tuning file. Only two things are taken: the verdicts of the
+  /// program's own checks, and the `needed` records, which depend on the compiled candidates.
   void take_from_program(tuned_member& member, const detail::record_set& saved) {
     saved.for_each(
         [&](const detail::record_set::line& line) {
@@ -124,7 +124,7 @@ class archive {
         std::string{member.tables.front().built.table.function()});
   }
 
-  /// Replaces the lines that it has read or written before. Their comments stay.
+  /// Replaces the lines that this archive has read or written before, and keeps their comments.
   void save(member_list& members, int start) {
     latest_ms_ = std::max(now_ms(), latest_ms_ + 1);
     std::map<std::string, record> fresh;
@@ -192,8 +192,8 @@ class archive {
     table.needed_rules = facts.rules;
   }
 
-  /// The record that counts most comes first, and stands for its problem. The build's record has
-  /// the order of the tries.
+  /// Records arrive in order of precedence, so only the first for each problem is used. The order
+  /// in which candidates were tried comes from the build's record.
   static void take_problem(tuned_table& table, const record& stored) {
     for (const tuned_problem& each : table.problems) {
       if (each.facts.work == stored.work && each.facts.dynamic_class == stored.dynamic_class &&
@@ -219,7 +219,7 @@ class archive {
     if (problem.ns_of(stored.best) != 0) problem.leader = stored.best;
   }
 
-  /// `replaced` gains the lines of the problems that it writes again.
+  /// Adds to `replaced` the old line of each problem that gets a new record.
   std::vector<record> records_of(const tuned_member& member, tuned_table& table,
                                  std::set<std::string>& replaced) const {
     table.built.date_ms = latest_ms_;
@@ -234,36 +234,36 @@ class archive {
     if (!has_times) return {};
     records.push_back(table.built);
     const auto add = [&](record_kind kind, const std::set<point>& candidates) -> record* {
-      record made = identity_of(table, {});
-      made.kind = kind;
+      record result = identity_of(table, {});
+      result.kind = kind;
       for (const point& each : candidates) {
-        if (table.place_of(each)) made.candidates.push_back({each});
+        if (table.place_of(each)) result.candidates.push_back({each});
       }
-      return made.candidates.empty() ? nullptr : &records.emplace_back(std::move(made));
+      return result.candidates.empty() ? nullptr : &records.emplace_back(std::move(result));
     };
-    if (record* made = add(record_kind::needed, table.needed)) made->rules = table.needed_rules;
+    if (record* result = add(record_kind::needed, table.needed)) result->rules = table.needed_rules;
     std::map<std::string, std::set<point>> by_cause;
     for (const auto& [candidate, cause] : member.failures) by_cause[cause].insert(candidate);
     for (const auto& [cause, candidates] : by_cause) {
-      if (record* made = add(record_kind::failed, candidates)) made->cause = cause;
+      if (record* result = add(record_kind::failed, candidates)) result->cause = cause;
     }
     return records;
   }
 
-  record identity_of(const tuned_table& table, record made) const {
-    made.table = table.built.table;
-    made.source = table.built.source;
-    made.code = table.built.code;
-    made.is_baked = false;
-    made.date_ms = latest_ms_;
-    return made;
+  record identity_of(const tuned_table& table, record result) const {
+    result.table = table.built.table;
+    result.source = table.built.source;
+    result.code = table.built.code;
+    result.is_baked = false;
+    result.date_ms = latest_ms_;
+    return result;
   }
 
   record times_of(const tuned_table& table, const tuned_problem& problem,
                   const point& leader) const {
-    record made = identity_of(table, problem.facts);
-    made.best = leader;
-    // The leader, those that are verified, and the others.
+    record result = identity_of(table, problem.facts);
+    result.best = leader;
+    // Sorts the leader first, then the verified candidates, then the others.
     std::set<std::tuple<int, double, point>> order;
     for (const auto& [candidate, ns] : problem.times) {
       if (ns != 0)
@@ -272,17 +272,18 @@ class archive {
                                                                : 2,
                       ns, candidate);
     }
-    made.candidates.clear();
+    result.candidates.clear();
     int verified_count = 0;
     for (const auto& [standing, ns, candidate] : order) {
-      made.candidates.push_back({candidate, std::llround(std::max(ns, 1.0))});
+      result.candidates.push_back({candidate, std::llround(std::max(ns, 1.0))});
       verified_count += standing < 2 ? 1 : 0;
     }
-    made.verified_count = verified_count;
-    made.timed_count = made.searched_count = static_cast<int>(order.size());
-    made.stage = problem.is_open ? detail::search_stage::unfinished : detail::search_stage::settled;
-    made.rechecks.clear();
-    return made;
+    result.verified_count = verified_count;
+    result.timed_count = result.searched_count = static_cast<int>(order.size());
+    result.stage =
+        problem.is_open ? detail::search_stage::unfinished : detail::search_stage::settled;
+    result.rechecks.clear();
+    return result;
   }
 
   void replace(detail::tuning_text& all, const std::set<std::string>& old,
@@ -309,7 +310,7 @@ class archive {
   std::string path_;
   detail::record_set stored_;  ///< as the file was when the command began
   detail::record_set checks_;
-  std::set<std::string> own_lines_;  ///< that the next save replaces, besides the problems' own
+  std::set<std::string> own_lines_;  ///< lines that the next save replaces, besides `saved_line`s
   std::int64_t latest_ms_ = 0;
   bool has_saved_ = false;
 };

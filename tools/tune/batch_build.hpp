@@ -9,14 +9,15 @@ namespace tune {
 /// errors if it can, and otherwise by halving.
 class batch_build {
  public:
-  /// `sound` have been built before. `notes` are the header's others.
+  /// The `sound` candidates have compiled before. `notes` are the other instructions for the
+  /// header.
   batch_build(workshop& shop, const progress& shown_as, note_list notes, const pick_list& sound,
               double most_seconds)
       : shop_{shop}, progress_{shown_as}, notes_{std::move(notes)}, most_seconds_{most_seconds} {
     for (const pick& each : sound) notes_.push_back(each.as(note_kind::compiles));
   }
 
-  /// Returns the culprits once a build has passed without them.
+  /// Returns the candidates that do not compile, once a build has passed without them.
   pick_list build(const pick_list& fresh) {
     progress_.say(format("building with {}", {counted(fresh.size(), "new candidate")}));
     for (accusations errors;;) {
@@ -42,7 +43,8 @@ class batch_build {
     return shop_.build(notes, most_seconds_);
   }
 
-  /// Some of the suspects are thought to fail. One alone is blamed only if it `is_seen` to.
+  /// Bisects suspects that are thought to include a failure. `is_seen` says that a build of exactly
+  /// these has failed; without it, a lone suspect is built before it is blamed.
   void halve(const pick_list& suspects, bool is_seen) {
     if (suspects.size() == 1) {
       if (is_seen || build_with(suspects).has_failed()) culprits_.push_back(suspects.front());
@@ -58,7 +60,7 @@ class batch_build {
   const progress& progress_;
   note_list notes_;
   double most_seconds_;
-  pick_list culprits_;  ///< that halving has found
+  pick_list culprits_;  ///< found by halving
 };
 
 }  // namespace tune

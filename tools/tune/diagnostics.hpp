@@ -5,8 +5,8 @@
 
 #include "findings.hpp"
 
-// Which candidates a compiler's errors name. Every compiler words them in its own way, but all give
-// the template arguments of the instantiation, and those are mostly the candidate's values.
+// Finds the candidates that a compiler's errors refer to. Compilers word errors differently, but
+// all print the instantiation's template arguments, which are usually the candidate's values.
 namespace tune {
 
 /// Calls `visit` with each run of letters, digits and `_`, and each other character.
@@ -50,8 +50,9 @@ inline point arguments_of(const std::string& name, std::string_view line) {
   return numbers;
 }
 
-/// 0 unless the arguments have all its values. It is higher if they are in the axes' order, and
-/// lower without the block size, which some kernels take only as its sides.
+/// Scores how well template arguments match a candidate; 0 means that some value is missing. Values
+/// in axis order score higher. A match without the block size scores lower, but counts, because
+/// some kernels take only the block's dimensions.
 inline int likeness_of(const point& candidate, const point& arguments) {
   for (const std::ptrdiff_t first : {0, 1}) {
     const point values{candidate.begin() + first, candidate.end()};
@@ -82,11 +83,11 @@ inline std::set<std::string> error_lines(const std::string& output) {
   return errors;
 }
 
-/// Reads the errors of the attempts at one build. Each line accuses the suspect that fits it best.
-/// If the line comes again without that one, it was another.
+/// Reads the errors of successive attempts at one build. Each error line accuses the suspect that
+/// matches it best. If the line recurs without that suspect, the next best is accused instead.
 class accusations {
  public:
-  /// False if the errors accuse no one new.
+  /// Returns false if the errors accuse no new suspect.
   bool hear(const std::string& output, const pick_list& suspects) {
     bool has_news = false;
     for (const std::string& line : error_lines(output)) {
@@ -123,7 +124,7 @@ class accusations {
     return likeliest;
   }
 
-  std::map<std::string, pick_list> by_line_;  ///< all that it has ever accused
+  std::map<std::string, pick_list> by_line_;  ///< every suspect that each line has accused
   std::map<std::string, pick> accused_;
 };
 

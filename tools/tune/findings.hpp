@@ -13,21 +13,21 @@
 namespace tune {
 
 struct tuned_problem {
-  record facts;  ///< but for its times
+  record facts;  ///< describes the problem; the times are kept below
 
-  std::vector<point> tried{};       ///< in that order
-  std::map<point, double> times{};  ///< 0 for one that failed or did not fit
-  std::set<point> verified{};       ///< each ran alone on it, in a run that passed
-  std::optional<point> leader{};    ///< the choice
+  std::vector<point> tried{};       ///< in the order of trying
+  std::map<point, double> times{};  ///< 0 for a candidate that failed or did not fit
+  std::set<point> verified{};       ///< passed a run alone on this problem
+  std::optional<point> leader{};    ///< the best verified candidate
   std::optional<point> before{};    ///< what ran when the command began
   std::vector<point> favourites{};
-  std::size_t first_fit = SIZE_MAX;  ///< the place of the candidate that its dynamic bytes are of
+  std::size_t first_fit = SIZE_MAX;  ///< index of the candidate whose dynamic bytes `facts` holds
 
-  bool is_launched = false;  ///< otherwise only the file knows it
-  bool is_open = true;       ///< more tries may pay
+  bool is_launched = false;  ///< false if the problem is only in the tuning file
+  bool is_open = true;       ///< further tries may find a faster candidate
   std::string saved_line{};
 
-  /// The user has chosen for it, by editing the file.
+  /// Whether the user has chosen the winner by editing the tuning file.
   bool is_fixed() const { return !saved_line.empty() && facts.is_fixed(); }
 
   double ns_of(const std::optional<point>& candidate) const {
@@ -40,8 +40,8 @@ struct tuned_problem {
     if (ns == 0 && leader == candidate) leader.reset();
   }
 
-  /// Takes the times of one race. Clocks drift, so the older times are scaled by one that both
-  /// have, the leader if possible.
+  /// Merges the times of one race. GPU clocks drift, so the older times are rescaled through a
+  /// candidate that has both an old and a new time, preferably the leader.
   void note_race(const std::map<point, double>& raced) {
     double scale = 1;
     for (const auto& [candidate, ns] : raced) {
@@ -52,7 +52,7 @@ struct tuned_problem {
     for (const auto& [candidate, ns] : raced) note(candidate, ns);
   }
 
-  /// The fastest that meets the condition, if it beats the leader by the margin.
+  /// The fastest candidate that qualifies, if it beats the leader by the margin.
   template <class Condition>
   std::optional<point> challenger(Condition qualifies) const {
     std::optional<point> found;
@@ -65,7 +65,7 @@ struct tuned_problem {
     return found;
   }
 
-  /// Only a verified candidate can lead.
+  /// Updates the leader, which must be a verified candidate.
   void review() {
     if (auto faster = challenger([&](const point& each) { return verified.count(each) != 0; }))
       leader = std::move(faster);
@@ -101,13 +101,13 @@ struct tuned_table {
   }
 };
 
-/// A plain kernel, or one member of a family. Its tables share the candidates that are compiled,
-/// and so their verdicts.
+/// A plain kernel, or one member of a family. All its tables compile the same candidates, so a
+/// failure applies to all of them.
 struct tuned_member {
   std::string name;
   std::list<tuned_table> tables{};
   std::map<point, std::string> failures{};  ///< with their causes
-  std::set<point> skipped{};                ///< by `describe`, among those that were tried
+  std::set<point> skipped{};                ///< tried, but skipped by `describe`
 
   template <class Visit>
   void for_each_problem(Visit visit) {
@@ -118,7 +118,7 @@ struct tuned_member {
     }
   }
 
-  /// On every problem that the program launches.
+  /// Whether the candidate is verified on every problem that the program launches.
   bool has_verified(const point& candidate) {
     bool is_verified = true;
     for_each_problem([&](tuned_table&, const tuned_problem& problem) {
@@ -156,7 +156,7 @@ inline bool has(const pick_list& picks, const pick& wanted) {
   return std::find(picks.begin(), picks.end(), wanted) != picks.end();
 }
 
-/// Those that are new, and have not failed.
+/// Appends the candidates that are not yet in `picks` and have not failed.
 inline void add_picks(pick_list& picks, const pick_list& more) {
   for (const pick& each : more) {
     if (!each.has_failed() && !has(picks, each)) picks.push_back(each);

@@ -7,25 +7,25 @@
 
 namespace tune {
 
-/// A problem as the present build has it.
+/// A problem as it appears in the current build.
 struct live_problem {
   tuned_member* member = nullptr;
-  tuned_table* table = nullptr;  ///< null with `problem`, if only the check has launched it
+  tuned_table* table = nullptr;  ///< null, like `problem`, if only --check has launched it
   tuned_problem* problem = nullptr;
-  std::vector<point> entrants{};  ///< of its latest run
+  std::vector<point> entrants{};  ///< the candidates that raced in the latest run
   std::set<point> fitting{};
   bool is_held = false;
 };
 
-/// Reads the journals of runs. A table's name, signature and problems all depend on which
-/// candidates were compiled, so each build's are matched to those that are known.
+/// Reads the journals that the program writes as it runs. A table's name, signature and problems
+/// depend on which candidates were compiled, so those of each build are matched to the known ones.
 class observer {
  public:
   member_list members;
-  std::map<std::uint64_t, live_problem> live;  ///< by the journals' numbers
+  std::map<std::uint64_t, live_problem> live;  ///< by the problem's id in the journals
   std::set<std::string> skipping;              ///< members that skip some of this build's points
 
-  std::set<std::string> starving;  ///< those of which nothing fitted some work
+  std::set<std::string> starving;  ///< members that had a work that no candidate fits
 
   observer(const request& asked, const workshop& shop, archive& stored)
       : asked_{asked}, shop_{shop}, stored_{stored} {}
@@ -40,14 +40,15 @@ class observer {
     }
   }
 
-  /// Takes in the tables and the problems, and no times.
+  /// Reads a run's tables and problems, but not its timings.
   void read(const step_outcome& run) {
     for (std::size_t place = 0; place < run.journals.size(); ++place) {
       for (const trial_note& note : run.journals[place]) read(note, place < run.program_journals);
     }
   }
 
-  /// The race of each problem that has these timings, which are `timed` notes of one build.
+  /// Replays `timings`, the `timed` notes of one build, as one race per problem. Calls `visit` with
+  /// the problem, the candidates' typical times, and whether the race has enough timings.
   template <class Visit>
   void for_each_race(const note_list& timings, Visit visit) {
     std::map<std::uint64_t, std::vector<const trial_note*>> by_problem;
@@ -73,8 +74,9 @@ class observer {
     }
   }
 
-  /// The program's timings, until any candidate ran that has since failed. Those of a held problem
-  /// count as one, their median, since they share the run's clock.
+  /// The program's timings, up to the first launch of a candidate that has since failed. A held
+  /// problem uses one candidate for a whole run, so its timings share that run's clock speed and
+  /// count as one timing, their median.
   note_list timings_in(const step_outcome& run) const {
     note_list timings;
     std::map<std::pair<std::uint64_t, point>, std::multimap<std::int64_t, const trial_note*>> held;
@@ -96,8 +98,8 @@ class observer {
     return timings;
   }
 
-  /// The unverified candidates that ran, the likeliest first: any that was never timed, as after a
-  /// crash or a hang, and then the latest.
+  /// The unverified candidates that ran, the likeliest culprit first: those that were never timed,
+  /// as after a crash or a hang, and then the most recently launched.
   pick_list suspects_in(const step_outcome& failed) const {
     pick_list untimed;
     pick_list latest;
@@ -161,7 +163,7 @@ class observer {
     if (known.problem == nullptr) known.problem = &meet_problem(known, facts, note.candidate);
   }
 
-  /// The first allowed point that starts with these values.
+  /// Puts the first allowed point that starts with these values at the front of the favourites.
   static void favour(const live_problem& met, point start) {
     const detail::axis_values& axes = met.table->built.values;
     std::size_t count = 1;
@@ -239,7 +241,8 @@ class observer {
     return space;
   }
 
-  /// The more that varies among its candidates, the fewer template arguments its name has.
+  /// Merges a build into the table's record. The shortest name is kept, because a name omits the
+  /// template arguments that vary among that build's candidates.
   static void add_build(tuned_table& table, const record& built) {
     record& all = table.built;
     std::set<point> known;
@@ -256,7 +259,7 @@ class observer {
       detail::merge_signatures(all.table.signature, built.table.signature.c_str());
   }
 
-  /// How many candidates fit only the one or the other.
+  /// Counts the candidates that fit exactly one of the two problems.
   static std::size_t misfits_between(const live_problem& met, const tuned_problem& known) {
     std::size_t count = 0;
     for (const auto& [candidate, ns] : known.times) {
@@ -266,8 +269,9 @@ class observer {
     return count;
   }
 
-  /// Which candidates fit it, its dynamic bytes and a custom grid's size all depend on the build.
-  /// So it is the most similar of those that this build has not matched yet; null if there is none.
+  /// The most similar known problem that this build has not matched yet, or null. An exact match is
+  /// not possible: the candidates that fit, the dynamic bytes and a custom grid's size all depend
+  /// on the build.
   tuned_problem* find_problem(const live_problem& met, const record& facts) const {
     const auto is_custom = [](const record& each) {
       return each.problem_class().kind == detail::work_kind::custom;
@@ -292,7 +296,8 @@ class observer {
     return found;
   }
 
-  /// The file tells problems of one size apart by `fits`, in which a few candidates may not differ.
+  /// The file tells problems of one size apart by `fits`. With few candidates compiled, two
+  /// problems can have the same value, so it is made unique here.
   static tuned_problem& add_problem(tuned_table& table, record facts) {
     const auto clashes = [&](const tuned_problem& each) {
       return each.facts.work == facts.work && each.facts.fits == facts.fits;
@@ -312,7 +317,7 @@ class observer {
     }
     if (std::exchange(found->is_launched, true)) return *found;
     found->favourites = stored_.favourites_for(facts);
-    // Failures count as the earliest tries, since the file does not say when they came.
+    // Failures count as the earliest tries, since the file does not say when they happened.
     const auto earlier = static_cast<std::ptrdiff_t>(found->tried.size());
     for (const auto& each : met.member->failures) {
       if (met.table->place_of(each.first)) found->note(each.first, 0);

@@ -7,8 +7,8 @@
 
 namespace tune {
 
-/// The size of a batch. Small ones need fewer tries in all, but each round has a fixed cost. So a
-/// batch is as large as takes about that long again to compile.
+/// Chooses the batch size. Small batches need fewer tries in all, but each round has a fixed cost.
+/// A batch is therefore sized so that compiling it takes about as long as that fixed cost.
 class pace {
  public:
   /// After the first build and run, which have few candidates.

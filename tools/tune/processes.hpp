@@ -16,8 +16,8 @@
 
 #include "request.hpp"
 
-// Running the user's commands, so that none of their processes outlives this command. It needs
-// Linux, where the orphans of a process's descendants can be made its own children.
+// Runs the user's commands so that none of their processes outlives blockfit-tune. This needs
+// Linux, where a process can adopt its orphaned descendants (PR_SET_CHILD_SUBREAPER).
 namespace tune {
 
 inline double now_seconds() {
@@ -46,7 +46,7 @@ inline std::vector<pid_t> own_children() {
   return children;
 }
 
-/// Ends every descendant. Each has a moment to clean up, as make does with a half-written file.
+/// Ends every descendant. Each gets a moment to clean up, so make can delete a half-written file.
 inline void end_descendants() {
   const double deadline = now_seconds() + 2;
   std::map<pid_t, int> sent;
@@ -61,12 +61,12 @@ inline void end_descendants() {
   }
 }
 
-/// Runs `work` in a child process, and returns its exit status. That process can still clean up
-/// when this one, or its whole group, is killed outright.
+/// Runs `work` in a child process, and returns its exit status. The child can still clean up when
+/// this process, or its whole process group, gets SIGKILL.
 template <class Work>
 int supervise(Work work) {
   for (const int signal : ending_signals) {
-    // One that is ignored, as under nohup, stays so.
+    // A signal that is already ignored, as under nohup, stays ignored.
     if (std::signal(signal, [](int caught) { ending_signal = caught; }) == SIG_IGN &&
         signal != SIGTERM)
       std::signal(signal, SIG_IGN);
@@ -93,7 +93,7 @@ int supervise(Work work) {
   }
   end_descendants();
   if (ending_signal != 0) {
-    // So that a shell's loop ends too.
+    // Dying of the signal also ends a shell loop that runs this command.
     std::signal(ending_signal, SIG_DFL);
     std::raise(ending_signal);
   }
@@ -129,7 +129,7 @@ inline text_list in_shell(const std::string& command) { return {"/bin/sh", "-c",
   std::_Exit(127);
 }
 
-/// Empty if it succeeds; otherwise what it did, such as "exited with 1".
+/// Runs the job. Returns "" on success, and otherwise the failure, such as "exited with 1".
 inline std::string perform(const job& wanted) {
   if (ending_signal != 0) throw interruption{};
   const double deadline = now_seconds() + wanted.most_seconds;

@@ -38,7 +38,7 @@ inline std::string work_of(const tuned_problem& problem) {
                 {detail::name_of(kind), detail::size_text(kind, problem.facts.timed_size())});
 }
 
-/// By its problem that takes longest.
+/// A progress line for the member, which describes its slowest problem.
 inline std::string standing_of(tuned_member& member) {
   std::string line = shown(member.name) + ": nothing has been timed";
   double longest_ns = 0;

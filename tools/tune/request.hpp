@@ -27,7 +27,7 @@ constexpr char command_name[] = "blockfit-tune";
 
 /// What the command line asks for.
 struct request {
-  bake::request baking;  ///< with the one tuning file, and the header if there is one
+  bake::request baking;  ///< has the one tuning file, and the header if any
   text_list program;
   std::string build;
   std::string check;
@@ -93,7 +93,7 @@ inline std::vector<command::option> all_options(request& asked) {
   return options;
 }
 
-/// Nothing after `--help` or `--version`, which it answers.
+/// Returns nothing after it has answered `--help` or `--version`.
 inline std::optional<request> read_arguments(int count, char** words) {
   request asked;
   const command::description described{

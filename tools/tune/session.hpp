@@ -15,7 +15,7 @@ class session {
         trials_{asked, shop_, stored_, progress_},
         deadline_{now_seconds() + asked.most_seconds} {}
 
-  /// However it ends, the header that it leaves is fit to ship.
+  /// Runs the search. However it ends, the baked header is left fit to ship.
   int run() {
     try {
       search();
@@ -82,7 +82,8 @@ class session {
     throw refusal{"no launch could be timed. {}", {untimed_advice}};
   }
 
-  /// Those that are compiled already come first, in a round of their own.
+  /// The next batch. While a fully compiled table has untried candidates, the batch has only
+  /// compiled candidates, so that it needs no build.
   pick_list propose() {
     pick_list batch;
     for (tuned_member& member : trials_.members()) {
@@ -116,7 +117,7 @@ class session {
     return search;
   }
 
-  /// A table that one round can hold is tried whole.
+  /// If a table fits in one round, all its candidates are tried.
   static bool is_small(const tuned_table& table) {
     return table.allowed_count <= detail::most_points_in_a_round;
   }
@@ -130,7 +131,7 @@ class session {
             search_of(table, problem).is_promising(asked_.batch.value_or(pace_.batch())));
   }
 
-  /// A member's problems share its batch, and each learns from the others' candidates too.
+  /// A member's problems share its batch, and each problem also times the others' candidates.
   void propose_for(tuned_member& member, const tuned_table& table, const tuned_problem& problem,
                    std::size_t open_count, pick_list& batch) const {
     if (!problem.leader && problem.tried.empty()) return;
@@ -172,7 +173,7 @@ class session {
         const auto before = left_before.find(&problem);
         if (before == left_before.end()) return;
         was_tried = true;
-        // The program did not launch it this time.
+        // The program did not launch this problem in this round.
         if (before->second == left_of(table, problem)) stuck_.insert(&problem);
       });
       if (was_tried) progress_.say(standing_of(member));
@@ -193,7 +194,8 @@ class session {
     return rising;
   }
 
-  /// Those that baking would keep if it trusted all, and that have not run alone everywhere.
+  /// The candidates that baking would keep if all were verified, but that have not yet passed a run
+  /// alone on every problem.
   pick_list unverified_winners() {
     pick_list winners = challengers([](const pick&) { return true; });
     if (!bakes()) return winners;
@@ -206,7 +208,7 @@ class session {
     return winners;
   }
 
-  /// Each failure changes what baking keeps.
+  /// Repeats until all winners are verified, because each failure changes what baking keeps.
   void verify_winners() {
     trials_.save();
     for (pick_list winners; !(winners = unverified_winners()).empty();) {

@@ -5,9 +5,9 @@
 
 namespace tune {
 
-/// Builds and runs the program with given candidates, and finds those that are to blame when that
-/// fails. A failure is saved only once the same step has passed without the candidate, so that a
-/// full disk or a lost GPU condemns none.
+/// Builds and runs the program with given candidates, and finds the candidates that make it fail. A
+/// failure is saved only once the same step has passed without the candidate, so that a full disk
+/// or a lost GPU is not blamed on a candidate.
 class trials {
  public:
   trials(const request& asked, workshop& shop, archive& stored, const progress& shown_as)
@@ -20,8 +20,8 @@ class trials {
   member_list& members() { return seen_.members; }
   note_list shipping_notes() const { return {{note_kind::starts, 0, {1}, 0, start_note_.items}}; }
 
-  /// The first build. The file's results may not suit the source any more, and a starting point may
-  /// not compile. So it tries others, until it is plain that no candidate is the cause.
+  /// The first build. The file's results may no longer suit the source, and a starting candidate
+  /// may not compile. Other starting candidates are tried until it is clear that none is the cause.
   void build_first() {
     constexpr int most_attempts = 12;
     const bake::outcome stored = shop_.baked({});
@@ -33,11 +33,12 @@ class trials {
         progress_.say(first.has_failed() ? "building with other starting points" : "building");
       start_note_ = {attempt < 0 ? note_kind::starts : note_kind::starts_afresh, 0, {1}, 0, start};
       step_outcome step = shop_.build({start_note_});
-      // The compiler itself may never finish a candidate.
+      // Later builds get a time limit, because a candidate can make the compiler hang.
       build_seconds_ = 600 + 10 * shop_.builds.last_seconds;
       if (!step.has_failed()) return;
       if (!first.has_failed()) first = step;
-      // Two attempts with no whole table, and other starting points.
+      // Gives up when two attempts that compile no whole table, and start from different points,
+      // print the same errors.
       if (attempt > 0 && attempt % 2 == 0 &&
           std::exchange(last_output, step.output) == step.output && attempt > 2)
         break;
@@ -46,8 +47,8 @@ class trials {
     throw dead_end{first};
   }
 
-  /// The first run, in which every kernel takes the choice that it would without a tuner. Where
-  /// that is new and the run fails, others take its place for a few more.
+  /// The first run, in which every kernel uses the candidate that it would without a tuner. If the
+  /// run fails with unverified candidates, it is repeated a few times with others.
   void run_first(double most_seconds) {
     constexpr int most_runs = 6;
     const double limit = std::isinf(run_seconds_) ? most_seconds : run_seconds_;
@@ -78,8 +79,8 @@ class trials {
     });
   }
 
-  /// Makes sure that the program has these candidates, but for those that do not compile. It gets
-  /// `spare` too, if it has to be built.
+  /// Makes sure that the program contains the `wanted` candidates, except those that do not
+  /// compile. If that takes a build, the `spare` candidates are compiled too.
   void provide(const pick_list& wanted, const pick_list& spare = {}) {
     if (std::all_of(wanted.begin(), wanted.end(), is_compiled) || !shop_.can_build()) return;
     pick_list all = leaders();
@@ -111,8 +112,8 @@ class trials {
     confirm();
   }
 
-  /// Runs each alone, since a program may check only the last result of each kernel. One run serves
-  /// all members.
+  /// Runs each candidate alone, since a program may check only the last result of each kernel. One
+  /// run verifies one candidate of every member.
   void verify(pick_list left) {
     while (!(left = without_failed(left)).empty()) {
       pick_list alone;
@@ -133,7 +134,7 @@ class trials {
     confirm();
   }
 
-  /// The build and the run of what ships. Returns the members that took no table from a header.
+  /// Builds and runs the final program. Returns the members that took no table from a header.
   std::set<std::string> end() {
     if (shop_.can_build()) progress_.say("building with the winners");
     step_outcome step = shop_.build(shipping_notes());
@@ -176,7 +177,8 @@ class trials {
     seen_.begin_build();
   }
 
-  /// Builds with a batch more for each member that has nothing left to run. False if there is none.
+  /// Compiles another batch for each member that has no candidate left to run. Returns false if
+  /// there was nothing to add.
   bool widen(const pick_list& avoided) {
     note_list notes{start_note_};
     pick_list sound;
@@ -214,13 +216,14 @@ class trials {
     for (auto& [id, each] : seen_.live) {
       if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
       each.problem->before = each.entrants.front();
-      // The file's may be of other instructions, so those that ship are verified again.
+      // The code may have changed since the file's candidates were verified, so verify them again.
       each.problem->verified = {each.entrants.front()};
       each.problem->review();
     }
   }
 
-  /// The winner at one size may be known to take far longer at another, and has not hung there.
+  /// How long a run may take before it counts as hung. The limit allows for entrants that are known
+  /// to be slow on some problem.
   double time_limit(const pick_list& entrants) const {
     if (!std::isinf(run_seconds_)) return run_seconds_;
     double slowdown = 1;
@@ -251,7 +254,7 @@ class trials {
     return step;
   }
 
-  /// Whether every problem has enough.
+  /// Records the times, and returns whether every problem has enough of them.
   bool take_times(const note_list& timings) {
     bool has_enough = true;
     seen_.for_each_race(timings, [&](live_problem& raced, const auto& times, bool is_decided) {
@@ -262,7 +265,7 @@ class trials {
     return has_enough;
   }
 
-  /// After a run that passed, in which these were to race wherever they fit.
+  /// After a run that passed, records which challengers did not fit each problem.
   void note_unfit(const pick_list& challengers) {
     for (auto& [id, each] : seen_.live) {
       for (const pick& wanted : without_failed(challengers)) {
@@ -287,7 +290,7 @@ class trials {
 
   static void note_pass(const pick& alone) {
     alone.member->for_each_problem([&](const tuned_table& table, tuned_problem& problem) {
-      // An edit may have made `describe` skip it since it was timed.
+      // An edit may have made `describe` skip the candidate since it was timed.
       if (!table.compiled.empty() && table.compiled.count(alone.candidate) == 0 &&
           problem.ns_of(alone.candidate) != 0)
         problem.note(alone.candidate, 0);
@@ -296,17 +299,18 @@ class trials {
     });
   }
 
-  /// Needs no build. False if the failure did not come again, which may happen a few times.
+  /// Finds the candidate that made a run fail, without rebuilding. Returns false if the failure
+  /// does not recur, and ends the search if that happens several times in a row.
   bool find_culprit(const step_outcome& failed) {
-    constexpr int most_mysteries = 3;
+    constexpr int most_unreproduced = 3;
     constexpr int most_unconfirmed = 3;
     const pick_list suspects = seen_.suspects_in(failed);
     if (suspects.empty()) throw dead_end{failed};
     if (!fails_alone(suspects.front()) && !halve({suspects.begin() + 1, suspects.end()})) {
-      if (++mysteries_ == most_mysteries) throw dead_end{failed};
+      if (++unreproduced_ == most_unreproduced) throw dead_end{failed};
       return false;
     }
-    mysteries_ = 0;
+    unreproduced_ = 0;
     if (++unconfirmed_ >= most_unconfirmed) confirm();
     return true;
   }
@@ -324,12 +328,12 @@ class trials {
   bool halve(const pick_list& suspects) {
     if (suspects.size() <= 1) return !suspects.empty() && fails_alone(suspects.front());
     const auto [likelier, others] = halves_of(suspects);
-    // If the one half passes, the other needs no run of its own.
+    // If the first half passes, the second needs no run as a whole.
     return ((likelier.size() == 1 || run(likelier).has_failed()) && halve(likelier)) ||
            halve(others);
   }
 
-  /// That the program passes without those that were blamed.
+  /// Checks that the program passes without the candidates that were blamed.
   void confirm() {
     while (unconfirmed_ != 0) {
       const step_outcome step = run({});
@@ -349,7 +353,7 @@ class trials {
   double build_seconds_ = HUGE_VAL;
   trial_note start_note_{note_kind::starts};
   int unconfirmed_ = 0;  ///< candidates that were blamed since the last run that passed
-  int mysteries_ = 0;
+  int unreproduced_ = 0;
 };
 
 }  // namespace tune

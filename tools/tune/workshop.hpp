@@ -12,14 +12,14 @@ namespace tune {
 
 using note_list = std::vector<trial_note>;
 
-/// Of a build, or of a run with its check.
+/// The outcome of a build, or of a run together with its check.
 struct step_outcome {
   std::string failure;  ///< "the build exited with 2"; empty if there was none
-  std::string output;   ///< of what failed
+  std::string output;   ///< what the failed command printed
 
-  // Of a run.
+  // The remaining members are set only for a run.
   std::vector<note_list> journals{};  ///< one for each process and library
-  std::size_t program_journals = 0;   ///< these come first; the others are the check's
+  std::size_t program_journals = 0;   ///< how many, at the front, are not from --check
   detail::record_set saved{};         ///< the tuning file, as the program left its copy
 
   bool has_failed() const { return !failure.empty(); }
@@ -36,7 +36,8 @@ struct time_spent {
   double last_seconds = 0;
 };
 
-/// The header, the user's commands, and the folder through which they are told what to do.
+/// Writes the baked header and runs the user's commands. A temporary folder carries instructions to
+/// the build and the program, and brings their journals back.
 class workshop {
  public:
   time_spent builds;
@@ -69,7 +70,7 @@ class workshop {
   bool can_build() const { return !asked_.build.empty(); }
   std::string path_of(const std::string& file) const { return folder_ + file; }
 
-  /// What the file gives, with these notes.
+  /// Bakes the tuning file in memory, with these instructions for the search.
   bake::outcome baked(note_list trials, bool trusts_all = false) const {
     bake::request wanted = baking_;
     wanted.set_trials(std::move(trials));
@@ -78,7 +79,8 @@ class workshop {
     return bake::bake_files(wanted);
   }
 
-  /// A compiler names a table that the header lacks, and the header then gains it.
+  /// Builds the program. If the compiler reports a table that the header lacks, the table is added
+  /// and the build is repeated.
   step_outcome build(const note_list& trials, double most_seconds = HUGE_VAL) {
     bake::write_text(path_of(detail::baking_file), text_of(trials));
     const std::string log = path_of("/output");
@@ -144,8 +146,8 @@ class workshop {
     }
   }
 
-  /// Leaves a header with no candidate on trial: the file's, or with `is_unchanged` the one that
-  /// was there before.
+  /// Leaves a header with no candidate on trial. It is baked from the tuning file, unless
+  /// `is_unchanged` asks for the header that existed at the start.
   void leave_header(const note_list& notes, bool is_unchanged) {
     if (baking_.output.empty()) return;
     if (!first_header_.empty()) write_header(first_header_);
@@ -173,13 +175,13 @@ class workshop {
     return failure;
   }
 
-  /// An unchanged header keeps its date, so that nothing is compiled again.
+  /// An unchanged header keeps its modification time, so that nothing is compiled again.
   void write_header(const std::string& text) const {
     if (bake::text_of(baking_.output) != text) bake::write_text(baking_.output, text);
   }
 
-  /// "gemm on NVIDIA H200, sm_90, 132 SMs", by the comments, and the name of each table with
-  /// results.
+  /// Lists what a header has results for: each member and GPU in its comments, such as "gemm on
+  /// NVIDIA H200, sm_90, 132 SMs", and the name of each table with results.
   static std::set<std::string> results_in(const std::string& header) {
     std::set<std::string> results;
     std::string member;
@@ -197,7 +199,7 @@ class workshop {
     return results;
   }
 
-  /// The tables that it has must stay, or the program would not build.
+  /// Keeps the tables of an existing header, because the program would not build without them.
   void adopt_header() {
     first_header_ = bake::text_of(baking_.output);
     if (!detail::trimmed(first_header_).empty() &&
@@ -207,16 +209,16 @@ class workshop {
   }
 
   bool add_missing_tables(const std::string& output) {
-    // As nvcc, GCC and Clang say it. The quotes depend on the locale.
+    // The wording of nvcc, GCC and Clang. The quotes depend on the locale.
     static const std::regex missing{
         R"re(blockfit_baked" has no member "(\w+)|(\w+)\W+ is not a member of \W+blockfit_baked|)re"
         R"re(named '(\w+)' in namespace 'blockfit_baked)re"};
     return add_tables(output, missing);
   }
 
-  /// False if none is new.
+  /// Adds each table name that `pattern` finds in `text`. Returns false if none is new.
   bool add_tables(const std::string& text, const std::regex& pattern) {
-    constexpr std::size_t longest_line = 1000;  // the matcher recurses on each letter
+    constexpr std::size_t longest_line = 1000;  // std::regex recurses on each character
     const std::size_t before = baking_.untuned.size();
     detail::line_reader lines{text};
     for (std::string_view line; lines.next(line);) {
@@ -249,7 +251,7 @@ class workshop {
   std::string folder_;
   detail::file_lock lock_;
   std::string first_header_;
-  bool is_header_fixed_ = false;  ///< it has results that the file lacks
+  bool is_header_fixed_ = false;  ///< the header has results that the file lacks
 };
 
 }  // namespace tune

@@ -6,7 +6,7 @@
 
 namespace blockfit::detail {
 
-/// Null unless BLOCKFIT_TUNE or BLOCKFIT_RESULTS is set. It makes no CUDA call.
+/// Null unless BLOCKFIT_TUNE or BLOCKFIT_RESULTS is set. Makes no CUDA call.
 BLOCKFIT_PER_LIBRARY const autotune_hooks* hooks_if_wanted();
 
 }  // namespace blockfit::detail

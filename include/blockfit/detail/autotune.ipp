@@ -14,14 +14,14 @@ namespace blockfit::detail {
 
 struct autotuned_kernel {
   keyed_tuner tuner;
-  const tuned_table* table = nullptr;  ///< on the first GPU that it met
-  const char* held_by = nullptr;       ///< why it does not learn
+  const tuned_table* table = nullptr;  ///< on the first GPU that ran the kernel
+  const char* held_by = nullptr;       ///< why the kernel does not learn
   std::atomic<bool> was_planned{false};
   std::atomic<std::uint64_t> launches{0};
   std::atomic<const snapshot*> last_noted{nullptr};
 };
 
-/// The one tuner behind all the kernels of this executable or library. It is never freed.
+/// The one tuner behind all the kernels of this executable or library, which is never freed.
 class BLOCKFIT_PER_LIBRARY autotuner {
  public:
   static cudaError_t launch(const kernel_state& kernel, const work_data& work, cudaStream_t stream,
@@ -35,7 +35,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     return status;
   }
 
-  /// Programs count on a plan and a launch agreeing, so the kernel holds one candidate for each
+  /// Programs rely on a plan and a launch agreeing, so the kernel keeps one candidate for each
   /// problem until the process ends.
   static cudaError_t plan(const kernel_state& kernel, const work_data& work, stored_plan& planned,
                           std::string& why) {
@@ -64,7 +64,8 @@ class BLOCKFIT_PER_LIBRARY autotuner {
     return explain_tuner(known->tuner, work, explained, why);
   }
 
-  /// So that what it pins is saved. The mark names its build, and so needs every candidate.
+  /// Ensures that the candidates which the program pins are saved as `needed`. That record
+  /// identifies its build, and so requires every candidate to be loaded.
   static void note_policy(const snapshot& given) {
     autotuned_kernel* known = nullptr;
     const snapshot* loaded = &given;
@@ -135,7 +136,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
                    "from launch to launch.\n",
                    used.empty() ? "" : ", and replaces BLOCKFIT_RESULTS");
     expect_timings(nullptr);
-    // The program may change its folder before it saves.
+    // The path is made absolute, since the program may change its working directory.
     saver_ = new autosave{*state_, absolute_path(learnt), !load(learnt, false),
                           [](bool is_saved) { current->print_summary(is_saved); }};
     state_->on_record = [] { current->saver_->wake(); };
@@ -176,7 +177,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
 
   BLOCKFIT_COLD static cudaError_t meet(const kernel_state& kernel, autotuned_kernel*& known,
                                         std::string& why) {
-    // CUDA starts first, so that it is still there when this saves at exit.
+    // CUDA is initialised first, so that it is still alive when the autotuner saves at exit.
     const snapshot* loaded = nullptr;
     if (const cudaError_t status = any_snapshot(&kernel, loaded, why)) return status;
     static auto* const only = new autotuner;
@@ -266,7 +267,7 @@ class BLOCKFIT_PER_LIBRARY autotuner {
   std::shared_ptr<tuner_state> state_;
   autosave* saver_ = nullptr;  ///< null under BLOCKFIT_RESULTS
   bool expects_results_ = false;
-  bool is_on_trial_ = false;  ///< blockfit-tune runs the program, and does the talking
+  bool is_on_trial_ = false;  ///< blockfit-tune runs the program, and prints the results
   int untuned_count_ = 0;
   std::vector<std::string> skipped_ = skipped_names();
   pid_t process_ = ::getpid();

@@ -3,7 +3,7 @@
 #include <blockfit/detail/autotune.hpp>
 #include <blockfit/detail/support/abi.hpp>
 
-// What switches autotuning on. <blockfit/compiled.hpp> must not have it.
+// Switches autotuning on. <blockfit/compiled.hpp> must not include this header.
 namespace blockfit::detail {
 
 // 101 is the earliest priority that a program may use.

@@ -17,7 +17,7 @@ BLOCKFIT_PER_LIBRARY cudaError_t load_device_file(const std::string& path, devic
 BLOCKFIT_PER_LIBRARY cudaError_t save_device_file(const std::string& path,
                                                   const device_limits& device, std::string& why);
 
-/// Calls one of the first four.
+/// Calls one of the four readers above, and raises its failure.
 template <class Read, class... Source>
 BLOCKFIT_RAISES device_limits device_or_raise(Read read, const Source&... source) {
   device_limits device;

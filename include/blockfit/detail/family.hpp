@@ -50,7 +50,7 @@ constexpr std::size_t member_for(const family_outline& family, const switch_valu
 /// The kernel's name without a member's cases.
 BLOCKFIT_PER_LIBRARY std::string family_name(const kernel_state* any_member);
 
-/// Why `member_for` found none, with what exists.
+/// A message that says why `member_for` found no member, and lists those that exist.
 BLOCKFIT_PER_LIBRARY std::string absence_of(const family_outline& family,
                                             const switch_value* given);
 
@@ -172,7 +172,7 @@ struct BLOCKFIT_PER_LIBRARY visit_table {
   }
 };
 
-/// Hidden for the reason that `constant_kernel` is.
+/// Has hidden visibility for the same reason as `constant_kernel`.
 template <class Family>
 struct BLOCKFIT_PER_LIBRARY constant_family : Family {
   constexpr explicit constant_family(const Family& plain) : Family{plain} {}

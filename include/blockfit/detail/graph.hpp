@@ -7,7 +7,7 @@
 
 namespace blockfit::detail {
 
-/// The node to make run a plan: a new one of `graph`, or else an existing one.
+/// The node that is to run a plan: a new node of `graph`, or an existing one.
 struct node_target {
   cudaGraphNode_t node = nullptr;
   cudaGraphExec_t instantiated = nullptr;

@@ -92,7 +92,7 @@ inline cudaError_t update_node(const node_target& target, const stored_plan& pla
         "the node has a programmatic dependency, and code that was built below sm_90 "
         "cannot wait for one. Build it for sm_90 or later, or capture the graph again.");
   }
-  // The node's function may be no candidate, and its graph may have been instantiated with it.
+  // The node's function may not be a candidate, and its graph may have been instantiated with it.
   seen_clusters::of(node.is_cooperative).add(node.cluster);
   seen_clusters::of(node.is_cooperative).add(cuda_graphs::compiled_cluster(target.node));
   return target.is_instantiated ? update_instantiated(target, plan, loaded, node, request, why)

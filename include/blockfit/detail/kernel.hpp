@@ -29,7 +29,7 @@ struct kernel_reference {
 /// Takes ownership of the table.
 BLOCKFIT_PER_LIBRARY const kernel_state* declare_kernel(candidate_table* table);
 
-/// The kernel with these labels. They are static if `is_constant`, and otherwise copied at once.
+/// The kernel with these labels, which must be static if `is_constant`, and are otherwise copied.
 BLOCKFIT_PER_LIBRARY const kernel_state* label_kernel(const kernel_state* bare,
                                                       const table_labels& labels, bool is_constant);
 
@@ -62,11 +62,11 @@ BLOCKFIT_PER_LIBRARY cudaError_t explain_kernel(const kernel_state* kernel, cons
 
 struct check_verdicts;
 
-/// It has an effect only under BLOCKFIT_TUNE.
+/// Has an effect only under BLOCKFIT_TUNE.
 BLOCKFIT_PER_LIBRARY cudaError_t note_verdicts(const kernel_state* kernel, const work_data& work,
                                                const check_verdicts& verdicts, std::string& why);
 
-/// The cause of a failure that CUDA itself reported, and the way out.
+/// The cause of a failure that CUDA itself reported, and a remedy.
 BLOCKFIT_PER_LIBRARY std::string cause_of(const kernel_state* kernel, cudaError_t status);
 
 /// An empty `why` means that CUDA itself reported the status.
@@ -106,8 +106,7 @@ BLOCKFIT_RAISES BLOCKFIT_OUT_OF_LINE void start_or_raise(const Launcher& launche
 }  // namespace blockfit::detail
 
 #ifdef BLOCKFIT_INCLUDES_BODIES
-// The bodies' standard headers, for both of nvcc's passes alike: programs have come to rely on
-// them.
+// Both of nvcc's passes include the bodies' standard headers, since programs rely on them.
 #include <atomic>
 #include <cfloat>
 #include <cmath>

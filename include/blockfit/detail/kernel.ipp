@@ -120,7 +120,7 @@ BLOCKFIT_BODY cudaError_t note_verdicts(const kernel_state* kernel, const work_d
 }
 
 BLOCKFIT_COLD_BODY std::string cause_of(const kernel_state* kernel, cudaError_t status) {
-  // Not this library's own runtime: a program that only launches handles may have none.
+  // Uses the kernel's runtime, since a program that only launches handles may have none of its own.
   if (kernel == nullptr) return detail::advice_for(status);
   const runtime_api& cuda = *kernel->cuda;
   std::string cause = format("{} ({}: {}).", {detail::advice_for(status), cuda.status_name(status),

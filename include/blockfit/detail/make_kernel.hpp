@@ -7,8 +7,8 @@
 namespace blockfit::detail {
 
 /// A kernel that needs no initialiser, and so is ready in any static constructor. A variable takes
-/// its type's visibility, so an `inline` one in two shared libraries stays two. That is safe only
-/// for constants: GCC would leave them one guard between them, and one of them uninitialised.
+/// its type's visibility, so an `inline` one is not merged across shared libraries. That is safe
+/// only for constants: otherwise GCC would give the copies one guard, and leave one uninitialised.
 template <class... Parameters>
 struct BLOCKFIT_PER_LIBRARY constant_kernel : kernel_handle<Parameters...> {
   constant_kernel() = default;

@@ -19,7 +19,7 @@ BLOCKFIT_PER_LIBRARY cudaError_t start_tuner(keyed_tuner& tuner, const learning_
 BLOCKFIT_PER_LIBRARY cudaError_t set_key(keyed_tuner& tuner, const std::string& key,
                                          std::string& why);
 
-/// It counts as used by this thread's warm-up, even if the first step does not use it.
+/// Marks the tuner as used by this thread's warm-up, even if the first step does not use it.
 BLOCKFIT_PER_LIBRARY void join_warm_up(const keyed_tuner& tuner);
 
 BLOCKFIT_PER_LIBRARY cudaError_t launch_tuned(const keyed_tuner& tuner, const work_data& work,
@@ -29,8 +29,8 @@ BLOCKFIT_PER_LIBRARY cudaError_t launch_teaching(const stored_plan& plan,
                                                  const plan_teaching& teaching, cudaStream_t stream,
                                                  argument_list arguments, std::string& why);
 
-/// With `explores` it may be a trial, unless `stream` is capturing; otherwise it is the best so
-/// far. It is for the context of `stream`, or the current one if that is null.
+/// With `explores` the plan may be a trial, unless `stream` is capturing; otherwise it is the best
+/// so far. The plan is for the context of `stream`, or the current one if that is null.
 BLOCKFIT_PER_LIBRARY cudaError_t plan_tuned(const keyed_tuner& tuner, const work_data& work,
                                             cudaStream_t stream, bool explores, stored_plan& plan,
                                             plan_teaching& teaching, std::string& why);
@@ -43,7 +43,7 @@ BLOCKFIT_PER_LIBRARY cudaError_t tune_now(const keyed_tuner& tuner, const work_d
 /// Whether the trial's own launch has just failed for lack of memory or registers.
 BLOCKFIT_PER_LIBRARY bool was_starved();
 
-/// Such a failure only rules the candidate out.
+/// Runs one trial. A lack of memory or registers only rules the candidate out.
 template <class Run>
 BLOCKFIT_RAISES void run_trial(Run run) {
 #if BLOCKFIT_HAS_EXCEPTIONS
@@ -75,7 +75,7 @@ BLOCKFIT_PER_LIBRARY cudaError_t save_tuner(const keyed_tuner& tuner, const std:
 }  // namespace blockfit::detail
 
 #ifdef BLOCKFIT_INCLUDES_BODIES
-// The bodies' standard headers, for both of nvcc's passes alike: programs may rely on them.
+// Both of nvcc's passes include the bodies' standard headers, since programs may rely on them.
 #include <algorithm>
 #include <array>
 #include <list>

@@ -59,7 +59,7 @@ BLOCKFIT_WARM BLOCKFIT_BODY cudaError_t launch_tuned(const keyed_tuner& tuner,
     for (bool has_looked = must_look;;) {
       const snapshot* asked_on = loaded;
       if (const cudaError_t status = decision.make(loaded, stream, why)) return status;
-      // A timing belongs to the stream's context, and so does what was only now loaded.
+      // A timing must use the stream's context, and so must candidates that were just loaded.
       if ((decision.given.wants_timing || loaded != asked_on) && !std::exchange(has_looked, true)) {
         asked_on = loaded;
         if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
@@ -83,7 +83,7 @@ BLOCKFIT_BODY cudaError_t launch_teaching(const stored_plan& plan, const plan_te
   stream_scope scope;
   if (const cudaError_t status = snapshot_for(plan, loaded, why)) return status;
   if (const cudaError_t status = scope.follow(stream, loaded, why)) return status;
-  // A timing on other SMs than the plan's says nothing of its problem.
+  // A timing with a different SM count than the plan's says nothing about its problem.
   if (loaded->profile.device.sm_count != plan.made_on->profile.device.sm_count) return launch();
   return detail::launch_and_time(*teaching.tuner, *loaded, plan.summary.chosen, teaching.target,
                                  plan.attributes, stream, launch);
@@ -119,7 +119,7 @@ BLOCKFIT_BODY cudaError_t tune_now(const keyed_tuner& tuner, const work_data& wo
   if (tuner_is_frozen(tuner) || !loaded->default_policy.pinned.empty() || is_empty(work.shape))
     return cudaSuccess;
   if (const cudaError_t status = load_whole(loaded, why)) return status;
-  if (const cudaError_t status = look_again(loaded, why)) return status;
+  if (const cudaError_t status = refresh_snapshot(loaded, why)) return status;
   return measurement{tuner, *loaded, work, stream, run, reset, options}.perform(why);
 }
 
@@ -197,8 +197,7 @@ BLOCKFIT_COLD_BODY cudaError_t import_tuner(const keyed_tuner& tuner, std::strin
     std::pair<std::size_t, std::size_t> size_and_hash;
     std::weak_ptr<const tuning_text> contents;
   };
-  static auto* const last =
-      new last_reading;  // never freed, as static tuners may end after it would
+  static auto* const last = new last_reading;  // never freed, since static tuners may outlive it
   if (const cudaError_t status = check_tuning_size(text.size(), 0, why)) return status;
   const std::pair size_and_hash{text.size(), std::hash<std::string_view>{}(text)};
   const std::lock_guard lock{last->mutex};

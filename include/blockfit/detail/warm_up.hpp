@@ -7,7 +7,7 @@
 
 namespace blockfit::detail {
 
-/// `begin` may be empty. It is called once the warm-up is active.
+/// `begin`, which may be empty, is called once the warm-up is active.
 BLOCKFIT_PER_LIBRARY cudaError_t run_warm_up(const std::function<void()>& begin,
                                              cudaStream_t stream, const std::function<void()>& step,
                                              const warm_up_options& options, bool& has_settled,

@@ -13,10 +13,9 @@ namespace blockfit::detail {
 struct loaded_function {
   void* handle = nullptr;
   kernel_resources resources;
-  int carveout_percent = no_carveout;  ///< its own preference
-  bool has_block_size = false;         ///< it has `__block_size__`, so its grid counts clusters
-  bool can_wait =
-      true;  ///< it was built for sm_90 or later, so it can wait for a programmatic dependency
+  int carveout_percent = no_carveout;  ///< the function's own preference
+  bool has_block_size = false;         ///< has `__block_size__`, so its grid counts clusters
+  bool can_wait = true;  ///< built for sm_90 or later, so it can wait for a programmatic dependency
 };
 
 /// A stream's context, while the calling thread works in it.
@@ -39,7 +38,7 @@ struct launch_request {
 };
 
 /// The CUDA calls of the library that declared a kernel. A handle carries them into other
-/// libraries, whose own runtimes do not know its functions. No entry leaves an error for
+/// libraries, whose own runtimes do not know the kernel's functions. No call leaves an error for
 /// `cudaGetLastError`, and none that succeeds clears one.
 struct runtime_api {
   /// An id that no other context of the process has had. Makes a context current if none is.
@@ -53,14 +52,14 @@ struct runtime_api {
   /// The ordinal and limits of the current context's device, with the SMs that the context has.
   cudaError_t (*current_device)(int& ordinal, device_limits& limits);
 
-  /// Loads the function, reads its resources, and raises its dynamic shared limit to
-  /// the most the device allows. Others share that limit, so it is never set any lower.
+  /// Loads the function, reads its resources, and raises its dynamic shared memory limit to the
+  /// device's maximum. Other callers share that limit, so it is never lowered.
   cudaError_t (*load)(const device_limits& device, const void* function, loaded_function& loaded);
 
-  /// It counts the function's and the context's preferences for cache over shared memory.
+  /// The result reflects the function's and the context's preferences for L1 cache.
   cudaError_t (*blocks_per_sm)(void* handle, int threads, std::size_t dynamic_bytes, int& blocks);
 
-  /// Also makes the opt-in that a cluster of over 8 blocks needs. May give `cluster_refused`.
+  /// Also opts in to clusters of more than 8 blocks. May set `clusters` to `cluster_refused`.
   cudaError_t (*resident_clusters)(const void* function, dim3 threads, std::size_t dynamic_bytes,
                                    dim3 cluster, int& clusters);
 

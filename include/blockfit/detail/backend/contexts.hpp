@@ -14,7 +14,7 @@ namespace blockfit::detail {
 /// same functions, and names the green one in the few calls that depend on its SMs.
 struct BLOCKFIT_PER_LIBRARY cuda_contexts {
   static cudaError_t current_id(std::uint64_t& id) {
-    // Reading the id with no context would do, but compute-sanitizer reports every failed call.
+    // Reading the id without a context would fail harmlessly, but compute-sanitizer reports that.
     if (!this_thread().had_context) {
       CUcontext context = nullptr;
       if (const cudaError_t status = get_current(&context)) return status;
@@ -33,7 +33,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_contexts {
            read_id(context, id) == cudaSuccess;
   }
 
-  /// `stream` is not the legacy one: asking about that ends the capture of any blocking stream.
+  /// `stream` must not be the legacy stream, since querying that ends any blocking stream's
+  /// capture.
   static cudaError_t of_stream(cudaStream_t stream, void*& context) {
     CUcontext owner = nullptr;
     cudaError_t status = cudaSuccess;
@@ -96,7 +97,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_contexts {
   static const context_entry* green_entry() {
     const context_entry* entry = this_thread().innermost;
     if (entry == nullptr || entry->pushed == entry->context) return nullptr;
-    CUcontext current = nullptr;  // a callable of the user's may have changed it
+    CUcontext current = nullptr;  // a user's callable may have changed it
     return get_current(&current) == cudaSuccess && current == entry->pushed ? entry : nullptr;
   }
 
@@ -117,8 +118,10 @@ struct BLOCKFIT_PER_LIBRARY cuda_contexts {
   /// For a new thread, or one whose context was destroyed.
   BLOCKFIT_COLD static cudaError_t bind(std::uint64_t& id) {
     int ordinal = 0;
-    if (const cudaError_t status = detail::consumed(cudaGetDevice(&ordinal))) return status;
-    if (const cudaError_t status = detail::consumed(cudaSetDevice(ordinal))) return status;
+    if (const cudaError_t status = detail::without_last_error(cudaGetDevice(&ordinal)))
+      return status;
+    if (const cudaError_t status = detail::without_last_error(cudaSetDevice(ordinal)))
+      return status;
     return read_id(nullptr, id);
   }
 };

@@ -41,9 +41,11 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   BLOCKFIT_DRIVER_FUNCTION(is_capturing, cuStreamIsCapturing, 10000);
   BLOCKFIT_DRIVER_FUNCTION(launch_kernel, cuLaunchKernel, 4000);
 
-  /// By single attributes: `cudaGetDeviceProperties` takes far longer than the rest of first use.
+  /// Reads single attributes: `cudaGetDeviceProperties` takes far longer than the rest of first
+  /// use.
   BLOCKFIT_COLD static cudaError_t current_device(int& ordinal, device_limits& limits) {
-    if (const cudaError_t status = detail::consumed(cudaGetDevice(&ordinal))) return status;
+    if (const cudaError_t status = detail::without_last_error(cudaGetDevice(&ordinal)))
+      return status;
     int major = 0;
     int minor = 0;
     const struct {
@@ -60,7 +62,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
                    {cudaDevAttrReservedSharedMemoryPerBlock, &limits.reserved_shared_bytes}};
     for (const auto& query : queries) {
       const cudaError_t status = cudaDeviceGetAttribute(query.value, query.attribute, ordinal);
-      if (status != cudaSuccess) return detail::consumed(status);
+      if (status != cudaSuccess) return detail::without_last_error(status);
     }
     limits.architecture = major * 10 + minor;
 
@@ -85,7 +87,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   BLOCKFIT_COLD static cudaError_t load(const device_limits& device, const void* function,
                                         loaded_function& loaded) {
     cudaFuncAttributes found{};
-    if (const cudaError_t status = detail::consumed(cudaFuncGetAttributes(&found, function)))
+    if (const cudaError_t status =
+            detail::without_last_error(cudaFuncGetAttributes(&found, function)))
       return status;
     kernel_resources& used = loaded.resources;
     used.registers = found.numRegs;
@@ -118,7 +121,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
   static cudaError_t set_attribute(const void* function, CUfunction_attribute attribute, int value,
                                    void*& handle) {
     cudaFunction_t loaded = nullptr;
-    if (const cudaError_t status = detail::consumed(cudaGetFuncBySymbol(&loaded, function)))
+    if (const cudaError_t status =
+            detail::without_last_error(cudaGetFuncBySymbol(&loaded, function)))
       return status;
     handle = loaded;
     return set_function_attribute(loaded, attribute, value);
@@ -144,7 +148,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     config.numAttrs = 1;
     config.stream = cuda_contexts::green_stream();
     const cudaError_t status =
-        detail::consumed(cudaOccupancyMaxActiveClusters(&clusters, function, &config));
+        detail::without_last_error(cudaOccupancyMaxActiveClusters(&clusters, function, &config));
     if (status != cudaErrorInvalidClusterSize) return status;
     clusters = cluster_refused;
     return cudaSuccess;
@@ -161,7 +165,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
     return is_capturing(stream, &state) == cudaSuccess && state == CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
-  /// Skipping the runtime's look-up of the function pays for blockfit's own work.
+  /// Calls the driver directly. Skipping the runtime's function look-up offsets blockfit's
+  /// overhead.
   static cudaError_t launch(const launch_request& request) {
     const dim3& grid = request.grid;
     const dim3& threads = request.threads;
@@ -185,7 +190,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_runtime {
 
   static const char* symbol_of(const void* function) {
     const char* symbol = nullptr;
-    return detail::consumed(cudaFuncGetName(&symbol, function)) == cudaSuccess ? symbol : nullptr;
+    return detail::without_last_error(cudaFuncGetName(&symbol, function)) == cudaSuccess ? symbol
+                                                                                         : nullptr;
   }
 
   static const char* status_name(cudaError_t status) { return cudaGetErrorName(status); }

@@ -10,12 +10,13 @@
 #error "blockfit needs CUDA 12.5 or later."
 #endif
 
-// The few driver functions that the runtime has no equal of, or only a slower one. They come from
-// the runtime, so nothing links against the driver. Their CUresult codes equal cudaError_t's.
+// The few driver functions that the runtime lacks, or has only slower versions of. Their addresses
+// come from the runtime, so nothing links against the driver. Their CUresult codes equal
+// cudaError_t's.
 namespace blockfit::detail {
 
-/// Takes a failure back out of the runtime's last-error slot.
-BLOCKFIT_PER_LIBRARY inline cudaError_t consumed(cudaError_t status) {
+/// Returns `status`, and if it is a failure, clears the runtime's last error.
+BLOCKFIT_PER_LIBRARY inline cudaError_t without_last_error(cudaError_t status) {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
   return status;
 }
@@ -31,8 +32,9 @@ inline CUlaunchAttribute* for_driver(cudaLaunchAttribute* attributes) {
 BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline cudaError_t look_up(const char* name, unsigned version,
                                                               void*& found) {
   int devices = 0;  // this call tells a missing driver from a missing device
-  if (const cudaError_t status = detail::consumed(cudaGetDeviceCount(&devices))) return status;
-  if (const cudaError_t status = detail::consumed(cudaGetDriverEntryPointByVersion(
+  if (const cudaError_t status = detail::without_last_error(cudaGetDeviceCount(&devices)))
+    return status;
+  if (const cudaError_t status = detail::without_last_error(cudaGetDriverEntryPointByVersion(
           name, &found, version, cudaEnableLegacyStream, nullptr))) {
     return status;
   }

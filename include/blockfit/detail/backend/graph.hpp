@@ -33,7 +33,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
   }
 
   /// CUDA checks new parameters against the node's old cluster and cooperative attributes, so those
-  /// go first. They return if the parameters are refused.
+  /// are removed first, and restored if the parameters are refused.
   static cudaError_t update(cudaGraphNode_t node, const launch_request& request) {
     node_options before;
     if (const cudaError_t status = read_options(node, before)) return status;
@@ -52,9 +52,10 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
     return set_instantiated_parameters(graph, node, &parameters);
   }
 
-  /// An instantiated node keeps the last cluster that any of its functions had, and silently drops
-  /// the blocks of a later grid that do not fill one. So in between it gets a function whose
-  /// cluster is one block. The request goes first too, so that a refusal comes before any change.
+  /// An instantiated node keeps the last cluster shape that any of its functions had, and silently
+  /// drops the blocks of a later grid that do not fill a cluster. The node therefore passes through
+  /// a function whose cluster is one block. The request is also tried first, so that it fails
+  /// before any change.
   static cudaError_t update_without_cluster(cudaGraphExec_t graph, cudaGraphNode_t node,
                                             const launch_request& request,
                                             const void* single_block) {
@@ -104,7 +105,8 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
     return false;
   }
 
-  /// The node's own copies, which last until it is updated. Null unless it runs that request.
+  /// The node's own copies of the arguments, valid until it is updated. Null unless it runs
+  /// `request`.
   static void** arguments_of(cudaGraphNode_t node, const launch_request& request) {
     node_parameters has{};
     const bool is_it = get_parameters(node, &has) == cudaSuccess && has.func == request.handle &&
@@ -115,7 +117,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
   }
 
   /// For a request whose arguments are the node's own. CUDA may free those before it has read them,
-  /// so a node of another graph holds them meanwhile.
+  /// so a node in a scratch graph keeps a copy meanwhile.
   static cudaError_t update_in_place(cudaGraphNode_t node, launch_request request) {
     cudaGraph_t scratch = nullptr;
     cudaGraphNode_t holder = nullptr;
@@ -166,7 +168,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
         ".explicitcluster .reqnctapercluster 1, 1, 1 { ret; }\n"};
     CUfunction function = nullptr;
     if (compiled != nullptr &&
-        detail::consumed(cudaGetFuncBySymbol(&function, compiled)) == cudaSuccess &&
+        detail::without_last_error(cudaGetFuncBySymbol(&function, compiled)) == cudaSuccess &&
         cluster_of(function).x != 0) {
       handle = function;
       return cudaSuccess;
@@ -176,7 +178,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
     return status;
   }
 
-  /// A node's old parameters cannot be had back, so CUDA first judges the request in another graph.
+  /// A node's old parameters cannot be restored, so the request is first tried in a scratch graph.
   static cudaError_t try_elsewhere(const launch_request& request) {
     cudaGraph_t scratch = nullptr;
     cudaGraphNode_t node = nullptr;
@@ -230,7 +232,7 @@ struct BLOCKFIT_PER_LIBRARY cuda_graphs {
     return updatable != nullptr ? make_updatable(node, *updatable) : cudaSuccess;
   }
 
-  /// It comes last, since such a node cannot be removed. CUDA refuses to do it twice.
+  /// Call this last, since a device-updatable node cannot be removed. CUDA refuses to do it twice.
   static cudaError_t make_updatable(cudaGraphNode_t node, CUlaunchAttribute& setting) {
     CUlaunchAttributeValue now{};
     if (get_attribute(node, setting.id, &now) != cudaSuccess ||

@@ -6,7 +6,7 @@
 
 namespace blockfit::detail {
 
-/// What in a graph decides how it may be instantiated.
+/// The properties of a graph that decide how it may be instantiated.
 struct graph_contents {
   std::size_t kernel_count = 0;
   bool has_priorities = false;
@@ -38,7 +38,7 @@ class BLOCKFIT_PER_LIBRARY cuda_graph_editing {
   BLOCKFIT_DRIVER_FUNCTION(launch, cuGraphLaunch, 10000);
   BLOCKFIT_DRIVER_FUNCTION(destroy_instantiated, cuGraphExecDestroy, 10000);
 
-  /// Other threads stay free to make any call.
+  /// Uses thread-local mode, so that other threads stay free to make any call.
   static cudaError_t begin_capture(cudaStream_t stream) {
     return begin(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
   }

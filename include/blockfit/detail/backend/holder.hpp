@@ -7,9 +7,9 @@
 
 namespace blockfit::detail {
 
-/// A kernel of one thread that keeps a stream busy, so that what follows is queued before it may
-/// start. A host function would do,
-/// but stalls a busy stream for 60 µs, and waits for the user's own.
+/// A one-thread kernel that holds a stream back, so that later work is fully queued before it
+/// starts. A host function could do that, but stalls a busy stream for 60 µs, and waits for the
+/// user's own.
 class BLOCKFIT_PER_LIBRARY stream_holder {
  public:
   /// Loading can wait for the kernels of every stream, so it is done only where the program sets up
@@ -24,8 +24,8 @@ class BLOCKFIT_PER_LIBRARY stream_holder {
     });
   }
 
-  /// For about this long, if it has been loaded; otherwise a timing is only noisier. `priority` is
-  /// that of the launch that follows, or null.
+  /// Holds the stream for about `ns`. If the kernel is not loaded, nothing happens, and the timing
+  /// is only noisier. `priority` is that of the launch that follows, or null.
   static void hold(std::uint64_t context, cudaStream_t stream, double ns,
                    const cudaLaunchAttribute* priority = nullptr) {
     constexpr double most_cycles_per_ns = 2;
@@ -58,7 +58,8 @@ class BLOCKFIT_PER_LIBRARY stream_holder {
       "@early bra again;\nret;\n}\n"};
 
   static constexpr unsigned most_contexts = 64;
-  static inline std::atomic<std::uint64_t> loaded_in[most_contexts];  ///< each one's id plus one
+  /// each context's id plus one
+  static inline std::atomic<std::uint64_t> loaded_in[most_contexts];
   static inline std::atomic<unsigned> next_place{0};
 };
 

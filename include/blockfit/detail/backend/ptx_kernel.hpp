@@ -12,7 +12,7 @@ class BLOCKFIT_PER_LIBRARY ptx_kernel {
  public:
   constexpr ptx_kernel(const char* name, const char* code) : name_{name}, code_{code} {}
 
-  /// Loads it into the current context.
+  /// Loads the kernel into the current context.
   BLOCKFIT_COLD cudaError_t load(CUfunction& function) {
     CUkernel kernel = kernel_;
     if (kernel == nullptr) {
@@ -21,13 +21,13 @@ class BLOCKFIT_PER_LIBRARY ptx_kernel {
               load_library(&library, code_, nullptr, nullptr, 0, nullptr, nullptr, 0))
         return status;
       if (const cudaError_t status = get_kernel(&kernel, library, name_)) return status;
-      // If another thread was first, all use its kernel, so that it is the one in each context.
+      // If another thread was first, use its kernel, so that every context loads the same one.
       if (CUkernel first = nullptr; !kernel_.compare_exchange_strong(first, kernel)) kernel = first;
     }
     return get_function(&function, kernel);
   }
 
-  /// For launching in any context that it has been loaded into.
+  /// A handle that can launch in any context that the kernel has been loaded into.
   CUfunction handle() const { return reinterpret_cast<CUfunction>(kernel_.load()); }
 
  private:

@@ -78,9 +78,8 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
         .count();
   }
 
-  /// Timings under a sanitizer or a profiler say little of other runs. This tells by the variables
-  /// with which compute-sanitizer, Nsight Compute, Nsight Systems and CUPTI's clients enter a
-  /// process.
+  /// Timings under a sanitizer or a profiler say little about other runs. The tools are detected by
+  /// the variables that compute-sanitizer, Nsight Compute, Nsight Systems and CUPTI's clients set.
   static bool is_under_tool() {
     for (const char* name : {"NV_SANITIZER_INJECTION_PORT_BASE", "NV_NSIGHT_INJECTION_PORT_BASE",
                              "NSYS_PROFILING_SESSION_ID", "CUDA_INJECTION64_PATH"}) {
@@ -90,7 +89,7 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
     return false;
   }
 
-  /// Then a timing includes the host's wait for the launch.
+  /// With blocking launches, a timing includes the host's wait for the launch.
   static bool launches_block() {
     const char* value =
         std::getenv("CUDA_LAUNCH_BLOCKING");  // NOLINT(concurrency-mt-unsafe): only ever read
@@ -119,17 +118,17 @@ class BLOCKFIT_PER_LIBRARY cuda_timing {
   static cudaError_t allocate_scratch(int device, void*& scratch, std::size_t& bytes) {
     int l2_bytes = 0;
     const cudaError_t status = cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device);
-    if (status != cudaSuccess) return detail::consumed(status);
+    if (status != cudaSuccess) return detail::without_last_error(status);
     bytes = 2 * static_cast<std::size_t>(l2_bytes);
-    return relaxed([&] { return detail::consumed(cudaMalloc(&scratch, bytes)); });
+    return relaxed([&] { return detail::without_last_error(cudaMalloc(&scratch, bytes)); });
   }
 
   static cudaError_t fill_scratch(void* scratch, std::size_t bytes, cudaStream_t stream) {
-    return detail::consumed(cudaMemsetAsync(scratch, 1, bytes, stream));
+    return detail::without_last_error(cudaMemsetAsync(scratch, 1, bytes, stream));
   }
 
   static void free_scratch(void* scratch) {
-    relaxed([&] { return detail::consumed(cudaFree(scratch)); });
+    relaxed([&] { return detail::without_last_error(cudaFree(scratch)); });
   }
 };
 

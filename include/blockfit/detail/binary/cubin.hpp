@@ -18,13 +18,13 @@ namespace blockfit::detail {
 struct compiled_kernel {
   std::string symbol;
   int architecture = 0;
-  bool is_linked = true;    ///< before the device link of -rdc, what it calls is not counted
+  bool is_linked = true;    ///< before -rdc's device link, callees are not counted
   bool is_private = false;  ///< `static`, or in an unnamed namespace
   int registers = 0;
   std::uint32_t shared_bytes = 0;    ///< as `sharedSizeBytes` gives them
   std::uint32_t reserved_bytes = 0;  ///< what the cubin, and so cuobjdump, adds to those
   std::uint32_t local_bytes = 0;
-  bool has_unknown_stack = false;  ///< it recurses, so `local_bytes` is only a part
+  bool has_unknown_stack = false;  ///< recursive, so `local_bytes` is a lower bound
   std::uint32_t parameter_bytes = 0;
   int barriers = 0;
   int launch_bound = 0;  ///< 0 without __launch_bounds__
@@ -35,7 +35,7 @@ struct compiled_kernel {
   int most_cluster_blocks = 0;  ///< 0 unless __launch_bounds__ gives it
 };
 
-/// What the runtime would report of it.
+/// The resources that the runtime would report for the kernel.
 inline kernel_resources resources_of(const compiled_kernel& kernel) {
   const int by_registers = max_threads_by_registers(kernel.registers);
   return {kernel.registers,

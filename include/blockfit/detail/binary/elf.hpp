@@ -60,7 +60,7 @@ inline cudaError_t read_elf(std::string_view bytes, elf_file& file, std::string&
   const auto section_at = [&](std::uint64_t index) {
     return in.value<Elf64_Shdr>(header.e_shoff + index * sizeof(Elf64_Shdr));
   };
-  // Counts that overflow the file's header stand in the first section's.
+  // Counts too large for the file's header are stored in the first section's header.
   const Elf64_Shdr first = section_at(0);
   const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : first.sh_size;
   const std::uint64_t names_index =
@@ -72,7 +72,8 @@ inline cudaError_t read_elf(std::string_view bytes, elf_file& file, std::string&
   byte_reader names{in.slice(section_at(names_index).sh_offset, section_at(names_index).sh_size)};
   for (std::uint64_t index = 0; index < count; ++index) {
     const Elf64_Shdr section = section_at(index);
-    // Unlinked cubins give memory that is not in the file, such as shared, types of their own.
+    // Unlinked cubins use their own section types for memory that is not in the file, such as
+    // shared.
     const bool stored = section.sh_type != SHT_NOBITS && section.sh_type != SHT_NULL &&
                         section.sh_type <= SHT_LOPROC;
     file.sections.push_back(

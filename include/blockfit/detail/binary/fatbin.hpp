@@ -95,7 +95,7 @@ inline cudaError_t read_fatbins(const elf_file& host, std::vector<fatbin>& all, 
   return cudaSuccess;
 }
 
-/// Tegra's integrated GPUs, which take no other's machine code and give none.
+/// Tegra's integrated GPUs, which share machine code with no other architecture.
 constexpr bool is_tegra(int architecture) {
   return architecture == 53 || architecture == 62 || architecture == 72 || architecture == 87 ||
          architecture == 88 || architecture == 101 || architecture == 110;

@@ -21,7 +21,7 @@ class mapped_file {
     if (size_ != 0) ::munmap(start_, size_);
   }
 
-  /// Call it once.
+  /// Call this only once.
   cudaError_t open(const std::string& path, std::string& why) {
     const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return fail_with_errno(why, "it cannot be opened");

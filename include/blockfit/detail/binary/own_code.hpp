@@ -94,7 +94,7 @@ class own_code {
     return found != nullptr ? cudaSuccess : refuse_missing(signature, why);
   }
 
-  /// Whether a kernel of this signature is private to its file; nothing if there is none to read.
+  /// Whether a kernel of this signature is private to its file, or nothing if it cannot be read.
   std::optional<bool> is_private(const std::string& signature) const {
     std::optional<bool> found;
     for_each_named(signature, [&](const compiled_kernel& kernel) {

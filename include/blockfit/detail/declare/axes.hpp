@@ -53,7 +53,7 @@ constexpr bool all_of(const bool (&facts)[Count]) {
   return true;
 }
 
-/// An axis's points as numbers, and as the constants that `describe` receives.
+/// An axis's values, both as numbers and as the constants that `describe` receives.
 template <class T, auto... Points>
 struct BLOCKFIT_PER_LIBRARY axis_of {
   using value_type = T;
@@ -72,7 +72,7 @@ struct BLOCKFIT_PER_LIBRARY axis_of {
     return true;
   }
 
-  /// A hash set, since comparing all pairs of a long axis passes compilers' constexpr limits.
+  /// Uses a hash set, because comparing all pairs of a long axis exceeds constexpr step limits.
   static constexpr bool distinct() {
     constexpr std::size_t slots = 2 * count + 1;
     std::size_t holder[slots] = {};
@@ -132,7 +132,7 @@ constexpr bool has_room_for_names() {
   return true;
 }
 
-/// Says in one sentence what is wrong with the axes, before any of it reaches Hana.
+/// Reports any mistake in the axes in one sentence, before Hana can fail on it.
 template <class Blocks, class... Values>
 constexpr bool check_axes() {
   constexpr bool filled = Blocks::count > 0 && ((Values::count > 0) && ...);

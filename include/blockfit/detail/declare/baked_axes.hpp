@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// Which declared axis each of a baked header's is. The declared names are run-time values, so the
-// order is guessed from the values, and `is_misnamed` checks it later.
+// Matches a baked header's axes to the declared ones. The declared names are run-time values, so
+// the order is guessed from the axes' values, and `is_misnamed` checks it later.
 namespace blockfit::detail {
 
 /// Whether "1,2,-4" lists the axis's values, in any order.
@@ -21,9 +21,9 @@ constexpr bool lists_exactly(const char* values, const axis_points& axis) {
 
 template <std::size_t Count>
 struct axis_order {
-  std::size_t columns[Count] = {};  ///< for each declared axis, its place in the header
-  const char* names[Count] = {};    ///< and its name there
-  bool moves_unnamed = false;       ///< no name can confirm such a move
+  std::size_t columns[Count] = {};  ///< for each declared axis, its index in the header
+  const char* names[Count] = {};    ///< for each declared axis, its name in the header
+  bool moves_unnamed = false;       ///< an unnamed axis moved, which no name can confirm
 };
 
 template <class Results, class... Axes>
@@ -58,7 +58,7 @@ template <class Results, class... Axes>
 struct BLOCKFIT_PER_LIBRARY baked_axes {
   static constexpr axis_order<sizeof...(Axes)> order = order_axes<Results, Axes...>();
 
-  /// The point of one kept row; SIZE_MAX if a value of it is on no axis.
+  /// The point of one kept row, or SIZE_MAX if one of its values is not on the declared axis.
   static constexpr std::size_t point_of_row(std::size_t row) {
     const axis_points axes[] = {{Axes::numbers, Axes::count}...};
     std::size_t point = 0;

@@ -5,8 +5,8 @@
 #include <blockfit/detail/space/baked_source.hpp>
 #include <cstddef>
 
-// What run time reads of a baked header is a copy, because the header's own arrays would be shared
-// between libraries, and keep them loaded.
+// Run-time code reads a copy of a baked header's data. The header's own arrays would be shared
+// between libraries, and would keep them from unloading.
 namespace blockfit::detail {
 
 template <class Row, std::size_t Count>

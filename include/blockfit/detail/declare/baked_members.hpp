@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <utility>
 
-// Which of a baked header's members each declared one is. Each name is read in a constant of its
-// own, since compilers limit the steps of one evaluation.
+// Matches a family's declared members to those of a baked header. Each name is parsed in a separate
+// constant expression, since compilers limit the steps of one evaluation.
 namespace blockfit::detail {
 
 /// A declared case, as `append_case` would name it.
@@ -39,7 +39,7 @@ struct BLOCKFIT_PER_LIBRARY switch_names<Product, Switch, std::index_sequence<Po
   static constexpr case_name all[sizeof...(Position)] = {at<Position>...};
 };
 
-/// A member's cases in brief, in the header's order.
+/// Hashes of a member's cases, in the header's order.
 struct member_key {
   std::uint64_t outer = 0;
   std::uint64_t whole = 0;
@@ -55,7 +55,7 @@ struct member_key {
 template <std::size_t Switches>
 struct stored_member {
   std::uint64_t outers[Switches] = {};
-  member_key key;  ///< no member's if it has another number of cases
+  member_key key;  ///< matches no member if the number of cases differs
 };
 
 template <std::size_t Switches>
@@ -71,8 +71,8 @@ constexpr stored_member<Switches> read_member(const char* cases) {
 }
 
 struct member_match {
-  int place = -1;                     ///< in the header; -1 if that lacks the member
-  const char* unverified_cases = "";  ///< the header's, if they only resemble the member's
+  int place = -1;                     ///< index in the header; -1 if the member is absent
+  const char* unverified_cases = "";  ///< the header's cases, if the match is only approximate
 };
 
 template <class Results, class Product,
@@ -96,7 +96,8 @@ baked_members<Results, Product, std::index_sequence<Switch...>, std::index_seque
   static constexpr const std::uint64_t* outers[row_count] = {stored<Row>.outers...};
   static constexpr member_key keys[row_count] = {stored<Row>.key...};
 
-  /// For each declared switch, how many it has of the first few cases in one of the header's.
+  /// For each declared switch, counts the cases that it shares with the header's switch `column`.
+  /// Only the first few of the header's cases are compared.
   static constexpr auto count_shared_cases(std::size_t column) {
     constexpr std::size_t most_cases = 16;
     std::uint64_t seen[most_cases] = {};
@@ -117,7 +118,7 @@ baked_members<Results, Product, std::index_sequence<Switch...>, std::index_seque
     return shared;
   }
 
-  /// Switches have no names, so two have changed places if more of their cases match that way.
+  /// Switches have no names, so two count as swapped if more of their cases match that way.
   static constexpr auto order_switches() {
     const constant_array<int, switch_count> shared[] = {count_shared_cases(Switch)...};
     constant_array<std::size_t, switch_count> order{{Switch...}};
@@ -141,7 +142,7 @@ baked_members<Results, Product, std::index_sequence<Switch...>, std::index_seque
 
   static constexpr constant_array<std::size_t, switch_count> switch_order = order_switches();
 
-  /// For each declared member, 1 + the row that had its place; 0 if none had.
+  /// For each declared member, 1 + the header's row with the same index, or 0 if there is none.
   static constexpr auto list_rows() {
     constant_array<std::size_t, Product::member_count> rows{};
     for (std::size_t row = 0; row < row_count; ++row) {
@@ -168,8 +169,9 @@ baked_members<Results, Product, std::index_sequence<Switch...>, std::index_seque
     return true;
   }
 
-  /// The row with the member's very cases. Failing that, one that resembles it: at its own place,
-  /// or else the only one that does not resemble the member which now has that row's place.
+  /// Finds the row with exactly the member's cases. Failing that, takes a row that resembles the
+  /// member: the one at the member's index, or else the only one that does not also resemble the
+  /// member now at its own index.
   static constexpr member_match find(std::size_t member) {
     member_key own;
     for (std::size_t column = 0; column < switch_count; ++column) own.add(case_of(member, column));
@@ -192,7 +194,7 @@ baked_members<Results, Product, std::index_sequence<Switch...>, std::index_seque
   }
 };
 
-/// Version 1 has no names, so it goes by place.
+/// A version 1 header has no names, so its members are matched by index.
 template <class Results, class Product>
 constexpr member_match match_member([[maybe_unused]] std::size_t member) {
   if constexpr (Results::version == 1) {

@@ -11,7 +11,7 @@
 // The points that a baked header keeps of one member's table.
 namespace blockfit::detail {
 
-/// Never defined, so that the linker says this sentence.
+/// Never defined, so that the linker's error message shows this name.
 BLOCKFIT_PER_LIBRARY const kernel_state*
 an_axis_was_renamed_or_moved_since_baking_so_tune_with_BLOCKFIT_IGNORE_BAKED_and_bake_again(  // NOLINT
     const table_labels&);
@@ -21,7 +21,7 @@ struct row_span {
   std::size_t end = 0;
 };
 
-/// Where the kept rows of each of the header's members lie.
+/// The range of kept rows for each of the header's members.
 template <class Results>
 struct BLOCKFIT_PER_LIBRARY kept_spans {
   static constexpr std::size_t row_count = sizeof(Results::kept) / sizeof(Results::kept[0]);
@@ -96,8 +96,8 @@ struct BLOCKFIT_PER_LIBRARY kept_points : selection_in<Space> {
   static constexpr std::size_t point_at(std::size_t place) { return points.items[place]; }
   static constexpr const baked_outline* outline() { return &source; }
 
-  /// A misnamed axis fails the link of a kernel that is initialised as a constant. Any other kernel
-  /// is refused on its first use.
+  /// A misnamed axis causes a link error if the kernel is initialised as a constant. Otherwise the
+  /// error is reported on the kernel's first use.
   static constexpr state_finder finder([[maybe_unused]] const table_labels& labels,
                                        state_finder usual) {
     if constexpr (Results::version != 1) {
@@ -110,7 +110,7 @@ struct BLOCKFIT_PER_LIBRARY kept_points : selection_in<Space> {
   }
 };
 
-/// Whether `describe` skips every kept point from this place on.
+/// Whether `describe` skips every kept point from index `Place` on.
 template <class Describe, class Kept, std::size_t Place = 0>
 constexpr bool skips_kept() {
   if constexpr (Place == Kept::count) {
@@ -122,13 +122,14 @@ constexpr bool skips_kept() {
   }
 }
 
-/// What the header gives a member without results. One from blockfit-tune says how it started.
+/// The points compiled for a member without results. A header from blockfit-tune names the starting
+/// attempt to use.
 template <class Results, class = void>
 struct without_results : unbaked<> {};
 template <class Results>
 struct without_results<Results, std::void_t<decltype(Results::start)>> : started<Results::start> {};
 
-/// Apart from any table, so that a family's members do not each repeat the sentence.
+/// Independent of any table, so that a family reports the error once and not for each member.
 template <bool HasEveryValue>
 constexpr bool report_values() {
   static_assert(HasEveryValue,
@@ -137,7 +138,7 @@ constexpr bool report_values() {
   return HasEveryValue;
 }
 
-/// What `not_baked` is for a declaration without a header.
+/// The counterpart of `not_baked` for a declaration with a baked header.
 template <class Results>
 struct BLOCKFIT_PER_LIBRARY baked_from {
   /// Says in one sentence why the header does not suit the declaration.
@@ -166,15 +167,16 @@ struct BLOCKFIT_PER_LIBRARY baked_from {
     }
   }
 
-  /// A member has no results if the header lacks it, or the declaration refuses all that it keeps.
+  /// A member has no results if the header lacks it, or if the declaration excludes all its kept
+  /// candidates.
   template <class Describe, class Product, std::size_t Member, class Space, class... Axes>
   static constexpr auto select() {
     using kept = kept_points<Results, Product, Member, Space, baked_axes<Results, Axes...>>;
     if constexpr (!report_values<kept::points.has_every_value>()) {
       return failed_selection{};
     } else if constexpr (skips_kept<Describe, kept>()) {
-      return typename without_results<Results>::template selection<Describe, Product, Member,
-                                                                   Space>{};
+      return
+          typename without_results<Results>::template selection<Describe, Product, Member, Space>{};
     } else {
       return kept{};
     }

@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-// One `hana::unpack` over a range of indices, each decoded by arithmetic. Hana's
-// `cartesian_product`, or a fold over all points, compiles ten times slower on large tables.
+// Builds a table with one `hana::unpack` over a range of indices, each decoded by arithmetic.
+// Hana's `cartesian_product`, or a fold over all points, compiles ten times slower on large tables.
 namespace blockfit::detail {
 
 #if defined(__CUDACC_DEBUG__)
@@ -113,11 +113,11 @@ constexpr std::size_t first_false(const bool (&facts)[Count]) {
   return index;
 }
 
-/// A member of a family may; its signature is then `skipped_point`.
+/// Only a family's member may skip every point. Its signature is then `skipped_point`.
 template <class Describe>
 constexpr bool may_skip_all = false;
 
-/// Apart from any table, so that a family's members do not each repeat the sentence.
+/// Independent of any table, so that a family reports the error once and not for each member.
 template <bool HasPoints, bool IsRecognised, bool IsUniform>
 constexpr bool report_points() {
   static_assert(HasPoints,
@@ -197,7 +197,7 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
     point_list listed;
     if constexpr (!space::is_dense) listed = {Selection::points.items, point_count};
     candidate_table* table = detail::new_table(axes, sizeof...(Axes), facts, listed);
-    // Not the object `unpack`, whose unique symbol would keep a shared library from unloading.
+    // Avoids the object `hana::unpack`, whose unique symbol keeps a shared library from unloading.
     boost::hana::unpack_t{}(indices{}, define_points{*table, describe});
     return table;
   }
@@ -207,7 +207,7 @@ table_builder<Describe, Selection, std::index_sequence<Position...>, Axes...> {
     void operator()(Index...) const {
       using entry = table_entry<typename type::signature>;
       if constexpr (type::is_constant) {
-        // As data: it compiles faster, and makes no call that the dynamic linker could bind to
+        // A constant array compiles faster than calls, and the dynamic linker cannot bind it to
         // another library's lambda.
         static constexpr entry entries[] = {
             {point_in<Index::value>::describe(), type_of<typename point_in<Index::value>::tag>}...};

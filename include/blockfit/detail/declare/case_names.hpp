@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-// Compares the names of a family's cases at compile time. nvcc's front end, GCC and Clang each
-// spell a type their own way, and the host compiler must select no kernel that the front end has
-// left out.
+// Compares the names of a family's cases at compile time. nvcc's front end, GCC and Clang spell
+// types differently, yet the host compiler must not select a kernel that the front end has left
+// out.
 namespace blockfit::detail {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -25,7 +25,7 @@ constexpr bool skip_text(const char*& text, const char* start) {
   return true;
 }
 
-/// Moves past an integer and its suffix. A negative one wraps.
+/// Reads an integer, and moves past its suffix. A negative value wraps.
 constexpr std::uint64_t read_integer(const char*& text) {
   const bool is_negative = skip_text(text, "-");
   std::uint64_t number = 0;
@@ -78,7 +78,7 @@ struct name_reader {
     }
   }
 
-  /// 0 for a word that only some compilers print.
+  /// Hashes the next word. Returns 0 for a word that only some compilers print.
   constexpr std::uint64_t read_word() {
     if (*at == '_' && skip_text(at, "__cxx11::")) return 0;
     if (*at == '_' && skip_text(at, "_GLOBAL__N_")) {
@@ -100,11 +100,11 @@ struct name_reader {
 struct case_name {
   const char* text = "";      ///< empty for a declared number
   std::uint64_t outer = 0;    ///< a hash of the name before any arguments, without its scopes
-  std::uint64_t whole = 0;    ///< a hash of all of it
+  std::uint64_t whole = 0;    ///< a hash of the whole name
   bool is_shortened = false;  ///< as in "collective~3fa1"
 };
 
-/// Moves to the end of the case, or at least past all that a tuning file would not shorten.
+/// Reads to the end of the case, or at least as far as a tuning file stores it unshortened.
 constexpr case_name read_case(const char*& text) {
   constexpr int most_tokens = 64;
   name_reader reader{text};
@@ -145,7 +145,8 @@ constexpr bool has_kept_words(const char* stored, const char* declared) {
   }
 }
 
-/// Either may have more scopes, or end a list of arguments that the other continues.
+/// Whether two tokens may be spellings of the same thing. Either may have more scopes, or end an
+/// argument list that the other continues.
 constexpr bool may_agree(const name_token& one, const name_token& other) {
   if ((one.word == 0 && one.mark == '>') || (other.word == 0 && other.mark == '>')) return true;
   const std::uint64_t shared = one.scopes & other.scopes;
@@ -154,8 +155,8 @@ constexpr bool may_agree(const name_token& one, const name_token& other) {
          (one.mark == other.mark || (ends_argument(one.mark) && ends_argument(other.mark)));
 }
 
-/// Whether the two may be one case. A compiler may leave out default arguments and inline
-/// namespaces, and the front end leaves out neither.
+/// Whether two names may denote the same case. A host compiler may omit default arguments and
+/// inline namespaces, but nvcc's front end prints both.
 constexpr bool resembles(const case_name& stored, const case_name& declared) {
   if (stored.whole == declared.whole) return true;
   if (stored.is_shortened)

@@ -5,11 +5,11 @@
 #include <type_traits>
 #include <typeinfo>
 
-// Most `describe` lambdas capture nothing and can run at compile time. That gives each
-// instantiation a name with no driver, and lets a kernel be a constant.
+// Most `describe` lambdas capture nothing and can run at compile time. Each instantiation can then
+// be named without the driver, and the kernel can be a constant.
 namespace blockfit::detail {
 
-/// Its `typeid` names a kernel with no driver, and in a stripped program.
+/// The `typeid` of this tag names a kernel without the driver, even in a stripped program.
 template <auto Function>
 struct function_tag {};
 
@@ -25,7 +25,7 @@ constexpr auto function_of(const described_candidate<Parameters...>& described) 
 
 constexpr std::nullptr_t function_of(skipped_point) { return nullptr; }
 
-/// Makes a callable that has no state. C++17 cannot default-construct a lambda.
+/// Creates an instance of a stateless callable, since C++17 cannot default-construct a lambda.
 template <class Describe, bool = std::is_empty_v<Describe> && sizeof(Describe) == 1 &&
                                  std::is_trivially_copyable_v<Describe>>
 struct stateless {};
@@ -42,7 +42,7 @@ constexpr bool is_stateless = false;
 template <class Describe>
 constexpr bool is_stateless<Describe, std::void_t<decltype(stateless<Describe>::make())>> = true;
 
-/// The `function_tag` of a point, or void where `describe` is no constant expression.
+/// The `function_tag` of a point, or void if calling `describe` is not a constant expression.
 template <class Describe, class... Constants,
           auto Function = detail::function_of(stateless<Describe>::make()(Constants{}...))>
 function_tag<Function> tag_at(Describe*, Constants...);

@@ -13,7 +13,7 @@ namespace blockfit::detail {
 
 template <class... Parts>
 struct declaration {
-  /// Where the parts with this role start, if all are in order.
+  /// The index of the first part with this role, provided that the parts are in order.
   template <role Role>
   static constexpr std::size_t first = (0U + ... + (role_of<Parts> < Role ? 1U : 0U));
   template <role Role>
@@ -35,17 +35,17 @@ struct declaration {
     }
   };
 
-  /// Those from one role up to another.
+  /// The parts with roles from `From` up to, but not including, `To`.
   template <role From, role To>
   using parts = decltype(boost::hana::unpack(
       boost::hana::range<std::size_t, first<From>, first<To>>{}, take_parts{}));
 
-  /// The one with this role.
+  /// The part with this role, or `IfAbsent`.
   template <role Role, class IfAbsent = void>
   using part = type_at<count<Role> != 0 ? first<Role> : sizeof...(Parts), Parts..., IfAbsent>;
 };
 
-/// `Declared` is in order, and `Product` is that of its switches.
+/// The parts of `Declared` must be in order. `Product` is the product of its switches.
 template <class Declared, class Product,
           class Axes = typename Declared::template parts<role::blocks, role::constraint>>
 struct tables_of;
@@ -59,19 +59,19 @@ struct BLOCKFIT_PER_LIBRARY tables_of<Declared, Product, signature<Axes...>> {
   template <std::size_t Member>
   using space = space_of<rule, typename Product::template constants<Member>, axis_traits<Axes>...>;
 
-  /// A class, since nvcc would work an alias out before the checks.
+  /// A class and not an alias, because nvcc would evaluate an alias before the checks have run.
   template <std::size_t Member>
   struct selection {
     using type = typename baked::template selection<describe, Product, Member, space<Member>,
                                                     axis_traits<Axes>...>;
   };
 
-  /// `Describe` takes the axes' constants alone.
+  /// `Describe` takes only the axes' constants, with any switches already bound.
   template <std::size_t Member, class Describe = describe>
   using builder =
       typename builder_of<Describe, typename selection<Member>::type, axis_traits<Axes>...>::type;
 
-  /// Only the first flaw gets its sentence.
+  /// Only the first mistake is reported.
   static constexpr bool check() {
     if constexpr (!check_axes<axis_traits<Axes>...>()) {
       return false;
@@ -82,7 +82,7 @@ struct BLOCKFIT_PER_LIBRARY tables_of<Declared, Product, signature<Axes...>> {
     } else if constexpr (selection<0>::type::count == 0) {
       return true;
     } else {
-      // On a selected point, since the call instantiates a kernel.
+      // Tested on a selected point, because the call instantiates a kernel.
       constexpr bool is_called =
           space<0>::template is_described<describe, selection<0>::type::point_at(0)>;
       static_assert(is_called || Product::switch_count != 0,
@@ -95,7 +95,7 @@ struct BLOCKFIT_PER_LIBRARY tables_of<Declared, Product, signature<Axes...>> {
   }
 };
 
-/// `failed_builder` after a failed check.
+/// The type that builds the table, or `failed_builder` after a failed check.
 template <class... Parts>
 constexpr auto kernel_builder_for() {
   using declared = declaration<Parts...>;

@@ -9,7 +9,7 @@
 // The product of a family's switches, with a table for each member.
 namespace blockfit::detail {
 
-/// The family's `describe`, with one member's constants in front of the axes'.
+/// Wraps the family's `describe`, and passes one member's constants before those of the axes.
 template <class Describe, class Constants, bool = is_stateless<Describe>>
 struct member_describe;
 
@@ -46,7 +46,7 @@ struct switch_product<std::index_sequence<Position...>, Switches...> {
   static constexpr std::size_t switch_count = sizeof...(Switches);
   static constexpr std::size_t member_count = (switch_traits<Switches>::count * ...);
 
-  /// The case that a member has of one switch. The last switch varies fastest.
+  /// The index of a member's case on one switch. The last switch varies fastest.
   static constexpr std::size_t case_of(std::size_t member, std::size_t position) {
     return position_on<switch_traits<Switches>...>(member, position);
   }
@@ -99,7 +99,7 @@ struct switch_product<std::index_sequence<Position...>, Switches...> {
   }
 };
 
-/// A family's members by their signatures, which is all that `select` and `visit` need of them.
+/// The signatures of a family's members, which are all that `select` and `visit` need.
 template <class Product, class Members, class... Signatures>
 struct member_list;
 

@@ -57,7 +57,7 @@ struct sets_option {
       -> decltype(detail::set_option(std::declval<candidate_options&>(), option));
 };
 
-/// Whatever `set_option` takes.
+/// Whether `set_option` accepts a `T`.
 template <class T>
 constexpr bool is_option = decltype(boost::hana::is_valid(sets_option{}, std::declval<T>()))::value;
 

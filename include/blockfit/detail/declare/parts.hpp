@@ -14,7 +14,7 @@ namespace blockfit::detail {
 template <class... Parameters>
 struct signature {};
 
-/// Of an argument of a declaration, in the order that they must have.
+/// The role of an argument of `make_kernel` or `make_family`, in the required order.
 enum class role { a_switch, blocks, values, constraint, baked, describe };
 
 template <class Part>

@@ -13,7 +13,7 @@ struct constant_array {
   T items[Count];
 };
 
-/// The switches of a plain kernel, which is the one member of its family.
+/// The switches of a plain kernel, which is treated as a family with one member.
 struct no_switches {
   static constexpr std::size_t switch_count = 0;
   static constexpr std::size_t member_count = 1;
@@ -24,15 +24,15 @@ struct no_switches {
 
 using state_finder = const kernel_state* (*)(const table_labels&);
 
-/// Each selection adds a `count` of points, and `point_at(place)` in ascending order. Unless it is
-/// the whole of a dense space, `points.items` lists them too.
+/// The base of the selections. Each adds a `count` of points, and `point_at(place)` in ascending
+/// order. `points.items` lists them too, unless the selection is the whole of a dense space.
 template <class Space>
 struct BLOCKFIT_PER_LIBRARY selection_in {
   using space = Space;
   static constexpr bool is_pruned = false;
   static constexpr const baked_outline* outline() { return nullptr; }
 
-  /// What the handle of a constant with these labels calls on its first use.
+  /// The function that a constant kernel with these labels calls on its first use.
   static constexpr state_finder finder(const table_labels&, state_finder usual) { return usual; }
 };
 
@@ -62,12 +62,12 @@ struct BLOCKFIT_PER_LIBRARY every_point<Space, false> : selection_in<Space> {
   static constexpr std::size_t point_at(std::size_t place) { return points.items[place]; }
 };
 
-/// After a failed check.
+/// The selection after a failed check.
 struct failed_selection {
   static constexpr std::size_t count = 0;
 };
 
-/// Apart from any table, so that a family's members do not each repeat the sentence.
+/// Independent of any table, so that a family reports the error once and not for each member.
 template <bool IsSmall>
 constexpr bool report_size() {
   static_assert(IsSmall,
@@ -88,7 +88,7 @@ struct not_baked {
       every_point<Space>, failed_selection>;
 };
 
-/// What a declaration's baked table does to its points. `Part` is void if it has none.
+/// How a declaration's baked table prunes its points. `Part` is void if there is no such table.
 template <class Part>
 struct pruning_of {
   using type = not_baked;

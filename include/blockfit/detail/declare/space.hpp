@@ -17,7 +17,7 @@ struct constraint {};
 template <class Predicate>
 constexpr role role_of<constraint<Predicate>> = role::constraint;
 
-/// Where a point of the axes' product lies on one of them. The last varies fastest.
+/// The index on one axis of a point of the axes' product. The last axis varies fastest.
 template <class... Axes>
 constexpr std::size_t position_on(std::size_t point, std::size_t axis) {
   const std::size_t counts[] = {Axes::count...};
@@ -48,7 +48,7 @@ space_with<constraint<Predicate>, signature<Cases...>, std::index_sequence<Posit
   static constexpr std::size_t size = (Axes::count * ...);
   static constexpr bool is_constrained = !std::is_void_v<Predicate>;
 
-  /// Whether a table of it has a row for each point, also for those that it does not compile.
+  /// Whether the table has a row for every point, including those that are not compiled.
   static constexpr bool is_dense = !is_constrained && size <= most_compiled_points;
 
   template <std::size_t Axis>
@@ -70,7 +70,7 @@ space_with<constraint<Predicate>, signature<Cases...>, std::index_sequence<Posit
       std::is_invocable_r_v<bool, const Callable&, decltype(detail::plain_case(Cases{}))...,
                             typename Axes::value_type...>;
 
-  /// These two instantiate the point's kernel, if it has one.
+  /// `is_described` and `is_skipped` both instantiate the point's kernel, if it has one.
   template <class Describe, std::size_t Point>
   static constexpr bool is_described = std::is_invocable_v<
       Describe&, Cases...,
@@ -108,7 +108,7 @@ constexpr bool check_constraint(constraint<Predicate>) {
 }
 
 // Compilers limit the steps of one constant evaluation, so points are tested a chunk at a time.
-// They are slow at it too, so only so many are.
+// Such evaluation is also slow, so the total is limited too.
 constexpr std::size_t chunk_points = 256;
 constexpr std::size_t most_scanned_points = 65'536;
 
@@ -121,10 +121,10 @@ struct allowed_chunk {
   std::size_t points[chunk_points] = {};
 };
 
-/// Walk 0 takes the points in their order. Each other one strides over the whole space.
+/// Walk 0 takes the points in order. Every other walk strides over the whole space.
 template <class Space>
 constexpr allowed_chunk scan_chunk(std::size_t walk, std::size_t chunk) {
-  constexpr std::size_t prime = 2'654'435'761;  // above any size, so that no point comes twice
+  constexpr std::size_t prime = 2'654'435'761;  // above any size, so that no point repeats
   allowed_chunk found;
   const std::size_t end = smaller((chunk + 1) * chunk_points, Space::size);
   for (std::size_t step = chunk * chunk_points; step != end; ++step) {

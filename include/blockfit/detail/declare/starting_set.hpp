@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <type_traits>
 
-// What a table compiles where its baked header has no results for it.
+// Which points a table compiles when its baked header has no results for it.
 namespace blockfit::detail {
 
-/// The first of a chunk's first few allowed points that `describe` does not skip; or SIZE_MAX.
+/// Among a chunk's first few allowed points, the first that `describe` does not skip; or SIZE_MAX.
 template <class Describe, class Space, std::size_t Walk, std::size_t Chunk, std::size_t Place = 0>
 constexpr std::size_t start_in_chunk() {
   constexpr std::size_t most_described = 256;
@@ -65,8 +65,9 @@ struct unbaked : not_baked {
                                        starting_point<Describe, Space, Attempt>>;
 };
 
-/// A later attempt follows one that did not build. The cause may be a starting point or a candidate
-/// of a whole table, so every other attempt takes no table whole.
+/// The selection for attempt number `Attempt` at a first build. The previous attempt may have
+/// failed on a starting point or on a candidate of a whole table, so attempts 2, 4, 6... compile no
+/// whole table.
 template <std::size_t Attempt>
 using started = unbaked<Attempt == 0 || Attempt % 2 == 1 ? most_points_in_a_round : 0, Attempt>;
 

@@ -32,7 +32,7 @@ constexpr role role_of<case_switch<Cases...>> = role::a_switch;
 template <auto... Bounds>
 constexpr role role_of<bound_switch<Bounds...>> = role::a_switch;
 
-/// Without RTTI too.
+/// A string that contains the type's name, even without RTTI.
 template <class T>
 constexpr const char* function_name_with() {
   return __PRETTY_FUNCTION__;
@@ -43,7 +43,7 @@ constexpr const char* function_name_at() {
   return __PRETTY_FUNCTION__;
 }
 
-/// In place of a position that is known only at run time.
+/// Stands for a position that is known only at run time.
 constexpr std::size_t any_position = SIZE_MAX;
 
 template <class Switch>
@@ -66,7 +66,8 @@ struct BLOCKFIT_PER_LIBRARY type_cases<std::index_sequence<Position...>, Types..
   template <std::size_t Index>
   using constant = type_constant<type_at<Index, Types...>>;
 
-  /// `count` for a `type<T>` that is no case, and for anything else that is no number.
+  /// The position that an argument of type `Given` selects. It is `count` for a `type<T>` that is
+  /// not a case, and for any other type that is not a number.
   template <class Given>
   static constexpr std::size_t fixed_position() {
     const bool matches[] = {std::is_same_v<Given, type_constant<Types>>..., true};
@@ -97,7 +98,8 @@ struct BLOCKFIT_PER_LIBRARY number_cases : axis_traits<value_axis<Cases...>> {
     return {kind, cases::count, cases::numbers, std::is_unsigned_v<case_type>, names};
   }
 
-  /// An enum takes only its own type. Integers take what converts to one, but for floating point.
+  /// An enum switch accepts only its own type. An integer switch accepts anything that converts to
+  /// an integer, except floating point.
   template <class Given>
   static constexpr std::size_t fixed_position() {
     const bool is_number =

@@ -29,8 +29,8 @@ BLOCKFIT_COLD inline cudaError_t ask_driver(const snapshot& loaded,
                                 to_dim3(question.cluster), answer.resident_clusters);
 }
 
-/// What the driver says now of a choice, however old the snapshot. Asking about a cluster is also
-/// what permits a large one in this context.
+/// The driver's current residency for a choice, however old the snapshot. Querying a cluster also
+/// opts in to large clusters in this context.
 BLOCKFIT_COLD inline cudaError_t count_resident(const snapshot& loaded, const choice& chosen,
                                                 const work_shape& options, resident_counts& now) {
   const device_limits& device = loaded.profile.device;
@@ -58,7 +58,7 @@ class answered_work {
     delete[] heap_;
   }
 
-  /// Checks the work, then asks about these candidates. Call it once.
+  /// Checks the work, then queries the driver about these candidates. Call this only once.
   cudaError_t ask(index_range wanted, std::string& why) {
     if (const cudaError_t status = check_input(input_.profile, input_.work, why)) return status;
     const table_profile& profile = input_.profile;
@@ -73,7 +73,7 @@ class answered_work {
 
  private:
   BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD cudaError_t ask_each(index_range wanted) {
-    // Each thread lends one array, so that a warm launch allocates nothing and its stack stays
+    // Each thread reuses one array, so that a warm launch allocates nothing and its stack stays
     // small.
     constexpr std::size_t most_lent = 512;
     static thread_local struct {

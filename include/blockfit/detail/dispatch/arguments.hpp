@@ -24,7 +24,7 @@ struct misfit {
   bool parameter_signed = false;
 };
 
-/// Through char, since a type may overload unary &.
+/// Casts through char, since a type may overload unary &.
 template <class T>
 void* address_of(const T& object) {
   return &const_cast<char&>(reinterpret_cast<const volatile char&>(object));
@@ -90,8 +90,8 @@ struct argument_for<T&> {
   using type = passed_reference<T>;
 };
 
-/// What a launch takes for a kernel parameter of type `T`. It is by value, as with `<<<>>>`: some
-/// arrays and reducers move to the GPU in their copy constructors.
+/// What a launch takes for a kernel parameter of type `T`. Arguments are passed by value, as with
+/// `<<<>>>`, because some arrays and reducers move to the GPU in their copy constructors.
 template <class T>
 using argument = typename argument_for<T>::type;
 

@@ -22,7 +22,7 @@ struct autotune_hooks {
   cudaError_t (*explain)(const kernel_state& kernel, const work_data& work, report& explained,
                          std::string& why);
 
-  /// The program has named a policy of its own.
+  /// Called when the program passes a policy of its own.
   void (*note_policy)(const snapshot& loaded);
   cudaError_t (*note_verdicts)(const kernel_state& kernel, const work_data& work,
                                const check_verdicts& verdicts, std::string& why);

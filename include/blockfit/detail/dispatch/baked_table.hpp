@@ -6,11 +6,11 @@
 #include <cstring>
 #include <string>
 
-// Which of a baked header's tables a kernel is. Fewer template arguments vary in a baked build, so
-// a table's derived name need not be the one that it was tuned under.
+// Matches a kernel to one of a baked header's tables. Fewer template arguments vary in a baked
+// build, so a table's derived name may differ from the one that it was tuned under.
 namespace blockfit::detail {
 
-/// "k<_, float>" of "k<_, float>(float*)". Where the text is cut before that ends, all of it.
+/// "k<_, float>" from "k<_, float>(float*)". Text that is cut earlier is returned whole.
 BLOCKFIT_COLD inline std::string without_parameters(const std::string& signature) {
   constexpr char unnamed[] = "(anonymous namespace)";
   const char* at = signature.c_str();
@@ -45,7 +45,8 @@ BLOCKFIT_COLD inline int missing_arguments(std::string whole, const std::string&
   return missing;
 }
 
-/// 0 if the row is another table's. Each kind of evidence outweighs all the later ones together.
+/// Scores how well the row matches; 0 if it is another table's. Each kind of evidence outweighs all
+/// the later ones together.
 BLOCKFIT_COLD inline int evidence_for(const baked_name& row, const std::string& given,
                                       const table_name& own) {
   if (*row.given != '\0' && given != row.given) return 0;

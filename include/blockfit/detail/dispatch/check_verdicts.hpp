@@ -15,7 +15,7 @@ struct check_verdicts {
   std::vector<std::size_t> failed;
 };
 
-/// From a `comparison`. Its largest group can be the wrong one, so only a majority has passed.
+/// Converts a `comparison`. The largest group can be the wrong one, so only a majority passes.
 template <class Comparison>
 check_verdicts verdicts_in(const Comparison& found) {
   check_verdicts verdicts;
@@ -28,7 +28,7 @@ check_verdicts verdicts_in(const Comparison& found) {
 struct keyed_tuner;
 struct work_data;
 
-/// Its body is with the tuner's.
+/// Defined with the tuner's bodies.
 BLOCKFIT_PER_LIBRARY cudaError_t note_comparison(const keyed_tuner& tuner, const work_data& work,
                                                  const check_verdicts& verdicts, std::string& why);
 

@@ -3,13 +3,13 @@
 #include <blockfit/detail/dispatch/answers.hpp>
 #include <blockfit/detail/dispatch/recent_answers.hpp>
 #include <blockfit/detail/dispatch/snapshot.hpp>
-#include <blockfit/detail/dispatch/verdicts.hpp>
+#include <blockfit/detail/dispatch/where_mask.hpp>
 #include <blockfit/detail/planner/choose.hpp>
 #include <cstdint>
 #include <cstdio>
 #include <string>
 
-// The model's choice, joined with BLOCKFIT_PIN, BLOCKFIT_LOG and a memory of recent answers.
+// Makes the model's choice, applies BLOCKFIT_PIN and BLOCKFIT_LOG, and caches recent choices.
 namespace blockfit::detail {
 
 /// A decision is distinct by kernel, context, candidate, kind of work and power of two of its
@@ -90,24 +90,26 @@ BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t decide_invariant(
   return status;
 }
 
-/// Work with callables is remembered by their verdicts. They are asked for only once a shape has
-/// come again, so that ever-changing sizes do not pay for them twice.
+/// Work with callables is cached by the candidates that its `where` rules allow. That mask is
+/// computed only once a shape recurs, so that ever-changing sizes do not run the callables twice.
 BLOCKFIT_PER_LIBRARY BLOCKFIT_OUT_OF_LINE inline cudaError_t decide_with_rules(
     const snapshot& loaded, const work_data& work, bool afresh, choice& chosen, std::string& why) {
   struct ruled_choice {
-    std::uint64_t verdicts;
+    std::uint64_t where_mask;
     std::size_t index;
   };
   static thread_local recent_answers<const snapshot*, ruled_choice> recent;
   auto& slot = recent.slot_for(&loaded, work.shape);
-  const ruled_choice last = slot.answer;  // a callable may plan, and so replace it
+  // a copy, since a callable may plan and overwrite the slot
+  const ruled_choice last = slot.answer;
   const bool is_repeat =
       !afresh && slot.answers(&loaded, work.shape) && loaded.default_policy.pinned.empty();
-  const std::uint64_t verdicts = is_repeat ? verdicts_of(loaded.profile, work) : 0;
-  if (verdicts != 0 && verdicts == last.verdicts && decide_as(loaded, work, last.index, chosen))
+  const std::uint64_t where_mask = is_repeat ? where_mask_of(loaded.profile, work) : 0;
+  if (where_mask != 0 && where_mask == last.where_mask &&
+      decide_as(loaded, work, last.index, chosen))
     return cudaSuccess;
   const cudaError_t status = decide(loaded, work, loaded.default_policy, chosen, why);
-  if (status == cudaSuccess) slot = {&loaded, work.shape, {verdicts, chosen.index}};
+  if (status == cudaSuccess) slot = {&loaded, work.shape, {where_mask, chosen.index}};
   return status;
 }
 
@@ -125,13 +127,13 @@ inline const choice* remembered_choice(const snapshot& loaded, const work_shape&
 }
 
 inline void remember_choice(const snapshot& loaded, const work_shape& shape, const choice& chosen) {
-  // What the driver was asked may change, so it is not kept for good.
+  // The driver's answers may change, so a choice based on them is not cached permanently.
   if (shape.cooperative == 0 && !loaded.profile.asks_driver) loaded.by_default.add(shape, {chosen});
   recent_default_choice(loaded, shape) = {&loaded, shape, chosen};
 }
 
-/// `decide` with the default policy. The choice is pure, so it is remembered. `afresh` replaces one
-/// that the driver has contradicted.
+/// `decide` with the default policy. The choice is pure, so it is cached. `afresh` replaces a
+/// cached choice that the driver has contradicted.
 inline cudaError_t decide_by_default(const snapshot& loaded, const work_data& work, bool afresh,
                                      choice& chosen, std::string& why) {
   if (!work.rules.empty()) return decide_with_rules(loaded, work, afresh, chosen, why);
@@ -147,8 +149,8 @@ inline cudaError_t decide_by_default(const snapshot& loaded, const work_data& wo
   return cudaSuccess;
 }
 
-/// Loads what deciding the work needs: one candidate where a pin or a baked choice names one that
-/// fits, and otherwise all. `named` is the policy, or null for the default one.
+/// Loads the candidates needed to decide: just one if a pin or a baked choice names one that fits,
+/// and otherwise all. `named` is the policy, or null for the default one.
 BLOCKFIT_OUT_OF_LINE inline cudaError_t load_to_decide(const snapshot*& loaded,
                                                        const work_data& work,
                                                        const policy_data* named, std::string& why) {
@@ -210,7 +212,7 @@ cudaError_t decide_and_confirm(const snapshot*& loaded, const work_shape& shape,
     if (status == cudaSuccess && is_still_resident(*loaded, chosen, shape)) return status;
     why.clear();
     if (const cudaError_t failure = load_whole(loaded, why)) return failure;
-    if (const cudaError_t failure = look_again(loaded, why)) return failure;
+    if (const cudaError_t failure = refresh_snapshot(loaded, why)) return failure;
   }
 }
 

@@ -39,7 +39,7 @@ BLOCKFIT_COLD inline const char* read_pin_entry(const char* text, pin_entry& ent
 
 class BLOCKFIT_PER_LIBRARY environment {
  public:
-  /// Empty if it is not set.
+  /// Empty if the variable is not set.
   static const char* variable(const char* name) {
     const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): only ever read
     return value != nullptr ? value : "";

@@ -2,10 +2,10 @@
 
 #include <driver_types.h>
 
-// The words for failures that CUDA reports.
+// Messages for the failures that CUDA reports.
 namespace blockfit::detail {
 
-/// The cause and the way out.
+/// The likely cause and a remedy.
 constexpr const char* advice_for(cudaError_t status) {
   switch (status) {
     case cudaErrorInsufficientDriver:
@@ -62,7 +62,7 @@ constexpr bool is_starvation(cudaError_t status) {
   return status == cudaErrorMemoryAllocation || status == cudaErrorLaunchOutOfResources;
 }
 
-/// For a tuner.
+/// A tuner's error when every candidate that fits is banned.
 BLOCKFIT_COLD inline cudaError_t refuse_all_banned(std::string& why) {
   return detail::fail(why, cudaErrorInvalidConfiguration,
                       "every candidate that fits has failed a check of its output, or could not "

@@ -12,15 +12,15 @@ struct known_choice {
   // For tuners: the work's problem, and the answer that this choice follows.
   std::uint64_t digest = 0;
   std::uint32_t answer = 0;
-  std::uint32_t refinement = 0;  ///< which estimate has suited that answer to this size, or 0
-  struct problem_state* problem = nullptr;  ///< only if it is the autotuner's, which never ends
+  std::uint32_t refinement = 0;  ///< the estimate that adapted the answer to this size, or 0
+  struct problem_state* problem = nullptr;  ///< set only for the autotuner, which is never freed
 };
 
-/// The choices for a kernel's first works, which any thread reads with no lock. Most kernels meet
-/// only one or two, so a program of many kernels does not depend on a thread's `recent_answers`.
+/// Caches the choices for a kernel's first few works, which any thread reads without a lock. Most
+/// kernels see only one or two, so a program of many kernels does not depend on `recent_answers`.
 class first_answers {
  public:
-  /// The later of two for one shape.
+  /// If a shape has two entries, returns the later one.
   const known_choice* find(const work_shape& shape) const {
     for (int place = count_.load(std::memory_order_acquire) / 2; place-- > 0;) {
       const slot& each = slots_[place];

@@ -15,8 +15,8 @@ struct autotuned_kernel;
 struct snapshot;
 struct labelled_kernel;
 
-/// All that a declared kernel owns. It is never freed, so that kernels and plans are plain
-/// pointers which stay good in static destructors and in threads that outlive `main`.
+/// All that a declared kernel owns. The state is never freed, so kernels and plans are plain
+/// pointers that stay valid in static destructors and in threads that outlive `main`.
 struct kernel_state {
   const candidate_table* table;
   const runtime_api* cuda;  ///< of the library that declared it
@@ -25,8 +25,8 @@ struct kernel_state {
   mutable std::atomic<autotuned_kernel*> autotuned{nullptr};  ///< the hooks' own state
   mutable std::atomic<const snapshot*> snapshots{nullptr};  ///< one for each context, newest first
   mutable std::atomic<const labelled_kernel*> labelled{nullptr};  ///< its copies with labels
-  /// Every launch asks for its stream's context: the kernel has clusters, or has met another
-  /// context.
+  /// If set, every launch looks up its stream's context, because the kernel has clusters or has
+  /// been launched in another context.
   mutable std::atomic<bool> follows_streams{false};
 
   std::string given_name{};               ///< by `named`
@@ -35,7 +35,7 @@ struct kernel_state {
       nullptr};  ///< its copies by `named`, through `next`
 };
 
-/// Tables are never freed, so a `describe` whose captures keep changing must be stopped.
+/// Tables are never freed, so there is a limit for a `describe` whose captures keep changing.
 constexpr std::size_t most_captured_tables = 1024;
 
 /// Takes ownership of `table`. An equal table gives the same state again, so declaring a kernel

@@ -15,8 +15,7 @@ struct labelled_kernel {
   const labelled_kernel* next;
 };
 
-/// Labels with equal text share a kernel. With `remembers`, `find_labelled` will know these
-/// pointers.
+/// Labels with equal text share a kernel. With `remembers`, `find_labelled` finds these pointers.
 BLOCKFIT_COLD inline const kernel_state* add_labels(const kernel_state& bare,
                                                     const table_labels& labels, bool remembers) {
   const std::string cases = labels.family != nullptr ? cases_of(*labels.family, labels.member) : "";
@@ -42,7 +41,7 @@ BLOCKFIT_COLD inline const kernel_state* add_labels(const kernel_state& bare,
   return entry->state;
 }
 
-/// Once warm it takes no lock and allocates nothing.
+/// After the first call for these labels, this takes no lock and allocates nothing.
 inline const kernel_state* find_labelled(const kernel_state& bare, const table_labels& labels) {
   for (const labelled_kernel* known = bare.labelled.load(std::memory_order_acquire);
        known != nullptr; known = known->next) {

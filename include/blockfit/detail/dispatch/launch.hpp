@@ -28,7 +28,7 @@ BLOCKFIT_COLD inline cudaError_t refuse_argument(const misfit& bad, std::string&
       {bad.position, value, bad.parameter_bits, bad.parameter_signed ? "signed" : "unsigned"});
 }
 
-/// It has no attributes yet.
+/// The request has no attributes yet.
 inline launch_request request_for(const snapshot& loaded, const choice& chosen, cudaStream_t stream,
                                   argument_list arguments) {
   const loaded_candidate& function = loaded.functions[chosen.index];
@@ -79,7 +79,7 @@ BLOCKFIT_COLD inline cudaError_t refuse_launch(const snapshot& loaded, const cho
        chosen.dynamic_bytes, advice, cuda.status_name(status), cuda.status_text(status)});
 }
 
-/// Every launch ends here. `loaded` is the calling thread's context.
+/// Every launch ends here. `loaded` must belong to the calling thread's context.
 inline cudaError_t launch_choice(const snapshot& loaded, const choice& chosen,
                                  const attribute_list& attributes, cudaStream_t stream,
                                  argument_list arguments, std::string& why) {

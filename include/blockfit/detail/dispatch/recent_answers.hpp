@@ -5,8 +5,8 @@
 
 namespace blockfit::detail {
 
-/// One thread's memory of pure decisions, by who decided and the shape of the work. A shape
-/// leaves out the work's callables: see `verdicts_of`.
+/// One thread's cache of pure decisions, keyed by the decider and the shape of the work. A shape
+/// leaves out the work's callables: see `where_mask_of`.
 template <class Decider, class Answer>
 class recent_answers {
  public:

@@ -7,9 +7,9 @@
 
 namespace blockfit::detail {
 
-/// The cluster shapes that this executable or library has planned with. CUDA cannot be asked which
-/// cluster an instantiated node has, and `cudaGraphExecUpdate` changes it unseen, so any of these
-/// may be the one. A node never changes between cooperative and not, so those are kept apart.
+/// The cluster shapes that this executable or library has planned with. CUDA cannot report an
+/// instantiated node's cluster, and `cudaGraphExecUpdate` changes it without notice, so a node may
+/// have any of these. A node never changes between cooperative and not, so those are kept apart.
 class BLOCKFIT_PER_LIBRARY seen_clusters {
  public:
   static seen_clusters& of(bool is_cooperative) {
@@ -17,7 +17,7 @@ class BLOCKFIT_PER_LIBRARY seen_clusters {
     return both[is_cooperative ? 1 : 0];
   }
 
-  /// Zeros are no cluster.
+  /// Zeros mean no cluster.
   void add(const extent& cluster) {
     if (cluster.x == 0 || cluster.volume() > most_blocks) return;
     lengths_.fetch_or(bit(0, cluster.x) | bit(1, cluster.y) | bit(2, cluster.z));

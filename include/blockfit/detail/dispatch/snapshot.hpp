@@ -19,7 +19,7 @@ struct standing_answers {
   int at_half_an_sm = 0;  ///< for one warp; a preference for cache lowers it
 };
 
-/// A candidate's part of a snapshot that the model has no use for. A launch reads only this.
+/// The part of a loaded candidate that the model does not use. A launch reads only this.
 struct launch_facts {
   void* handle = nullptr;
   dim3 threads;
@@ -31,13 +31,13 @@ struct launch_facts {
 };
 
 struct loaded_candidate : launch_facts {
-  mutable std::atomic<bool> was_pinned{false};  ///< by the program, so a smaller table must keep it
+  mutable std::atomic<bool> was_pinned{false};  ///< by the program, so a baked table must keep it
   /// For BLOCKFIT_LOG: for each kind of work, a bit for each power of two of its size.
   mutable std::atomic<std::uint64_t> logged[work_kind_count] = {};
 };
 
-/// A kernel as loaded in one CUDA context. Once published it only ever retires: when one with more
-/// candidates follows, or a preference for cache has changed the driver's answers.
+/// A kernel as loaded in one CUDA context. A published snapshot never changes, except to be retired
+/// when one with more candidates replaces it, or a cache preference changes the driver's answers.
 struct snapshot {
   BLOCKFIT_COLD snapshot(const kernel_state& owner, std::uint64_t context_id)
       : kernel{&owner},
@@ -48,8 +48,8 @@ struct snapshot {
   const kernel_state* kernel;
   std::uint64_t context;
   mutable std::atomic<bool> is_retired{false};
-  bool is_whole = true;   ///< otherwise only the candidates with a handle are loaded
-  int partial_count = 0;  ///< the snapshots that it has grown from
+  bool is_whole = true;   ///< if false, only the candidates with a handle are loaded
+  int partial_count = 0;  ///< how many partial snapshots came before it
   mutable first_answers by_default;
   mutable first_answers by_tuner;
   void* context_handle = nullptr;
@@ -87,7 +87,7 @@ inline std::int64_t probing_bytes(const device_limits& device, const candidate_p
   return larger(shared_bytes_for_blocks(device, 2), candidate.static_bytes());
 }
 
-/// A candidate that can never launch is not asked about.
+/// Skips the query for a candidate that can never launch.
 BLOCKFIT_COLD inline cudaError_t ask_standing(const snapshot& loaded,
                                               const candidate_profile& candidate,
                                               standing_answers& answers) {
@@ -134,14 +134,14 @@ inline cudaError_t load_candidate(snapshot& fresh, candidate_profile& candidate)
   return cudaSuccess;
 }
 
-/// For a profile that has its device.
+/// `profile.device` must be set.
 inline cudaError_t take_baked(const kernel_state& kernel, table_profile& profile,
                               std::string& why) {
   const baked_outline* baked = kernel.table->facts().baked;
   return baked != nullptr ? baked->apply(kernel, profile, why) : cudaSuccess;
 }
 
-/// Loads those of `wanted`, and takes over those of `base`, which may be null.
+/// Loads the `wanted` candidates, and copies those of `base`, which may be null.
 inline cudaError_t fill_snapshot(snapshot& fresh, index_range wanted, const snapshot* base,
                                  std::string& why) {
   const runtime_api& cuda = *fresh.kernel->cuda;
@@ -176,8 +176,8 @@ inline cudaError_t fill_snapshot(snapshot& fresh, index_range wanted, const snap
   return environment::find_pin(name_of(fresh.kernel), fresh.default_policy.pinned, why);
 }
 
-/// Threads that meet a cold kernel together each ask the driver, and one result is kept. Nobody
-/// waits on a lock, and a failure is not remembered.
+/// Threads that use a kernel for the first time together each query the driver, and one result is
+/// kept. No thread waits on a lock, and a failure is not cached.
 BLOCKFIT_COLD inline cudaError_t take_snapshot(const kernel_state& kernel, std::uint64_t context,
                                                index_range wanted, const snapshot*& taken,
                                                std::string& why) {
@@ -203,7 +203,7 @@ BLOCKFIT_COLD inline cudaError_t take_snapshot(const kernel_state& kernel, std::
   return status;
 }
 
-/// Replaces `loaded`, which is of the current context, unless it has these candidates.
+/// Replaces `loaded`, the current context's snapshot, unless it already has these candidates.
 inline cudaError_t load_candidates(const snapshot*& loaded, index_range wanted, std::string& why) {
   if (loaded->is_whole || loaded->has_loaded(wanted)) return cudaSuccess;
   const snapshot* taken = nullptr;
@@ -216,7 +216,7 @@ inline cudaError_t load_whole(const snapshot*& loaded, std::string& why) {
   return load_candidates(loaded, loaded->profile.table->all(), why);
 }
 
-/// Also true where the driver fails, which the next call of it will report.
+/// Also true if the driver fails, since the next driver call will report that.
 BLOCKFIT_COLD inline bool is_up_to_date(const snapshot& loaded) {
   for (const candidate_profile& candidate : loaded.profile.candidates) {
     standing_answers now;
@@ -228,10 +228,10 @@ BLOCKFIT_COLD inline bool is_up_to_date(const snapshot& loaded) {
   return true;
 }
 
-/// Replaces `loaded`, which is whole, if a preference for cache or a carve-out has changed since it
-/// was taken. A retired snapshot that is right again returns, so that switching back and forth
-/// takes no memory.
-BLOCKFIT_COLD inline cudaError_t look_again(const snapshot*& loaded, std::string& why) {
+/// Replaces `loaded`, which must have every candidate, if a cache preference or a carve-out has
+/// changed since it was taken. A retired snapshot that is valid again is reused, so that switching
+/// back and forth takes no memory.
+BLOCKFIT_COLD inline cudaError_t refresh_snapshot(const snapshot*& loaded, std::string& why) {
   if (is_up_to_date(*loaded)) return cudaSuccess;
   loaded->is_retired = true;
   for (const snapshot* old = loaded->kernel->snapshots.load(); old != nullptr; old = old->next) {
@@ -251,8 +251,8 @@ BLOCKFIT_COLD inline cudaError_t refuse_empty_handle(std::string& why) {
       "first, or declare it as a static inside a function.");
 }
 
-/// The kernel in the calling thread's context, perhaps with no candidate loaded yet. With
-/// `by_default` the default policy is about to decide, which as a rule needs them all.
+/// The kernel in the calling thread's context, perhaps with no candidate loaded yet. `by_default`
+/// says that the default policy is about to decide, which usually needs them all.
 inline cudaError_t any_snapshot(const kernel_state* kernel, const snapshot*& current,
                                 std::string& why, bool by_default = false) {
   if (kernel == nullptr) return refuse_empty_handle(why);
@@ -277,7 +277,7 @@ inline cudaError_t current_snapshot(const kernel_state* kernel, const snapshot*&
 inline cudaError_t fresh_snapshot(const kernel_state* kernel, const snapshot*& current,
                                   std::string& why) {
   if (const cudaError_t status = current_snapshot(kernel, current, why)) return status;
-  return look_again(current, why);
+  return refresh_snapshot(current, why);
 }
 
 }  // namespace blockfit::detail

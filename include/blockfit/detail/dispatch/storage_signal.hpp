@@ -4,19 +4,19 @@
 #include <blockfit/detail/dispatch/snapshot.hpp>
 #include <blockfit/detail/planner/choice.hpp>
 
-// A dynamic `shared<T>()` checks itself by the number of dynamic bytes that its kernel was given,
-// less its own size in whole words, modulo 28.
+// The host signals to a dynamic `shared<T>()` through the launch's dynamic shared bytes. The kernel
+// subtracts the size of `T`, rounded up to whole words, and takes the remainder modulo 28:
 //
-// - 1: it was declared, and no other function has run with this grid id and this number. So it can
-//   tell a second type from what earlier launches left in shared memory.
-// - 3: it was declared, and cannot tell. A plan has such a number.
-// - Any other: it traps. A candidate without dynamic storage gets an even number, and tiles seldom
-//   differ in size by a multiple of seven words.
+// - 1: `T` was declared, and no other function has run with this grid id and byte count. The kernel
+//   can then tell a second type from what earlier launches left in shared memory.
+// - 3: `T` was declared, but a second type cannot be detected. Plans have such a byte count.
+// - Otherwise the kernel traps. A candidate without dynamic storage gets an even byte count, and
+//   tiles seldom differ in size by a multiple of seven words.
 namespace blockfit::detail {
 
-/// A graph node keeps its grid id when it is given another function. So in graphs each function
-/// gets a number of its own, among those that take no more of an SM than the plan's.
-BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline unsigned own_number_of_bytes(const snapshot& loaded,
+/// A graph node keeps its grid id when it is given another function. In graphs, each function
+/// therefore gets a distinct byte count, among those that take no more of an SM than the plan's.
+BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline unsigned distinct_byte_count(const snapshot& loaded,
                                                                        const choice& chosen) {
   constexpr unsigned most_numbers = 1 << 16;
   static std::atomic<const void*> owners[most_numbers];
@@ -43,7 +43,7 @@ inline unsigned signalling_bytes(const snapshot& loaded, const choice& chosen,
   if (!function.has_dynamic_storage) return function.needs_even_bytes ? bytes + bytes % 2 : bytes;
   return stream != nullptr && loaded.kernel->cuda->runs_at_once(stream)
              ? bytes - 2
-             : own_number_of_bytes(loaded, chosen);
+             : distinct_byte_count(loaded, chosen);
 }
 
 }  // namespace blockfit::detail

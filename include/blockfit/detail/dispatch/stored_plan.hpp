@@ -26,8 +26,8 @@ struct stored_plan {
   bool is_clustered = false;
   summary_data summary;
   attribute_list attributes;
-  bool is_trial = false;  ///< a learning tuner's, which may be slow
-  /// What launches it in a trial of `tune`, or under BLOCKFIT_TUNE.
+  bool is_trial = false;  ///< a learning tuner's trial, which may be slow
+  /// The function that launches the plan in a trial of `tune`, or under BLOCKFIT_TUNE.
   cudaError_t (*launch_trial)(const stored_plan&, cudaStream_t, argument_list,
                               std::string&) = nullptr;
   timing_target target{};  ///< under BLOCKFIT_TUNE

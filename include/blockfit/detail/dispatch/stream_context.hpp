@@ -55,8 +55,8 @@ inline bool depends_on_sms(const work_shape& shape) {
          (shape.cooperative | shape.clustered) != 0;
 }
 
-/// Calls `launch(snapshot)` in the stream's context. Asking for that takes 20 ns, so unless
-/// `must_look` it is asked only once the driver has refused a stream of this kernel.
+/// Calls `launch(snapshot)` in the stream's context. Looking that up takes 20 ns, so unless
+/// `must_look`, it is done only after the driver has refused a stream for this kernel.
 template <class Launch>
 cudaError_t launch_in_context(const snapshot* loaded, cudaStream_t stream, bool must_look,
                               std::string& why, Launch launch) {

@@ -15,14 +15,14 @@ namespace blockfit::detail {
 struct estimate_source {
   const observation* seen;
   double share;     ///< of the weight; the model has what is left
-  double distance;  ///< in powers of two, with what else sets it apart
+  double distance;  ///< in powers of two, plus penalties for other differences
 };
 
 struct expectation {
   sized_work work;
   double model_power = 1;  ///< how closely the times follow the model's, from one size to the next
   std::vector<double> ns;  ///< for each candidate; infinite where it does not fit plain work
-  std::vector<estimate_source> sources;  ///< the weightiest first; none if no record tells anything
+  std::vector<estimate_source> sources;  ///< heaviest first; empty if no record is informative
 };
 
 /// Each candidate's expected time at any size: the model's, corrected by how wrong the model was
@@ -33,7 +33,8 @@ class estimator {
   /// What every timing includes, and the model leaves out.
   static constexpr double launch_ns = 1400;
 
-  /// `profile` is null where no candidate's resources are known. It and the records outlive this.
+  /// `profile` is null if no candidate's resources are known. The profile and the records must
+  /// outlive the estimator.
   estimator(const table_profile* profile, std::size_t count, candidate_finder find, std::string gpu)
       : profile_{profile},
         count_{count},
@@ -41,10 +42,11 @@ class estimator {
         gpu_{std::move(gpu)},
         device_{device_of(gpu_)} {}
 
-  /// `records` are timed, and of its kind of work. Another GPU's count only if this one has none.
+  /// `records` must be timed, and of the same kind of work as `asked`. Another GPU's records count
+  /// only if this GPU has none.
   expectation at(const sized_work& asked, const std::vector<const record*>& records) {
     const std::vector<double> model = modelled_times(profile_, count_, asked);
-    // The model has a vote of its own, in which it is wholly right.
+    // The model counts as one more source, with no error.
     std::vector<double> errors = model;
     const double mean = mean_of(model);
     for (double& each : errors) each = model_weight * (1 - model_trust) * (each - mean);
@@ -82,14 +84,14 @@ class estimator {
   }
 
  private:
-  static constexpr double model_trust = 0.75;   ///< the power of the model's time that is expected
-  static constexpr double model_weight = 0.03;  ///< that of a size at a distance of six
+  static constexpr double model_trust = 0.75;   ///< the exponent applied to the model's time
+  static constexpr double model_weight = 0.03;  ///< the weight of a size at a distance of six
   static constexpr double closest = 0.1;
 
   /// Sizes are further apart where the model ranks the candidates differently, as on the two sides
   /// of a full wave. This turns the spread of that difference into a distance.
   static constexpr double shape_factor = 10;
-  /// Where it ranks them alike, as in many waves, the size matters less.
+  /// Where the model ranks them alike, as with many waves, the size matters less.
   static constexpr double least_size_factor = 0.4;
 
   // What adds to a record's distance.
@@ -97,7 +99,7 @@ class estimator {
   static constexpr double unfinished_search = 1;
   static constexpr double other_architecture = 4;
 
-  /// All its times are logarithms.
+  /// All times in this struct are logarithms.
   struct tuned_size {
     observation seen;
     std::size_t record_count = 0;
@@ -119,7 +121,7 @@ class estimator {
     return least;
   }
 
-  /// Of those that are numbers; NaN if none is.
+  /// Ignores NaNs, and returns NaN if all values are.
   static double mean_of(const std::vector<double>& values) {
     double count = 0;
     double sum = 0;
@@ -145,7 +147,7 @@ class estimator {
     return count > 0 ? std::sqrt(std::max(squares - sum * sum / count, 0.0) / count) : 0;
   }
 
-  /// The size that gives each SM of this GPU as much to do.
+  /// The recorded size, scaled to give each SM of this GPU the same amount of work.
   sized_work work_here(const record& facts) const {
     sized_work work = sized_work::of(facts);
     const int sm_count = facts.gpu != gpu_ ? device_of(facts.gpu).sm_count : 0;
@@ -163,8 +165,8 @@ class estimator {
                 (facts.is_settled() ? 0 : unfinished_search) + (is_alien ? other_architecture : 0)};
   }
 
-  /// One timing alone compares nothing.
-  static bool tells(const record& facts) {
+  /// A single unfinished timing compares no candidates.
+  static bool is_informative(const record& facts) {
     return facts.candidates.size() > 1 || facts.is_settled();
   }
 
@@ -172,11 +174,13 @@ class estimator {
                                  const std::vector<const record*>& records) {
     constexpr std::size_t most_records = 32;
     constexpr std::size_t most_sizes = 8;
-    const auto is_own = [&](const record* facts) { return tells(*facts) && facts->gpu == gpu_; };
+    const auto is_own = [&](const record* facts) {
+      return is_informative(*facts) && facts->gpu == gpu_;
+    };
     const bool has_own = std::any_of(records.begin(), records.end(), is_own);
     std::vector<std::pair<double, std::size_t>> order;
     for (std::size_t place = 0; place < records.size(); ++place) {
-      if (has_own ? !is_own(records[place]) : !tells(*records[place])) continue;
+      if (has_own ? !is_own(records[place]) : !is_informative(*records[place])) continue;
       const separation gap = separation_of(asked, *records[place]);
       order.emplace_back(gap.size + gap.rest, place);
     }
@@ -195,7 +199,7 @@ class estimator {
     return sizes;
   }
 
-  /// Takes the records of one class of sizes out of `order`. The one that counts most comes first.
+  /// Takes the records of one size class out of `order`, highest precedence first.
   static std::vector<const record*> take_class_of(
       const record& first, const std::vector<const record*>& records,
       std::vector<std::pair<double, std::size_t>>& order) {
@@ -227,7 +231,7 @@ class estimator {
     return tuned;
   }
 
-  /// A choice that was fixed by hand counts as the fastest.
+  /// A choice that the user has fixed in the file counts as the fastest.
   std::vector<double> measured_times(const observation& seen) const {
     constexpr double fixed_lead = 0.95;
     constexpr double least_own_share = 0.4;
@@ -242,8 +246,8 @@ class estimator {
     return times;
   }
 
-  /// A search leaves out what does not look promising, so such a candidate is taken to have the
-  /// usual error, and to have lost. Leaves no errors if none of the record's candidates is left.
+  /// A search skips unpromising candidates, so an untimed one is assumed to have the average error,
+  /// and to have lost. Leaves no errors if none of the record's candidates still exists.
   void find_errors(tuned_size& tuned) const {
     constexpr double least_untimed_loss = 0.2;
     std::vector<double> times = measured_times(tuned.seen);

@@ -20,8 +20,8 @@ inline void move_to_size(expectation& expected, const table_profile& profile,
   }
 }
 
-/// An expectation, carried to each size near its own. How a size fills the tiles and the last wave
-/// matters, so the model looks at the likeliest few candidates again.
+/// Adapts an expectation to each nearby size. How a size fills the tiles and the last wave matters,
+/// so the model is run again for the likeliest few candidates.
 class local_estimate {
  public:
   /// `usable` holds the expected times of the candidates that may be chosen.

@@ -8,10 +8,10 @@
 // The model's view of a problem of which only the records' facts are known.
 namespace blockfit::detail {
 
-/// As a baked table has a size. For rows: the count, then the length.
+/// A size in the form that a baked table uses. For rows: the row count, then the row length.
 using size_sides = std::array<std::int64_t, 3>;
 
-/// The sum over the sides, in powers of two.
+/// The sum over the dimensions, in powers of two.
 inline double distance_between(const size_sides& a, const size_sides& b) {
   double ratio = 1;
   for (std::size_t side = 0; side < a.size(); ++side)
@@ -72,8 +72,8 @@ inline double modelled_ns(const planning_input& input, const candidate_profile& 
   return fits ? least_ns + model_ns(input, candidate, size_of(input), found) : double{NAN};
 }
 
-/// The logarithm of that for each candidate. With no `profile`, or a custom grid that is not made
-/// of tiles, the model knows nothing, and all are equal.
+/// The logarithm of `modelled_ns` for each candidate. With no `profile`, or a custom grid that is
+/// not made of tiles, the model knows nothing, and all are equal.
 inline std::vector<double> modelled_times(const table_profile* profile, std::size_t count,
                                           const sized_work& asked) {
   work_data work;

@@ -7,22 +7,22 @@
 #include <functional>
 #include <vector>
 
-// What the records of one problem say together, of the candidates of one table.
+// Combines the records of one problem into times for the candidates of one table.
 namespace blockfit::detail {
 
-/// The table's candidates that a record's stands for: none if it is gone, and several if there is a
-/// new axis.
+/// Finds the table's candidates that match a recorded one: none if it is gone, and several if an
+/// axis has been added.
 using candidate_finder = std::function<std::vector<std::size_t>(const point&, const record&)>;
 
 struct observation {
   const record* leading = nullptr;
-  std::vector<timed_candidate> times;  ///< on the clock of `leading`
-  std::vector<std::size_t> winners;    ///< what the choice stands for
+  std::vector<timed_candidate> times;  ///< scaled to the clock speed of `leading`
+  std::vector<std::size_t> winners;    ///< the candidates that match the recorded choice
 };
 
-/// Whether the two timed the same instructions on the same problem, as far as records tell. A baked
-/// build has fewer candidates, and so a code of its own, but it follows the build that it came
-/// from.
+/// Whether two records timed the same instructions on the same problem, as far as they show. A
+/// baked build has fewer candidates, and so its own code hash, but it matches any earlier whole
+/// build.
 inline bool can_pool(const record& a, const record& b) {
   const auto is_baked_from = [](const record& baked, const record& whole) {
     return baked.is_baked && !whole.is_baked && baked.date_ms >= whole.date_ms;
@@ -41,7 +41,7 @@ inline observation observe(const record& facts, const candidate_finder& find) {
 }
 
 /// The first record leads, and those that `can_pool` with it add the candidates that it lacks.
-/// Another run's winner, which it never timed, takes over if that is clearly faster.
+/// Another run's winner that the first never timed takes over if it is clearly faster.
 inline observation observe(const std::vector<const record*>& records,
                            const candidate_finder& find) {
   constexpr double clear_lead = 1.03;

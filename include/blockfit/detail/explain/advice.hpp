@@ -86,12 +86,13 @@ inline std::string advise(const table_profile& profile, const report& explained)
   byte_line static_bytes;
   byte_line all_bytes;
   for (std::size_t position = 0; position < table.axes()[0].count; ++position) {
-    const candidate_spec* spec = table.moved(table.candidates()[row.candidate.index()], 0, position);
+    const candidate_spec* spec =
+        table.moved(table.candidates()[row.candidate.index()], 0, position);
     if (spec == nullptr || !spec->is_compiled()) continue;
     const report_row& sibling = explained.rows[spec->index];
     const auto own = static_cast<std::int64_t>(sibling.resources.static_shared_bytes);
     static_bytes.add(sibling.candidate.block_size(), own);
-    // The work's bytes are not asked for a candidate that an earlier obstacle stopped.
+    // The work's dynamic bytes are unknown for a candidate that an earlier obstacle stopped.
     const bool bytes_known = sibling.can_run() || sibling.dynamic_bytes != 0;
     if (bytes_known && sibling.dynamic_bytes >> 40 == 0) {
       all_bytes.add(sibling.candidate.block_size(), own + sibling.dynamic_bytes);

@@ -160,7 +160,7 @@ inline void append_verdict(report_row& row, const report_row* winner, const plan
   }
 }
 
-/// All but the kernel's name. That nothing fits is no failure here: the rows say why.
+/// Fills in everything but the kernel's name. If nothing fits, the rows say why.
 inline report explain(const planning_input& input, const policy_data& rule) {
   const table_profile& profile = input.profile;
   const work_data& work = input.work;

@@ -35,7 +35,7 @@ constexpr device_field device_fields[] = {
     {"reserved_shared_bytes", &device_limits::reserved_shared_bytes, 0, 1 << 16},
 };
 
-/// For limits that no driver stands behind.
+/// Validates limits that did not come from a driver.
 inline cudaError_t check_device(const device_limits& device, std::string& why) {
   for (const device_field& field : device_fields) {
     const int value = device.*field.value;

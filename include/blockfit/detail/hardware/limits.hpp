@@ -20,7 +20,7 @@ constexpr int max_cluster_blocks(int architecture) {
 
 constexpr int portable_cluster_blocks = 8;
 
-/// In place of a number of clusters: the function does not allow clusters of that size.
+/// Stands for a cluster count when the function does not allow clusters of that size.
 constexpr int cluster_refused = -2;
 
 constexpr int no_carveout = -1;

@@ -35,8 +35,8 @@ inline std::int64_t shared_bytes_for_blocks(const device_limits& device, int blo
                                device.shared_bytes_per_block);
 }
 
-/// The same limit at a carve-out. An SM rounds it up to a size that it has and that holds a block.
-/// Where the toolkit does not know those sizes, this errs low.
+/// `blocks_by_shared_memory` at a carve-out. An SM rounds the carve-out up to a supported size that
+/// holds a block. If the toolkit does not know those sizes, the result errs low.
 BLOCKFIT_COLD inline int blocks_at_carveout(const device_limits& device, std::int64_t shared_bytes,
                                             int percent) {
   const std::int64_t allocated = allocated_shared_bytes(device, shared_bytes);

@@ -45,11 +45,11 @@ __device__ __forceinline__ bool has_rival_type(unsigned mark, unsigned dynamic_b
   return *static_cast<volatile word*>(word_at(base - distance)) == stamp;
 }
 
-/// Where a type of this size starts in dynamic memory, once it is sure to overlap nothing. The
-/// number of dynamic bytes is all that the host can tell a kernel unseen: see
+/// The offset of a type of this size in dynamic shared memory, after checking that it overlaps
+/// nothing. The number of dynamic bytes is the host's only hidden channel to a kernel: see
 /// dispatch/storage_signal.hpp.
 ///
-/// It is a call, and marked as const, so that the compiler takes it out of loops.
+/// This is an out-of-line const function, so that the compiler hoists it out of loops.
 inline __device__ __attribute__((noinline, const)) unsigned checked_offset(unsigned mark,
                                                                            unsigned type_bytes) {
   unsigned given = 0;

@@ -13,7 +13,7 @@
 // The `name=value` fields that the lines of a tuning file are made of.
 namespace blockfit::detail {
 
-/// With `%XX` for every byte that an editor or this reader could change, and for `also`.
+/// Writes `%XX` for every byte that an editor or the reader could change, and for `also`.
 inline std::string escaped_field(std::string_view text, char also = '"') {
   std::string out;
   for (const char letter : text) {
@@ -61,7 +61,7 @@ struct field {
   bool is(const char* known) const { return std::strcmp(name.c_str(), known) == 0; }
 };
 
-/// Takes a field off the front of `rest`, which is trimmed. False if it starts with none.
+/// Takes a field off the front of `rest`, which must be trimmed. Returns false if there is none.
 inline bool take_field(std::string_view& rest, field& taken) {
   const std::size_t equals = rest.find('=');
   taken.name = lower_case(trimmed(rest.substr(0, equals)));

@@ -12,7 +12,7 @@ inline std::string gpu_of(const device_limits& device) {
   return format("{}, sm_{}, {} SMs", {device.name, device.architecture, device.sm_count});
 }
 
-/// Only its name, architecture and SMs. A number that the text lacks is 0.
+/// Parses the name, architecture and SM count. A number that the text lacks is 0.
 inline device_limits device_of(std::string_view gpu) {
   constexpr std::string_view mark = ", sm_";
   const std::size_t at = smaller(gpu.rfind(mark), gpu.size());

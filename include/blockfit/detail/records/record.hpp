@@ -11,10 +11,11 @@
 #include <tuple>
 #include <vector>
 
-// What has been found out about candidates, as values. docs/formats.md has each field.
+// Tuning results as values. docs/formats.md describes each field.
 namespace blockfit::detail {
 
-/// The nearest power of two, so that sizes around a round one stay together; -1 for zero.
+/// The exponent of the nearest power of two, so that sizes around a round number share a class.
+/// Zero has class -1.
 constexpr int size_class(std::int64_t count) {
   return count == 0 ? -1 : floor_log2(count + count / 3);
 }
@@ -49,21 +50,21 @@ struct work_class {
 };
 
 enum class record_kind {
-  failed,  ///< a check of their output
+  failed,  ///< the candidates failed a check
   passed,
-  needed,  ///< a smaller table must keep them
-  built,   ///< what the model reads of them, so that baking needs no binary
+  needed,  ///< a baked table must keep the candidates
+  built,   ///< the candidates' resources, so that baking needs no binary
 
   timed,
 };
 
-/// Timings that are not ordinary steer only runs of the same mode.
+/// Timings apply only to runs in the same mode.
 enum class run_mode { ordinary, debug, blocking, tool };
 
-/// How far a search came. With `finalists`, only its close finishers are still to race.
+/// How far a search got. At `finalists`, only the fastest few candidates still have to race.
 enum class search_stage { unfinished, finalists, settled };
 
-/// Bits for what bore on the candidates that fit, or on the choice, besides the size.
+/// Flags for the work's options that affect which candidates fit or which is chosen.
 enum work_rule_bit : unsigned {
   where_rule = 1,
   shared_rule = 2,
@@ -94,8 +95,8 @@ struct candidate_record {
   std::int64_t ns = 0;  ///< 0 unless it was timed
 };
 
-/// The same thing about each of some candidates, from one occasion: their times on a problem, their
-/// resources, or a verdict. It is one line of a tuning file.
+/// One line of a tuning file: the times of some candidates on one problem, their resources, or a
+/// verdict on them.
 struct record {
   record_kind kind = record_kind::timed;
   table_id table;
@@ -108,15 +109,15 @@ struct record {
   std::uint64_t binary = 0;  ///< a hash of all the device code that was checked; 0 if unknown
   bool is_baked = false;
 
-  // Only where it is `built`.
+  // Set only in `built` records.
   std::vector<candidate_build> builds;  ///< one for each candidate
   axis_values values;
   int threads_per_sm = 0;
-  /// Only from blockfit-tune, whose record joins all that it compiled: the attempt whose starting
-  /// set worked.
+  /// Set only by blockfit-tune, whose record combines all its builds: the attempt whose starting
+  /// candidates worked.
   std::optional<int> start;
 
-  std::string cause;  ///< of a failure, where blockfit-tune found it
+  std::string cause;  ///< why the candidates failed, if blockfit-tune found it
 
   // The problem. A verdict has at most its `work` and `rules`.
   std::string gpu;
@@ -127,22 +128,21 @@ struct record {
   std::uint64_t fits = 0;
   std::optional<problem_size> size;
   std::optional<unsigned> rules;
-  unsigned tiled_sides = 0;  ///< a bit for each side that a custom grid divides among its tiles
+  unsigned tiled_sides = 0;  ///< a bit for each dimension that a custom grid divides into tiles
 
   // The search.
   point best;
   search_stage stage = search_stage::settled;
   int timed_count = 0;
   int searched_count = 0;
-  /// Only where each run times one candidate: for each, the runs that may still confirm its time.
+  /// Set only if each run times one candidate: the runs left to confirm each candidate's time.
   std::vector<int> rechecks;
-  /// Only from blockfit-tune: how many of the first candidates each ran alone, in a run that
-  /// passed.
+  /// Set only by blockfit-tune: this many leading candidates have each passed a run alone.
   std::optional<int> verified_count;
 
   std::string unknown_fields;  ///< as they were written
-  std::string damaged_line;    ///< if a failure was read from one, which is then written as it was
-  bool is_own = false;         ///< this process made it
+  std::string damaged_line;    ///< the damaged line that a failure was read from; saved unchanged
+  bool is_own = false;         ///< this process made the record
 
   bool is_verdict() const { return kind < record_kind::built; }
   bool is_settled() const { return stage == search_stage::settled; }
@@ -151,10 +151,10 @@ struct record {
   /// Whether `best` is not the winner that was measured.
   bool is_edited() const { return !candidates.empty() && candidates.front().candidate != best; }
 
-  /// Whether its choice rests on no times that could be checked.
+  /// Whether `best` is imposed, because it was edited or the record has no times.
   bool is_fixed() const { return candidates.empty() || is_edited(); }
 
-  /// Whether it is one of those of `verified_count`.
+  /// Whether the candidate is among the first `verified_count`.
   bool has_verified(const point& candidate) const {
     for (std::size_t at = 0;
          at < smaller(candidates.size(), static_cast<std::size_t>(verified_count.value_or(0)));
@@ -164,22 +164,22 @@ struct record {
     return false;
   }
 
-  /// Whether a candidate that it lacks did not fit.
+  /// Whether all searched candidates are listed, so that a missing one did not fit.
   bool is_complete() const {
     return searched_count != 0 && candidates.size() >= static_cast<std::size_t>(searched_count);
   }
 
-  /// Of a timed record.
+  /// Meaningful only for a timed record.
   work_class problem_class() const { return work.value_or(work_class{}); }
   problem_size timed_size() const { return size.value_or(problem_class().middle()); }
 
-  /// Records that are equal in this answer one question.
+  /// The key by which records are merged. Records with equal keys answer the same question.
   auto question() const {
     return std::tie(table.name, kind, tag, gpu, mode, work, dynamic_class, code, fits,
                     table.signature, source, damaged_line);
   }
 
-  /// Among those, the higher counts for more.
+  /// Among records with the same `question()`, the higher rank takes precedence.
   auto rank() const {
     return std::tuple{stage, date_ms, kind == record_kind::timed && is_edited(), candidates.size()};
   }
@@ -188,8 +188,8 @@ struct record {
 /// Records never change, so sets share them.
 using shared_record = std::shared_ptr<const record>;
 
-/// Whether a later check shows that the code was repaired. A check of other work shows that only if
-/// the table itself has changed, since a candidate can be wrong at one size alone.
+/// Whether a later pass shows that the code was repaired. A pass on other work shows that only if
+/// the table itself has changed, since a candidate can be wrong at only one size.
 inline bool clears(const record& pass, const record& failure) {
   if (pass.date_ms <= failure.date_ms || !failure.damaged_line.empty()) return false;
   return pass.code != failure.code ||

@@ -9,7 +9,7 @@
 // One record as a line of a tuning file, and back: docs/formats.md.
 namespace blockfit::detail {
 
-/// It ends in a required hash of fixed width, so a line that was cut short is never valid.
+/// The line ends in a required hash of fixed width, so a truncated line is never valid.
 inline std::string write_record(const record& facts) {
   if (!facts.damaged_line.empty()) return facts.damaged_line;
   const table_id& table = facts.table;
@@ -64,7 +64,7 @@ inline std::string write_record(const record& facts) {
 /// Reads the lines of every version.
 class record_reader {
  public:
-  /// `line` is trimmed.
+  /// `line` must be trimmed.
   explicit record_reader(std::string_view line) {
     std::string_view rest = line;
     for (field taken; !rest.empty() && rest.front() != '#' && flaw.empty();) {
@@ -87,7 +87,7 @@ class record_reader {
 
   record facts;
   std::string comment;
-  std::string flaw;  ///< if there is one, `facts` hold only where they have a `damaged_line`
+  std::string flaw;  ///< if not empty, `facts` is valid only if it has a `damaged_line`
 
  private:
   bool has(const char* name) const {
@@ -123,7 +123,7 @@ class record_reader {
     return read_value(taken, lower_case(taken.value));
   }
 
-  /// For a field that is no text.
+  /// Reads a field whose value is not free text.
   bool read_value(const field& taken, const std::string& value) {
     table_id& table = facts.table;
 
@@ -195,7 +195,8 @@ class record_reader {
     facts.table.axes.front() = "block";
   }
 
-  /// Damage must not forgive a failed check. All that is trusted is the kernel and the candidate.
+  /// Recovers a failed check from a damaged line, so that damage cannot make a wrong candidate
+  /// usable. Only the kernel and the candidate are trusted.
   void salvage_failure(std::string_view line) {
     record failure;
     const std::string text = lower_case(line);
@@ -218,9 +219,8 @@ class record_reader {
       unnamed_axes_for(first);
   }
 
-  /// The lines of versions 1 and 2 are those of version 3 with fewer fields, but for two things:
-  /// the GPU's name told of a tool, and the kernel's name ended in the compiler's spelling of its
-  /// cases.
+  /// Converts a line of version 1 or 2. Besides having fewer fields, those marked a tool run in the
+  /// GPU's name, and ended the kernel's name with the compiler's spelling of its cases.
   void migrate() {
     constexpr std::string_view tool_suffix = ", under a tool";
     const std::size_t length = facts.gpu.size() - smaller(facts.gpu.size(), tool_suffix.size());

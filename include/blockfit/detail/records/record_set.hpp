@@ -10,7 +10,7 @@
 
 namespace blockfit::detail {
 
-/// What people have written at a record.
+/// The comments that users have written above and beside a record.
 struct comments {
   std::string above;  ///< whole lines
   std::string beside;
@@ -21,7 +21,7 @@ struct comments {
     if (!more.beside.empty() && more.beside != beside) add_lines(above, more.beside + '\n');
   }
 
-  /// Unless they are there already, as when a file is merged with itself.
+  /// Skips lines that are already there, as when a file is merged with itself.
   static void add_lines(std::string& text, const std::string& lines) {
     constexpr std::size_t most_searched = 4096;
     if (text != lines && (text.size() > most_searched || text.find(lines) == std::string::npos))
@@ -29,8 +29,8 @@ struct comments {
   }
 };
 
-/// Records, merged: adding them in any order gives the same set. One that says nothing beyond a
-/// later answer to the same question is dropped, and leaves its comments to that.
+/// A set of merged records, which is the same in whatever order they are added. A record that adds
+/// nothing to a later answer to the same question is dropped, and its comments move to that answer.
 class record_set {
  public:
   struct line {
@@ -38,8 +38,8 @@ class record_set {
     comments notes{};
   };
 
-  /// Where only a second edit tells two records apart, the one that is here stays, unless
-  /// `wins_tie`.
+  /// If two records have equal rank, as after a second edit, the existing one takes precedence
+  /// unless `wins_tie`.
   void add(line added, bool wins_tie = false) {
     constexpr std::size_t most_answers = 8;
     std::vector<line>& answers = entry(by_question_, added.facts);
@@ -66,9 +66,10 @@ class record_set {
     other.for_each([&](const line& each) { add(each, wins_ties); });
   }
 
-  /// Drops the times for the problems that `given` answers, unless their search came further.
+  /// Drops this set's times for the problems that `given` has, unless this set's search got
+  /// further.
   void give_way_to(const record_set& given) {
-    // A line may not name its table's signature or source, but its code stands for them.
+    // A line may omit its table's signature or source, but the code hash identifies both.
     const auto problem_of = [](const record& facts) {
       return std::tie(facts.code, facts.work, facts.dynamic_class, facts.tag, facts.gpu, facts.mode,
                       facts.table.given, facts.table.cases);

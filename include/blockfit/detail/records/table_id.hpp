@@ -19,10 +19,10 @@ inline std::string label(const point& candidate) {
   return label(candidate.front(), candidate.data() + 1, candidate.size() - 1);
 }
 
-/// Of each axis, as declared.
+/// The values of each axis, as declared.
 using axis_values = std::vector<std::vector<std::int64_t>>;
 
-/// A candidate's place in the product of the axes; nothing if a value is on none.
+/// A candidate's index in the product of the axes, or nothing if a value is not on its axis.
 inline std::optional<std::size_t> place_in(const axis_values& axes, const point& candidate) {
   std::size_t place = 0;
   for (std::size_t axis = 0; axis < std::min(axes.size(), candidate.size()); ++axis) {
@@ -41,7 +41,7 @@ inline point point_at(const axis_values& axes, std::size_t place) {
 }
 
 struct table_id {
-  std::string name;               ///< as people see it: "each[pressure.update]"
+  std::string name;               ///< as shown to users: "each[pressure.update]"
   std::string given;              ///< the text of `named`
   std::string cases;              ///< of a family's member
   std::string signature;          ///< with `_` for all that varies; empty if unknown
@@ -58,8 +58,8 @@ struct table_id {
 
 enum class likeness {
   other,
-  unknown,  ///< a signature is missing or cut, so only their code can tell
-  same,     ///< also if it has been named since, or its lambda has moved
+  unknown,  ///< a signature is missing or cut, so only the code hashes can tell
+  same,     ///< even if the table has been named since, or its lambda has moved
 };
 
 /// How the table of a record relates to the program's `own`.
@@ -71,7 +71,7 @@ inline likeness likeness_of(const table_id& stored, const table_id& own) {
   if (stored.signature.empty()) return stored.name == own.name ? likeness::same : likeness::unknown;
   if (stored.signature == own.signature) return likeness::same;
   const bool is_lambda = has_lambda(own.signature.c_str());
-  // A derived name holds a hash of the lambda's type, and so stands for it.
+  // A derived name contains a hash of the lambda's type, and so identifies the lambda.
   if (is_lambda && stored.name.find('#') != std::string::npos && stored.given.empty() &&
       own.given.empty())
     return stored.name == own.name ? likeness::same : likeness::other;
@@ -82,8 +82,8 @@ inline likeness likeness_of(const table_id& stored, const table_id& own) {
   return is_whole ? likeness::other : likeness::unknown;
 }
 
-/// A stored candidate on axes that may have changed since. They are matched by name, or else by
-/// place if their number is the same. An axis that is new or gone matches every value.
+/// Matches a stored candidate against axes that may have changed since. Axes are matched by name,
+/// or else by position if their number is unchanged. An added or removed axis matches every value.
 class point_pattern {
  public:
   point_pattern(const point& stored, const std::vector<std::string>& axes,
@@ -98,7 +98,7 @@ class point_pattern {
     }
   }
 
-  /// `value_on(axis)` gives a candidate's.
+  /// `value_on(axis)` gives the value of the candidate to test.
   template <class ValueOn>
   bool matches(ValueOn value_on) const {
     for (std::size_t axis = 0; axis < values_.size(); ++axis) {

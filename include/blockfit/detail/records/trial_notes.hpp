@@ -8,31 +8,32 @@
 #include <string_view>
 #include <vector>
 
-// What blockfit-tune, its program and blockfit-bake tell each other, through files in the folder
-// that BLOCKFIT_TRIALS names. The folder lasts as long as the command, so this is no stored format.
+// Messages between blockfit-tune, the program that it tunes and blockfit-bake, sent through files
+// in the folder that BLOCKFIT_TRIALS names. The folder is temporary, so this is not a stored
+// format.
 namespace blockfit::detail {
 
 constexpr char trials_variable[] = "BLOCKFIT_TRIALS";
-constexpr char trials_suffix[] = ".blockfit-trials";  ///< after the tuning file's name
-constexpr char baking_file[] = "/baking";     ///< to blockfit-bake, where the build runs that
-constexpr char orders_file[] = "/orders";     ///< to the program
-constexpr char journal_file[] = "/journal-";  ///< and a suffix: from each process and library
+constexpr char trials_suffix[] = ".blockfit-trials";  ///< appended to the tuning file's name
+constexpr char baking_file[] = "/baking";             ///< read by blockfit-bake during a build
+constexpr char orders_file[] = "/orders";             ///< read by the program
+constexpr char journal_file[] = "/journal-";  ///< plus a suffix for each process and library
 
 constexpr std::size_t most_trial_file_bytes = std::size_t{1} << 30;
 
 enum class note_kind {
   // For baking.
-  starts,         ///< `items` is the attempt of the starting sets
+  starts,         ///< `items` is the number of the attempt at a first build
   starts_afresh,  ///< the same, also for the kernels that have results
   compiles,       ///< the header also keeps the candidate, for the member that the text names
 
-  // Orders for a member, whose name is the text. With none, its problems run their untuned choices.
+  // Orders for the member that the text names. A member with no orders runs its untuned choices.
   enters,     ///< the candidate races wherever it fits
-  stands_by,  ///< it runs where none of those fits
-  avoided,    ///< it is the untuned choice only where nothing else fits
+  stands_by,  ///< the candidate runs where no entrant fits
+  avoided,    ///< the candidate is the untuned choice only where nothing else fits
 
-  // From the program. The command repeats `held` and `timed` to later runs of the same build.
-  table,    ///< the text is its `built` record; baking takes it for a member without results
+  // From the program. blockfit-tune passes `held` and `timed` on to later runs of the same build.
+  table,    ///< the text is a `built` record, which baking uses for a member without results
   skips,    ///< `describe` skips some of the listed points of the member that the text names
   starves,  ///< no candidate of that member fits some work
   /// The text is a record of the candidates that fit, and the first `items` of them race. The
@@ -40,9 +41,9 @@ enum class note_kind {
   problem,
   prefers,  ///< the problem's work prefers the candidates that start with these values
   held,     ///< the problem runs one candidate in each process
-  ran,      ///< the candidate is about to run, after another has
+  ran,      ///< the candidate is about to run, in place of the previous one
   timed,
-  faulted,  ///< a timing ended in an error of the GPU's
+  faulted,  ///< a timed launch ended in a GPU error
 };
 
 struct trial_note {
@@ -59,7 +60,7 @@ inline std::string write_note(const trial_note& note) {
                                         label(note.candidate), note.ns, note.items, note.text});
 }
 
-/// A process that was killed may leave its last line unfinished, and that is passed over.
+/// Skips an unfinished last line, which a killed process may leave.
 inline std::vector<trial_note> read_notes(std::string_view text) {
   std::vector<trial_note> notes;
   line_reader lines{text.substr(0, text.rfind('\n') + 1)};
@@ -88,8 +89,8 @@ inline std::string member_name(const table_id& table) {
                 {std::string{table.function()}, table.cases});
 }
 
-/// It has a bit for each point that `such_that` allows, the first point in the lowest bit. There is
-/// none for a table without `such_that`.
+/// The name of a file with one bit per point, lowest bit first, that is set if `such_that` allows
+/// the point. A table without `such_that` has no such file.
 inline std::string space_file(const record& built) {
   stable_hash hash;
   hash.add_text(member_name(built.table));

@@ -33,7 +33,7 @@ inline cudaError_t load_tuning(const std::string& path, tuning_text& read, std::
   return status != cudaSuccess ? status : read_tuning(text, read, why);
 }
 
-/// Calls `edit(tuning_text&)` on the file, under its lock. One that does not load is left as it is.
+/// Calls `edit(tuning_text&)` on the file, under its lock. A file that fails to load is left alone.
 template <class Edit>
 cudaError_t edit_tuning(const std::string& given_path, Edit edit, std::string& why,
                         std::chrono::milliseconds patience = usual_lock_patience) {

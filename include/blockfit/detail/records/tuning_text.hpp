@@ -20,7 +20,7 @@ constexpr std::size_t most_tuning_lines = 100'000;
 
 struct tuning_text {
   record_set records;
-  comments heading;    ///< those at the format's line
+  comments heading;    ///< the comments on the format line
   std::string ending;  ///< damaged lines, as they were, and the comments after the last record
   load_report report;
 };
@@ -33,7 +33,7 @@ inline cudaError_t check_tuning_size(std::size_t bytes, std::size_t lines, std::
       {most_tuning_bytes, most_tuning_lines});
 }
 
-/// The format's line may stand anywhere, and many times, as after `sort` or `cat`.
+/// The format line may appear anywhere, and many times, as after `sort` or `cat`.
 inline cudaError_t check_tuning_format(std::string_view text, std::string& why) {
   if (text.size() > most_tuning_bytes) return check_tuning_size(text.size(), 0, why);
   bool is_blank = true;
@@ -54,7 +54,7 @@ inline cudaError_t check_tuning_format(std::string_view text, std::string& why) 
                                 : check_format_line({}, tuning_format, tuning_version, why);
 }
 
-/// So that the order of the lines cannot even settle a tie.
+/// Sorts first, so that the order of the file's lines cannot break a tie.
 inline void add_sorted(std::vector<record_set::line>& found, record_set& records) {
   std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) {
     const record& first = *a.facts;
@@ -66,9 +66,9 @@ inline void add_sorted(std::vector<record_set::line>& found, record_set& records
   for (record_set::line& each : found) records.add(std::move(each));
 }
 
-/// Blank text is an empty set. Both sides of a Git conflict are read, as their records add up.
+/// Blank text is an empty set. Both sides of a Git conflict are read, since records merge.
 inline cudaError_t read_tuning(std::string_view text, tuning_text& read, std::string& why) {
-  constexpr std::string_view set_aside = "# damaged: ";  // how version 2 was saved with such a line
+  constexpr std::string_view set_aside = "# damaged: ";  // version 2's prefix for a damaged line
   if (const cudaError_t status = check_tuning_format(text, why)) return status;
   std::vector<record_set::line> found;
   std::string above;

@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <blockfit/detail/support/timing_costs.hpp>
 
-// What learning may cost. Amounts are in launches of the problem's leading candidate.
+// The budget for trials at run time. The unit is one launch of the problem's leading candidate.
 namespace blockfit::detail {
 
-/// What all the problems of a tuner share, and so under BLOCKFIT_TUNE those of the program.
+/// The budget that all problems of a tuner share. Under BLOCKFIT_TUNE, that is the whole program.
 struct allowance {
   explicit allowance(double share_of_time) : share{share_of_time} {}
 
-  /// It is lent once, so that the first problems need not wait to learn.
+  /// A one-time start-up loan, so that the first problems can start their trials at once.
   double whole_loan() const { return 1400 * share; }
 
-  double share;  ///< that each launch earns for its problem
+  double share;  ///< the budget that each launch earns for its problem
   double lent = 0;
   bool is_waived = false;
 
-  /// What first trials have lately cost beyond the leader's time: of those that the model or a like
-  /// problem favours, and of the others. Until timings come in, they are feared to be slow.
+  /// The recent cost of a first trial beyond the leader's time, for candidates that the model or a
+  /// similar problem favours, and for the others. The initial values assume slow candidates.
   double favourites_loss = 1;
   double others_loss = 3;
 };
@@ -30,7 +30,7 @@ class account {
 
   allowance& shared() const { return *shared_; }
 
-  /// A problem may borrow as much of the loan as it takes of the program's time.
+  /// A problem may borrow the same fraction of the loan as it takes of the program's time.
   void set_time_share(double share) { time_share_ = share; }
 
   void earn(double launches) { balance_ += launches; }
@@ -61,7 +61,8 @@ class account {
     return std::max(std::min(whole - shared_->lent, whole * time_share_ - borrowed_), 0.0);
   }
 
-  /// A timing costs a short kernel several launches, so for those the loan is a fixed time.
+  /// Converts launches to units of the loan. A timing costs a short kernel several launches, so for
+  /// short kernels the loan is a fixed time.
   static double rate(double launch_ns) {
     constexpr double unit_ns = 300'000;
     return launch_ns > 0 && launch_ns < short_timing_ns ? launch_ns / unit_ns : 1;

@@ -16,15 +16,15 @@ using axis_lengths = std::vector<std::size_t>;
 /// Where a table's candidates lie in the product of its axes.
 struct table_layout {
   axis_lengths lengths;
-  std::vector<std::size_t> points{};  ///< by index; empty where each index is its own point
+  std::vector<std::size_t> points{};  ///< by candidate index; empty if index and point are equal
 };
 
 /// Where some candidates lie on their table's axes.
 class lattice {
  public:
   struct separation {
-    int axes = 0;   ///< on which they differ
-    int steps = 0;  ///< along those, in all
+    int axes = 0;   ///< on which two candidates differ
+    int steps = 0;  ///< the total distance along those axes
   };
 
   lattice(const std::vector<entrant>& entrants, const table_layout& layout)
@@ -38,7 +38,7 @@ class lattice {
     }
   }
 
-  /// Of two entrants, by their places.
+  /// `a` and `b` are positions in the list of entrants.
   separation between(std::size_t a, std::size_t b) const {
     separation apart;
     for (std::size_t axis = 0; axis < axes_; ++axis) {
@@ -54,15 +54,15 @@ class lattice {
   std::vector<std::int16_t> positions_;
 };
 
-/// Guesses the times of untried candidates from those near them along the axes, and from the model.
-/// All times are logarithms.
+/// Predicts the times of untried candidates from their neighbours on the axes and from the cost
+/// model. All times are logarithms.
 class landscape {
  public:
   struct guess {
     std::size_t place;  ///< among the entrants
     double log_ns;
-    double doubt;     ///< 1 far from all that was tried, and less near it
-    bool is_in_line;  ///< with the leader: they differ on one axis
+    double doubt;     ///< 1 far from every tried candidate, and less near one
+    bool is_in_line;  ///< differs from the leader on only one axis
 
     double at_best() const { return log_ns - (is_in_line ? in_line_hope : 0) - hope * doubt; }
   };
@@ -74,11 +74,11 @@ class landscape {
       points_.push_back({model_trust * std::log(std::max(each.model_ns, 1.0))});
   }
 
-  /// Replaces the model's expectation. It must come before `learn` for that place.
+  /// Replaces the model's prediction. Call this before `learn` for the same place.
   void expect(std::size_t place, double log_ns) { points_[place].prior = log_ns; }
 
-  /// It is being timed, so it is not proposed again, and its neighbours have less to tell. That
-  /// matters only if more guesses will follow.
+  /// Marks a candidate as being timed, so that it is not proposed again. If `will_guess`, its
+  /// neighbours also become less worth trying.
   void visit(std::size_t place, bool will_guess) {
     points_[place].is_visited = true;
     if (will_guess) spread(place, [](point& near, double weight) { near.crowding += weight; });
@@ -106,24 +106,24 @@ class landscape {
     for (std::size_t place = 0; place < points_.size(); ++place) {
       const point& each = points_[place];
       if (each.is_visited) continue;
-      const guess made{
+      const guess predicted{
           place,
           each.prior + (each.weighted_surprise + mean_weight * mean) / (each.weight + mean_weight),
           1 / std::sqrt(1 + each.crowding / crowded),
           learnt_ > 0 && lattice_.between(place, leader).axes == 1};
-      if (!best || made.at_best() < best->at_best()) best = made;
+      if (!best || predicted.at_best() < best->at_best()) best = predicted;
     }
     return best;
   }
 
  private:
-  // benchmarks/replay_search.cpp scores these on the recordings.
-  static constexpr double model_trust = 0.5;  ///< the power of the model's cost that is expected
+  // benchmarks/replay_search.cpp evaluates these constants on recorded timings.
+  static constexpr double model_trust = 0.5;  ///< the exponent applied to the model's cost
   static constexpr double decay =
       1;  ///< of a timing's weight, for each step and each differing axis
   static constexpr double mean_weight = 0.02;
   static constexpr double crowded = 0.2;
-  static constexpr double hope = 0.7;  ///< how much faster than guessed an isolated one may be
+  static constexpr double hope = 0.7;  ///< how far an isolated candidate may beat its guess
   static constexpr double in_line_hope = 0.25;
 
   struct point {

@@ -9,7 +9,7 @@
 
 namespace blockfit::detail {
 
-/// Runs a search on the program's own launches, and lets it have the trials that it can pay for.
+/// Runs a search on the program's own launches, and allows the trials that its budget covers.
 class live_search {
  public:
   static constexpr std::size_t most_racers = search_options{}.most_finalists;
@@ -17,15 +17,15 @@ class live_search {
   /// What `start` hands to `tell` or `cancel`.
   struct ticket {
     std::size_t index;
-    double loss;  ///< that is expected of it, in launches of the leader
+    double loss;  ///< the expected loss, in launches of the leader
     double charged;
     bool holds_stream;
-    double* usual_loss;  ///< that a first trial is to update; null for any other
+    double* usual_loss;  ///< the estimate that a first trial updates; otherwise null
   };
 
   /// The first entrant is the incumbent, and any favourites come next. `untuned` is what would run
-  /// with no tuner. `funds` outlive the search. With `is_final`, an earlier run's survey chose
-  /// them.
+  /// with no tuner. `funds` must outlive the search. `is_final` says that the entrants are the
+  /// finalists of an earlier run's survey.
   live_search(const std::vector<entrant>& entrants, const table_layout& layout, std::size_t untuned,
               account& funds, double expected_ns, bool is_final = false)
       : search_{entrants, layout, {}},
@@ -37,16 +37,16 @@ class live_search {
   }
 
   bool is_over() const { return search_.is_over(); }
-  /// False also where it ended for want of means, with too few timings to trust.
+  /// False if the search ran out of budget with too few timings to trust.
   bool has_finished() const { return is_over() && !is_starved_; }
 
   std::size_t leader() const { return leader_; }
-  /// 0 until it has been timed.
+  /// 0 until the leader has been timed.
   double leader_ns() const { return leader_ns_; }
 
-  /// Whether a later run need only race its close finishers. Timings can be a thousand launches
-  /// late, so a short program may end in every survey. It is then enough that a run finds nothing
-  /// better than the last.
+  /// Whether a later run need only race the fastest few. Timings can arrive a thousand launches
+  /// late, so a short program may never finish a survey. It is then enough that this run found
+  /// nothing better than the last run did.
   bool has_finalists(bool confirms_last_run) const {
     const survey* surveyed = search_.surveyed();
     if (surveyed == nullptr) return is_final_;
@@ -58,15 +58,15 @@ class live_search {
 
   void invite(std::size_t index) { search_.invite(index); }
 
-  /// The candidate for the next launch: a trial if one is wanted and can be paid for, or the
+  /// The candidate for the next launch: a trial if one is wanted and affordable, or else the
   /// leader.
   std::size_t ask() const {
     const std::optional<ticket> trial = affordable(std::nullopt);
     return trial ? trial->index : leader_;
   }
 
-  /// For each launch. It is to be timed if it gets a ticket. A race that cannot pay ends when it
-  /// would have had all its timings.
+  /// Call this for each launch, and time the launch if it returns a ticket. A race that runs out of
+  /// budget ends after as many launches as all its timings would have taken.
   std::optional<ticket> start(std::size_t index) {
     constexpr double kept_of_savings = 0.5;
     funds_->earn(funds_->shared().share + kept_of_savings * std::min(savings_, 2.0));
@@ -117,7 +117,7 @@ class live_search {
                           : while_unknown;
   }
 
-  /// An untried candidate costs what the last ones have.
+  /// An untried candidate is assumed to cost as much as recent first trials did.
   ticket priced(const proposal& wanted) const {
     allowance& shared = funds_->shared();
     double* usual_loss = !wanted.is_new       ? nullptr
@@ -128,7 +128,7 @@ class live_search {
     return {wanted.index, loss, loss + overhead(holds_stream), holds_stream, usual_loss};
   }
 
-  /// The first trial that is wanted and can be paid for; with `only`, of that candidate.
+  /// The first trial that is wanted and affordable. `only` restricts it to one candidate.
   std::optional<ticket> affordable(std::optional<std::size_t> only) const {
     if (!funds_->can_afford(priced({leader_}).charged, leader_ns_)) return {};
     for (const proposal& wanted : search_.wanted()) {
@@ -136,7 +136,7 @@ class live_search {
       if (only.value_or(trial.index) == trial.index &&
           funds_->can_afford(trial.charged, leader_ns_))
         return trial;
-      // The others wait their turn, but not for one that is expected to lose.
+      // Later proposals wait for this one, unless it is expected to lose.
       if (!only && !wanted.is_doubtful) break;
     }
     return {};
@@ -149,7 +149,7 @@ class live_search {
   bool is_final_;
   std::size_t leader_ = 0;
   double leader_ns_ = 0;
-  double savings_ = 0;  ///< of each launch, over `untuned_`
+  double savings_ = 0;  ///< per launch, compared with `untuned_`
 
   std::size_t racing_launches_ = 0;
   std::size_t in_flight_ = 0;

@@ -10,22 +10,22 @@
 
 namespace blockfit::detail {
 
-/// Distinct allowed points, few enough to guess the time of each. They depend only on the
-/// arguments, on every platform.
+/// A set of allowed points that is small enough to predict a time for each. The set depends only on
+/// the arguments, and is the same on every platform.
 class point_pool {
  public:
-  /// It will hold none of `taken`, whose number also seeds its samples.
+  /// The pool excludes the `taken` points, whose count also seeds its random samples.
   point_pool(const point_space& space, const std::vector<std::size_t>& taken)
       : space_{&space}, seen_{taken.begin(), taken.end()}, random_{seen_.size()} {}
 
   const std::vector<std::size_t>& points() const { return points_; }
 
-  /// Unless it is taken, is not allowed or is here already.
+  /// Ignores a point that is taken, not allowed, or already in the pool.
   void add(std::size_t point) {
     if (space_->allows(point) && seen_.insert(point).second) points_.push_back(point);
   }
 
-  /// Fills it to `count` points at random, or with all that are left.
+  /// Adds random points until the pool has `count`, or none are left.
   void fill(std::size_t count) {
     // A probe misses the cache, so it costs as much as scanning many points.
     constexpr std::size_t points_per_probe = 128;
@@ -36,7 +36,7 @@ class point_pool {
     for (const std::size_t point : scanned_sample(count - points_.size())) add(point);
   }
 
-  /// Adds the points that differ from `centre` on one axis. Along a long axis they thin out.
+  /// Adds the points that differ from `centre` on one axis. On a long axis the distances double.
   void add_lines(std::size_t centre) {
     constexpr std::size_t longest_whole = 32;
     for (const point_axis& axis : axes_) {
@@ -49,8 +49,8 @@ class point_pool {
     }
   }
 
-  /// Tries `count` times to add `centre` with a few positions of another point of the pool. That
-  /// gets past constraints which let some axes change only together.
+  /// Tries `count` times to add `centre` with a few axes copied from another point of the pool.
+  /// That gets past constraints which let some axes change only together.
   void add_crosses(std::size_t centre, std::size_t count) {
     constexpr int most_changes = 3;
     const std::size_t donors = axes_.empty() ? 0 : points_.size();

@@ -14,7 +14,7 @@ struct point_space {
   bool allows(std::size_t point) const { return point < is_allowed.size() && is_allowed[point]; }
 };
 
-/// An axis of a product, which reads and changes a point's position on it.
+/// One axis of a product. It reads and changes a point's position along that axis.
 struct point_axis {
   std::size_t length;
   std::size_t stride;
@@ -25,7 +25,7 @@ struct point_axis {
   }
 };
 
-/// Those with more than one position, the last first.
+/// The axes that have more than one value, the last axis first.
 inline std::vector<point_axis> varying_axes(const axis_lengths& lengths) {
   std::vector<point_axis> axes;
   std::size_t stride = 1;

@@ -12,9 +12,9 @@
 
 namespace blockfit::detail {
 
-/// Finds the fastest of some candidates from timings that come in late, noisy and for differing
-/// problem sizes. It works on logarithms, so a gap of 0.01 is 1%. The first entrant is the
-/// incumbent, and keeps its place unless another wins by a margin.
+/// Finds the fastest of some candidates, from timings that are late, noisy and taken at differing
+/// sizes. Times are logarithms, so a gap of 0.01 is 1%. The first entrant is the incumbent, and
+/// wins unless another is faster by a margin.
 class race {
  public:
   static constexpr std::size_t most_timings = race_statistics::most_timings;
@@ -28,10 +28,11 @@ class race {
 
   bool is_over() const { return over_; }
 
-  /// The first entrant is no choice of the user's, so any lead is enough to replace it.
-  void open_up() { is_open_ = true; }
+  /// Lets a faster runner replace the incumbent without the usual margin. This is for an incumbent
+  /// that is only the search's own guess.
+  void waive_margin() { is_margin_waived_ = true; }
 
-  /// A latecomer, unless it has entered already. No runner loses before its first timing.
+  /// Adds a late entrant, unless it is racing already. No runner loses before its first timing.
   void admit(const entrant& entered) {
     if (!over_ && find(entered.index) == nullptr) runners_.push_back({entered});
   }
@@ -42,7 +43,7 @@ class race {
     over_ = true;
   }
 
-  /// The candidates that want a timing, the neediest first.
+  /// The candidates that need a timing, the most urgent first.
   std::vector<entrant> waiting() const {
     std::vector<std::pair<double, std::size_t>> order;
     for (std::size_t slot = 0; slot < runners_.size(); ++slot) {
@@ -67,7 +68,7 @@ class race {
     if (runner* found = find(index); found != nullptr && found->in_flight > 0) --found->in_flight;
   }
 
-  /// `judge` must follow, after one timing or after a round of them.
+  /// Records a timing. Call `judge` after each timing, or after a round of them.
   void finish(std::size_t index, double ns, double items) {
     cancel(index);
     runner* found = find(index);
@@ -76,7 +77,7 @@ class race {
     statistics_.note(found->timings.back());
   }
 
-  /// Drops those that have lost, and ends the race once more timings would change nothing.
+  /// Drops the runners that have lost, and ends the race once more timings would change nothing.
   void judge() {
     constexpr std::size_t enough_for_a_tie = 4;  // fewer can agree by chance
     if (over_) return;
@@ -95,10 +96,10 @@ class race {
       end();
   }
 
-  /// Whether all that were expected to do well have been timed often enough to judge them.
+  /// Whether every runner that was expected to do well has enough timings to be judged.
   bool has_evidence() const { return fewest_timings(false) >= fewest_trusted_timings; }
 
-  /// Whether all that have not lost have this many timings.
+  /// Whether every remaining runner has this many timings.
   bool has_timed_all(std::size_t count) const { return fewest_timings(true) >= count; }
 
   /// The candidate to use on what is known so far.
@@ -118,7 +119,7 @@ class race {
     return 0;
   }
 
-  /// Puts its own times in place of those for the same candidates.
+  /// Overwrites the entries of `times` with this race's, and appends those that are missing.
   void update(std::vector<timed_candidate>& times) const {
     for (const runner& each : runners_) {
       if (each.timings.empty()) continue;
@@ -146,8 +147,9 @@ class race {
   /// The first timing of each runner may have met cold caches, so one alone is little evidence.
   static constexpr std::size_t fewest_trusted_timings = 2;
 
-  /// Its next round, and a fraction for its place in that. Rounds after the first are shuffled, so
-  /// that no pattern in the user's launches falls on one runner.
+  /// A sort key: the runner's next round, plus a fraction for its position in that round. Rounds
+  /// after the first are shuffled, so that no pattern in the user's launches always hits one
+  /// runner.
   static double turn_of(const runner& each) {
     // The hash grows with its last input in its high bits; a prime modulus mixes those in.
     constexpr std::uint64_t mixing_prime = 1021;
@@ -175,7 +177,8 @@ class race {
     return fewest;
   }
 
-  /// A host that runs far ahead of the GPU must not queue a loser many times unseen.
+  /// Limits the timings in flight, so that a host far ahead of the GPU does not queue a slow
+  /// candidate many times before it sees a result.
   bool has_room(const runner& each) const {
     const std::size_t unseen = each.entered.is_finalist ? most_timings
                                : !each.timings.empty()  ? 5
@@ -195,8 +198,8 @@ class race {
     return *best;
   }
 
-  /// Where timings scatter widely, as beside a busy stream, a few of them can all be unlucky. The
-  /// incumbent then needs more, and even its quickest must have been beaten.
+  /// When timings scatter widely, as beside a busy stream, several can all be unlucky. The
+  /// incumbent then needs more timings before it is replaced, and even its fastest must be beaten.
   bool may_leave_incumbent(const runner& challenger) const {
     constexpr std::size_t enough_in_scatter = 8;
     const runner& incumbent = runners_.front();
@@ -207,8 +210,9 @@ class race {
                statistics_.ranked(incumbent, incumbent.timings.size(), 0);
   }
 
-  /// Where some timings are clean and the rest include a wait, as on streams that share a queue,
-  /// the scatter hides every gap. The clean ones still show it.
+  /// Compares runners by their fastest timings. When only some timings include a wait, as on
+  /// streams that share a hardware queue, the scatter hides every gap, but the undisturbed ones
+  /// still show it.
   const runner& by_floors(const runner& leading) const {
     const runner* best = &leading;
     if (!is_noisy_ || statistics_.noise() < wide_scatter || !statistics_.has_floor(leading))
@@ -228,8 +232,9 @@ class race {
     constexpr double clear_at_once = 0.05;
     const runner& incumbent = runners_.front();
     const std::size_t count = common_count(incumbent, challenger);
-    if (count == 0 || (is_noisy_ && !is_open_ && !may_leave_incumbent(challenger))) return false;
-    if (is_open_) return count > fewest_trusted_timings;
+    if (count == 0 || (is_noisy_ && !is_margin_waived_ && !may_leave_incumbent(challenger)))
+      return false;
+    if (is_margin_waived_) return count > fewest_trusted_timings;
     const double doubt = statistics_.knows_noise() || is_noisy_
                              ? errors_to_lead * statistics_.uncertainty(count)
                              : 0;
@@ -241,8 +246,8 @@ class race {
   }
 
   bool has_lost(const runner& each, const runner& best) const {
-    // One timing says nothing of the noise, and two say little, so these gaps stand in for the
-    // margin: half as slow again, then 8%.
+    // One or two timings say little about the noise, so fixed gaps replace the margin: 50% after
+    // one timing, and 8% after two.
     constexpr double clear_after_one = 0.4;
     constexpr double clear_after_two = 0.08;
     const std::size_t count = common_count(each, best);
@@ -251,19 +256,19 @@ class race {
     const double behind = statistics_.lead(best, each, is_noisy_);
     if (count == 1)
       return each.entered.doubtful && behind > clear_after_one + statistics_.uncertainty(1);
-    // So wide a gap, where none was expected, may be a wait for another stream.
+    // An unexpectedly wide gap may be a wait for another stream.
     constexpr std::size_t enough_for_a_surprise = 6;
     if (is_noisy_ && !each.entered.doubtful && behind > clear_after_one &&
         count < enough_for_a_surprise)
       return false;
-    // A launch's own cost has a few values, some hundreds of nanoseconds apart, and each can last a
-    // while.
+    // Launch overhead switches among a few values, some hundreds of nanoseconds apart, and each can
+    // persist for a while.
     constexpr double launch_modes_ns = 500;
     constexpr std::size_t enough_for_all_modes = 10;
     if (!is_noisy_ && count < enough_for_all_modes &&
         behind < launch_modes_ns / std::exp(statistics_.typical(best, count)))
       return false;
-    // By its best timing too, so that a few disturbed ones cannot drop the true winner.
+    // Its best timing must lose too, so that a few disturbed ones cannot drop the true winner.
     const double needed = count == 2     ? std::max(clear_after_two, margin_)
                           : is_incumbent ? margin_
                                          : 0;
@@ -274,7 +279,7 @@ class race {
   std::vector<runner> runners_;
   double margin_;
   bool is_noisy_;
-  bool is_open_ = false;
+  bool is_margin_waived_ = false;
   race_statistics statistics_;
   bool over_ = false;
   std::size_t winner_ = 0;

@@ -14,7 +14,7 @@ struct entrant {
   std::size_t index = 0;  ///< in the kernel's table
   bool doubtful = false;  ///< expected to lose clearly, so one bad timing is enough to drop it
   double model_ns = 1;
-  bool is_favourite = false;  ///< it has done well on a like problem
+  bool is_favourite = false;  ///< did well on a similar problem
   bool is_finalist = false;   ///< a survey chose it, so all its timings may be queued at once
 };
 
@@ -28,7 +28,7 @@ struct runner {
   std::vector<race_timing> timings{};
   std::size_t in_flight = 0;
   bool dropped = false;
-  bool is_stale = false;  ///< its timings are of another clock, so the next replaces them
+  bool is_stale = false;  ///< timed at another clock speed, so the next timing replaces its timings
 
   std::size_t started() const { return timings.size() + in_flight; }
 };
@@ -37,13 +37,13 @@ inline std::size_t common_count(const runner& a, const runner& b) {
   return std::min(a.timings.size(), b.timings.size());
 }
 
-/// Says how far apart runners are and how sure that is, from noisy timings of differing sizes.
+/// Estimates the gaps between runners and their uncertainty, from noisy timings at differing sizes.
 class race_statistics {
  public:
-  /// No runner gets more. Those that this many cannot tell apart are too close for it to matter.
+  /// The limit per runner. Runners that this many timings cannot separate are too close to matter.
   static constexpr std::size_t most_timings = 15;
 
-  /// No timing is trusted to better than this, however well they agree.
+  /// The least error assumed for a timing, however well the timings agree.
   static constexpr double jitter_ns = 32;
 
   /// The first timing gives the size that all others are scaled to.
@@ -55,7 +55,7 @@ class race_statistics {
     return taken.log_ns - size_exponent_ * (taken.log_items - reference_.value_or(taken).log_items);
   }
 
-  /// The logarithm of the time that has `rank` of the first `count` below it.
+  /// The logarithm of the `rank`th smallest of a runner's first `count` times, counting from 0.
   double ranked(const runner& each, std::size_t count, std::size_t rank) const {
     double values[most_timings];
     for (std::size_t i = 0; i < count; ++i) values[i] = at_reference_size(each.timings[i]);
@@ -68,22 +68,22 @@ class race_statistics {
     return ranked(each, count, (count - 1) / 4);
   }
 
-  /// The median, which a few lucky timings cannot lower: beside a busy stream, a quiet moment is
-  /// one.
+  /// The median, which a few lucky timings cannot lower, such as quiet moments beside a busy
+  /// stream.
   double usual(const runner& each, std::size_t count) const {
     return ranked(each, count, count / 2);
   }
 
-  /// Whether its three quickest timings agree, which disturbed ones seldom do.
+  /// Whether the runner's three fastest timings agree, which disturbed ones seldom do.
   bool has_floor(const runner& each) const {
     constexpr double agreement = 0.025;
     const std::size_t count = each.timings.size();
     return count > 2 && ranked(each, count, 2) - ranked(each, count, 0) < agreement;
   }
 
-  /// How much faster `faster` is, less what differing sizes could explain. It is over the rounds
-  /// that both have run, so that a drifting clock favours neither; but the first round alone will
-  /// not do, as it may have met cold caches. With `is_wary`, most of its timings must show it.
+  /// The lead of `faster`, less what differing sizes could explain. Only rounds that both have run
+  /// count, so that clock drift favours neither. If they share just the first round, which may have
+  /// met cold caches, all timings count. With `is_wary`, the median of `faster` must show the lead.
   double lead(const runner& faster, const runner& slower, bool is_wary) const {
     const std::size_t count = common_count(slower, faster);
     if (count == 0) return 0;
@@ -92,8 +92,8 @@ class race_statistics {
            (is_wary ? usual(faster, own) : typical(faster, own)) - size_doubt(faster, slower);
   }
 
-  /// Time goes as size to this power: 0 where the launch dominates, 1 where the work does. It is
-  /// learnt within each candidate, where only the size differs.
+  /// Fits time as size to a power: 0 where launch overhead dominates, and 1 where the work does.
+  /// Slopes are taken between timings of the same candidate, so that only the size differs.
   void fit_size_exponent(const std::vector<runner>& runners) {
     constexpr double least_size_step = 0.05;  // over a smaller one, noise decides the slope
     constexpr std::size_t fewest_slopes = 3;  // for their median to survive one outlier
@@ -120,8 +120,8 @@ class race_statistics {
     return doubt;
   }
 
-  /// From successive timings, whose difference drift does not reach. The upper quartile also sees
-  /// launches that alternate between two costs.
+  /// Estimates the noise from differences of successive timings, which drift does not affect. Using
+  /// the upper quartile also catches launches that alternate between two costs.
   void fit_noise(const std::vector<runner>& runners, const runner& best) {
     // For normal noise, the upper quartile of such a step is 1.15 × sqrt(2) deviations.
     constexpr double deviation_per_step = 0.615;
@@ -150,7 +150,7 @@ class race_statistics {
   }
 
  private:
-  /// Until timings show their own spread: high, so that early gaps must be wide.
+  /// Used until the timings show their own spread. It is high, so that early gaps must be wide.
   static constexpr double assumed_noise = 0.05;
 
   static double quartile(std::vector<double> values, std::size_t which) {

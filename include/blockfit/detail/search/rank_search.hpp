@@ -11,9 +11,9 @@
 
 namespace blockfit::detail {
 
-/// One rank's copy of a search that several share. Each round's candidates are dealt out among the
-/// ranks. Their clocks differ, so one more candidate, the reference, is timed by all of them. The
-/// rounds of a survey come first, and then a semifinal and a final among the close ones.
+/// One rank's copy of a search that several ranks share. Each round's candidates are divided among
+/// the ranks. Their GPU clocks differ, so all ranks also time one reference candidate. The survey's
+/// rounds come first, and then a semifinal and a final among the fastest candidates.
 class rank_search {
  public:
   /// Fills `batch` for the first round.
@@ -25,14 +25,14 @@ class rank_search {
   std::size_t leader() const { return leader_; }
   const std::vector<timed_candidate>& times() const { return known_.times; }
 
-  /// Takes the times of every rank's batch, of which this rank's is at `place`, and fills `batch`
+  /// Takes the times of every rank's batch, with this rank's at index `place`, and fills `batch`
   /// for the next round.
   void advance(const std::vector<std::vector<timed_candidate>>& batches, std::size_t place,
                timing_batch& batch) {
     if (rounds_ == 0) take_incumbent(batches.front().front().index);
     std::vector<timed_candidate> times = batches.front();
     for (const std::vector<timed_candidate>& each : batches) pool_times(times, each);
-    // A rank may have had another reference than the others, at first or if it came late.
+    // This rank's reference may differ from the others', in the first round or if it joined late.
     if (ns_of(times, batches[place].front().index) == 0) times = batches[place];
     pool_times(times, known_.times);
     known_.times = std::move(times);
@@ -74,8 +74,8 @@ class rank_search {
   static constexpr std::size_t most_finalists = 3;
   static constexpr double final_reach = 1.03;
 
-  /// The fastest first. A wide survey takes only one timing of each, so any of the fastest one's
-  /// neighbours on the axes may be the true winner, disturbed.
+  /// Sorted fastest first. A wide survey times each candidate only once, so the fastest one's
+  /// neighbours on the axes are included, in case the true winner's timing was disturbed.
   std::vector<std::size_t> semifinalists() const {
     constexpr double reach_after_two_timings = 1.05;
     if (known_.is_narrow()) return known_.fastest(most_racers, reach_after_two_timings);
@@ -89,7 +89,7 @@ class rank_search {
     return close;
   }
 
-  /// Ranks whose sizes differ a little may have begun with different ones.
+  /// Ranks whose sizes differ a little may have started with different incumbents.
   void take_incumbent(std::size_t index) {
     std::vector<entrant>& all = known_.entrants;
     const auto found = std::find_if(all.begin(), all.end(),

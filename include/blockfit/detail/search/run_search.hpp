@@ -8,16 +8,16 @@
 
 namespace blockfit::detail {
 
-/// A search in which each run of the program times one candidate. Two such runs have no candidate
-/// in common that would show a difference between their clocks. So their times are compared as they
-/// are, and those that decide the winner are taken again until two runs in a row agree on them.
+/// A search in which each run of the program times one candidate. Two runs share no candidate that
+/// would reveal a change of clock speed, so their times are compared as they are. The times that
+/// decide the winner are repeated until two consecutive runs agree.
 struct run_search {
   static constexpr int most_rechecks = 3;
 
   standings known;
   std::vector<int> rechecks;  ///< by index: the runs that may still be spent on confirming a time
 
-  /// The candidates that later runs should hold, as far as the times so far tell.
+  /// The candidates that later runs should time, judging by the times so far.
   std::vector<std::size_t> agenda() const {
     constexpr std::size_t most_finalists = 3;
     constexpr double widest_drift = 1.35;
@@ -32,8 +32,8 @@ struct run_search {
     return indices;
   }
 
-  /// Takes this run's time. Unless `is_new_run`, an earlier time of the candidate is this run's
-  /// too, and so confirms nothing.
+  /// Records this run's time. If `is_new_run` is false, the candidate's earlier time is from this
+  /// same run, and so confirms nothing.
   void tell(const timed_candidate& timed, bool is_new_run) {
     constexpr double agreeing_ratio = 1.03;
     const auto earlier =
@@ -44,7 +44,7 @@ struct run_search {
     const bool agrees = most <= agreeing_ratio * least;
     int& left = rechecks[timed.index];
     if (is_new_run) left = agrees ? 0 : std::max(left - 1, 0);
-    // Where runs never agree, the slower was more likely disturbed.
+    // If the runs never agree, keep the faster time: the slower was more likely disturbed.
     earlier->ns = agrees ? (least + most) / 2 : left == 0 ? least : timed.ns;
   }
 };

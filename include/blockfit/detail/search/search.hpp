@@ -30,7 +30,8 @@ class search {
     }
   }
 
-  /// The timings that it wants now, the most needed first. None while it waits, or is over.
+  /// The timings wanted now, the most urgent first. Empty while the search waits, or once it is
+  /// over.
   std::vector<proposal> wanted() const {
     std::vector<proposal> all;
     if (!race_) {
@@ -69,21 +70,21 @@ class search {
     advance();
   }
 
-  /// For a candidate whose first try in the survey shows that it is wrong or cannot run. If all
-  /// are, the search ends with no times and no leader.
+  /// Excludes a candidate whose first try in the survey shows that it is wrong or cannot run. If
+  /// all are excluded, the search ends with no times and no leader.
   void rule_out(std::size_t index) {
     survey_->rule_out(index);
     advance();
   }
 
-  /// That candidate is timed at least once, however unpromising, unless the caller ends the search
-  /// first. It need not be an entrant.
+  /// Has the candidate timed at least once, however unpromising, unless the caller ends the search
+  /// first. The candidate need not be an entrant.
   void invite(std::size_t index) {
     if (typical_ns(index) > 0) return;
     race_ ? race_->admit({index, true}) : survey_->invite(index);
   }
 
-  /// No further candidate gets a first try, which leaves the remaining time to the close ones.
+  /// Stops trying new candidates, which leaves the remaining time for the fastest few.
   void stop_trying() {
     if (!race_) survey_->stop_trying();
     advance();
@@ -106,13 +107,13 @@ class search {
 
   std::size_t leader() const { return race_ ? race_->leader() : survey_->leader(); }
 
-  /// 0 if it was never timed.
+  /// 0 if the candidate was never timed.
   double typical_ns(std::size_t index) const {
     const double raced = race_ ? race_->typical_ns(index) : 0;
     return raced > 0 || !survey_ ? raced : survey_->typical_ns(index);
   }
 
-  /// The incumbent's comes first.
+  /// The incumbent's time comes first.
   std::vector<timed_candidate> times() const {
     std::vector<timed_candidate> all = survey_ ? survey_->times() : std::vector<timed_candidate>{};
     if (race_) race_->update(all);
@@ -124,12 +125,12 @@ class search {
     if (!race_ && survey_->is_over()) begin_race();
   }
 
-  /// Among noisy timings, the survey's best are partly the luckiest, so the race starts afresh.
+  /// With noisy timings, the survey's best are partly the luckiest, so the race discards its times.
   void begin_race() {
     const std::vector<entrant> finalists = survey_->finalists();
     if (finalists.empty()) return;
     race_ = std::make_unique<race>(finalists, options_.margin, options_.noise);
-    if (survey_->has_left_incumbent()) race_->open_up();
+    if (survey_->has_left_incumbent()) race_->waive_margin();
     if (options_.is_noisy()) return;
     for (const entrant& each : finalists) {
       if (const double ns = survey_->typical_ns(each.index); ns > 0)

@@ -11,11 +11,11 @@ enum class timing_noise {
   high,  ///< launches are timed beside whatever the program runs
 };
 
-/// The defaults are those for learning.
+/// The defaults are those for learning from a program's own launches.
 struct search_options {
-  /// Otherwise the survey stops when no more look promising, and a narrow table has none.
+  /// If false, the survey stops when no candidate looks promising, and a small table skips it.
   bool tries_all = false;
-  std::size_t most_tries = 200;  ///< of the survey, not counting those that were ruled out
+  std::size_t most_tries = 200;  ///< in the survey, not counting excluded candidates
   std::size_t most_finalists = 12;
   double margin = default_margin;
   timing_noise noise = timing_noise::high;
@@ -32,8 +32,8 @@ struct search_options {
 struct proposal {
   std::size_t index;
   double expected_ns = 0;    ///< 0 if unknown
-  bool is_new = false;       ///< nothing yet speaks for its time, so it may be very slow
-  bool is_doubtful = false;  ///< it is expected to lose
+  bool is_new = false;       ///< nothing suggests its time yet, so it may be very slow
+  bool is_doubtful = false;  ///< expected to lose
 };
 
 }  // namespace blockfit::detail

@@ -19,20 +19,20 @@ struct tried_point {
   double ns_or_infinity() const { return ns > 0 ? ns : HUGE_VAL; }
 };
 
-/// A search of a space that is too large to compile. Each batch of points takes a build. It keeps
-/// no state, so the same tries lead to the same batch. benchmarks/replay_spaces.cpp scores it.
+/// Searches a space that is too large to compile, one batch of points per build. The search keeps
+/// no state, so the same tries give the same batch. benchmarks/replay_spaces.cpp evaluates it.
 struct space_search {
   static constexpr std::size_t usual_batch = 24;
 
   const point_space& space;
-  /// In the order of their tries. Those that are not allowed are ignored.
+  /// In the order of trying. Points that are not allowed are ignored.
   std::vector<tried_point> tried;
-  /// Those that did best on like problems, the likeliest first. They may not be allowed.
+  /// The best points of similar problems, the likeliest first. Some may not be allowed here.
   std::vector<std::size_t> favourites{};
 
-  /// `most` allowed points that are neither tried nor `excluded`, or all that are left. Favourites
-  /// go first, and then each leader in turn gets its most promising point. The excluded count as
-  /// pending, so the batch spreads away from them.
+  /// Up to `most` allowed points that are neither tried nor `excluded`. Favourites go first, and
+  /// then each leader in turn gets its most promising point. Excluded points count as pending, so
+  /// the batch spreads away from them.
   std::vector<std::size_t> ask(std::size_t most, const std::vector<std::size_t>& excluded) const {
     std::vector<tried_point> ranked = allowed_tries();
     std::sort(ranked.begin(), ranked.end(), [](const tried_point& a, const tried_point& b) {
@@ -70,8 +70,8 @@ struct space_search {
     return batch;
   }
 
-  /// Whether another batch is likely to pay: a favourite is untried, or points are left and
-  /// the last two batches of this size have gained.
+  /// Whether another batch is likely to gain: a favourite is untried, or points are left and the
+  /// last two batches of this size improved the best time.
   bool is_promising(std::size_t batch = usual_batch) const {
     const std::vector<tried_point> tries = allowed_tries();
     point_pool left{space, points_of(tries)};
@@ -115,9 +115,9 @@ struct space_search {
     return since * least_gain >= before;
   }
 
-  /// The places of the fastest tries that have no faster one in line with them. A space often has
-  /// several peaks, and a search from one alone would end there. There are none while the tries are
-  /// too few to compare.
+  /// The positions of the local optima: the fastest tries that differ from every faster one on more
+  /// than one axis. A space often has several, and a search from only one would stay there. Empty
+  /// while there are too few tries to compare.
   std::vector<std::size_t> leaders_of(const std::vector<tried_point>& ranked) const {
     constexpr std::size_t fewest_tries = 8;
     constexpr std::size_t most_leaders = 4;
@@ -142,17 +142,17 @@ struct space_search {
   /// The first `taken` points are visited.
   landscape landscape_of(const std::vector<std::size_t>& points, std::size_t taken) const {
     landscape land{entrants_of(points), {space.lengths}};
-    // Crowding skips the visited, so marking them all first keeps its cost linear.
+    // Crowding skips visited points, so marking them all first keeps its cost linear.
     for (const bool crowds : {false, true}) {
       for (std::size_t place = 0; place < taken; ++place) land.visit(place, crowds);
     }
     return land;
   }
 
-  /// What stands in for the log times: ranks, with a mean of 0. The slower half and the failures
-  /// are level, since it does not matter how slow a loser is.
+  /// Replaces the log times by ranks with a mean of 0. The slower half and the failures share one
+  /// level, since it does not matter how slow a loser is.
   static std::vector<double> levels_of(const std::vector<tried_point>& ranked) {
-    constexpr double range = 1.5;  // about that of log times, which the landscape is made for
+    constexpr double range = 1.5;  // about the range of log times, which `landscape` expects
     const auto timed = std::lower_bound(ranked.begin(), ranked.end(), tried_point{}, is_faster);
     const double half = static_cast<double>(timed - ranked.begin()) / 2;
     std::vector<double> levels;
@@ -166,8 +166,8 @@ struct space_search {
     return levels;
   }
 
-  /// The first points have these levels. In place of a model, each position on each axis has an
-  /// effect on the level, which says something even of points that are far from every try.
+  /// `levels` belong to the first `points`. In place of the cost model, each value on each axis
+  /// gets an average effect on the level, which also predicts points that are far from every try.
   void teach(landscape& land, const std::vector<std::size_t>& points,
              const std::vector<double>& levels) const {
     constexpr std::size_t most_bins = 16;

@@ -10,8 +10,8 @@
 
 namespace blockfit::detail {
 
-/// The times so far of a search that is spread over runs or ranks, and what follows from them
-/// alone. So whoever has the same times draws the same conclusions.
+/// The times so far of a search that is spread over runs or ranks. Every decision depends only on
+/// these times, so all runs or ranks that have them decide alike.
 struct standings {
   std::vector<entrant> entrants;  ///< the incumbent first
   table_layout layout;

@@ -16,7 +16,7 @@ namespace blockfit::detail {
 /// the few that are worth a race. The first entrant that is not ruled out is the incumbent.
 class survey {
  public:
-  /// How far behind the best a finalist may be.
+  /// How far behind the best a finalist may be, as a difference of log times.
   static constexpr double finalists_reach = 0.12;
 
   survey(std::vector<entrant> entrants, const table_layout& layout, const search_options& options)
@@ -24,7 +24,7 @@ class survey {
     propose();
   }
 
-  /// None while it waits for timings, or is over.
+  /// The next timing to take. Empty while the survey waits for timings, or once it is over.
   const std::optional<proposal>& next() const { return proposed_; }
 
   bool is_over() const { return !proposed_ && in_flight_ == 0; }
@@ -33,12 +33,12 @@ class survey {
     return order_.size() >= fewest_tries || order_.size() >= entrants_.size();
   }
 
-  /// Whether it wants no more than to confirm its leaders.
+  /// Whether the only timings still wanted are those that confirm the leaders.
   bool has_seen_all() const {
     return has_seen_enough() && order_.size() == runners_.size() && !worth_a_first_try();
   }
 
-  // These six are as a search's.
+  // The next six functions behave like their counterparts in `search`.
 
   bool start(std::size_t index) {
     if (!proposed_ || proposed_->index != index) return false;
@@ -107,8 +107,8 @@ class survey {
     return all;
   }
 
-  /// The entrants of the race: the leader, those within reach, and any that were invited from
-  /// outside. The incumbent stays so, unless it has been beaten more than once.
+  /// The entrants of the race: the leader, those within reach, and any invited candidates. The
+  /// incumbent remains the leader unless it has been beaten more than once.
   std::vector<entrant> finalists() const {
     if (runners_.empty()) return {};
     const runner& first = leading(2);
@@ -128,7 +128,8 @@ class survey {
   static constexpr std::size_t trusted_timings = 3;
   static constexpr std::size_t fewest_tries = 24;
 
-  /// A guess takes time in proportion to the table, so later tries go in the entrants' order.
+  /// A guess takes time proportional to the table's size, so later tries follow the entrants'
+  /// order.
   static constexpr std::size_t most_guesses = 200;
 
   bool is_guessing() const { return runners_.size() < most_guesses || !options_.tries_all; }
@@ -143,7 +144,7 @@ class survey {
                order_.front().first + finalists_reach + 2 * statistics_.uncertainty(1);
   }
 
-  // These two return the size if it is absent.
+  // `slot_of` and `place_of` return their list's size if the candidate is absent.
 
   std::size_t slot_of(std::size_t index) const {
     for (std::size_t slot = runners_.size(); slot-- != 0;) {
@@ -197,9 +198,10 @@ class survey {
     }
   }
 
-  /// The incumbent's time shifts when the clock does, as when a GPU throttles. All earlier timings
-  /// are then rescaled, and are stale. Those since the last check may be of either clock, so they
-  /// get the faster reading. Returns false for a first slower timing, which may be a disturbance.
+  /// The incumbent's time shifts when the clock speed does, as when a GPU throttles. All earlier
+  /// timings are then rescaled and marked stale. Those since the last check may be from either
+  /// clock, so they get the faster reading. Returns false for a first slower timing, which may be a
+  /// disturbance.
   bool follow_clock(const race_timing& taken) {
     constexpr double least_shift = 0.05;
     constexpr double noise_ns = 600;
@@ -221,8 +223,8 @@ class survey {
     return true;
   }
 
-  /// With noise, the fastest whose usual time is clearly below the incumbent's least. Without, only
-  /// the race replaces the incumbent.
+  /// With noise, the fastest runner whose median is clearly below the incumbent's best time.
+  /// Without noise, the incumbent, which only the race can replace.
   const runner& leading(std::size_t fewest_timings) const {
     constexpr double clear_lead = 0.03;
     const runner& incumbent = runners_.front();
@@ -252,15 +254,16 @@ class survey {
     if (again != nullptr) proposed_ = {again->entered.index, typical_ns(again->entered.index)};
   }
 
-  /// The incumbent now and then, which shows the noise and the clock. With noise, also whatever
-  /// seems to beat it, since the leader is in use meanwhile.
+  /// The runner to time again, if any. The incumbent is timed periodically, to track the noise and
+  /// the clock speed. With noise, so is any runner that seems to beat it, since the program uses
+  /// the leader meanwhile.
   const runner* due_again() const {
     constexpr std::size_t most_confirmed = 2;
     if (runners_.empty()) return nullptr;
     const std::size_t tries = runners_.size();
     const std::size_t gap =
         std::max<std::size_t>(12, options_.tries_all ? entrants_.size() / 8 : 0);
-    // With no noise, the second timing comes at once, because the first may have met cold caches.
+    // Without noise, the second timing comes at once, because the first may have met cold caches.
     const std::size_t due = options_.is_noisy() ? std::min(tries, trusted_timings + 1 + tries / gap)
                                                 : std::min(entrants_.size(), 2 + tries / gap);
     if (runners_.front().started() < std::min(due, std::size_t{race_statistics::most_timings}))
@@ -271,9 +274,9 @@ class survey {
     return nullptr;
   }
 
-  /// Where a single timing decides who races, those that could mislead are taken again: stale ones
-  /// within reach, the incumbent's for the clock, and those of the fastest's neighbours on the
-  /// axes, one of which may be the true winner, disturbed.
+  /// When a single timing decides who races, those that could mislead are repeated: stale timings
+  /// within reach, the incumbent's to check the clock, and those of the fastest runner's neighbours
+  /// on the axes, in case the true winner's was disturbed.
   const runner* due_at_end() const {
     if (options_.is_noisy() || order_.empty()) return nullptr;
     for (std::size_t rank = 0; is_within_reach(rank); ++rank) {
@@ -292,7 +295,7 @@ class survey {
     return nullptr;
   }
 
-  /// The incumbent and the favourites go first, and then those that are invited.
+  /// The incumbent and the favourites go first, and then the invited candidates.
   std::optional<proposal> first_try() const {
     const bool has_room =
         first_untried_ < entrants_.size() && runners_.size() < options_.most_tries;
@@ -332,7 +335,7 @@ class survey {
   std::size_t first_untried_ = 0;
   std::size_t in_flight_ = 0;
 
-  std::size_t checked_slots_ = 1;  ///< those that were timed before the clock's last check
+  std::size_t checked_slots_ = 1;  ///< runners timed before the clock was last checked
   bool is_clock_unchecked_ = false;
   bool suspects_slowing_ = false;
 };

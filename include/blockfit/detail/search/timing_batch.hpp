@@ -12,7 +12,7 @@ namespace blockfit::detail {
 /// Timings that were decided on in advance, and their results.
 class timing_batch {
  public:
-  /// Asks for more, taking the candidates in turn.
+  /// Requests `repeats` timings of each candidate, interleaved.
   void add(const std::vector<std::size_t>& indices, std::size_t repeats) {
     for (; repeats != 0; --repeats) wanted_.insert(wanted_.end(), indices.begin(), indices.end());
   }
@@ -48,7 +48,7 @@ class timing_batch {
     statistics_.fit_size_exponent(runners_);
   }
 
-  /// At the size that was timed first.
+  /// The times, scaled to the size that was timed first.
   std::vector<timed_candidate> times() const {
     std::vector<timed_candidate> all;
     all.reserve(runners_.size());

@@ -7,7 +7,7 @@
 
 namespace blockfit::detail {
 
-/// The race among the candidates of one build of blockfit-tune's. It may take many runs of the
+/// The race among the candidates of one blockfit-tune build. A race may span many runs of the
 /// program, so the command and each run replay the timings so far, and agree on what is left.
 class trial_race {
  public:
@@ -17,7 +17,7 @@ class trial_race {
         first_{indices.front()},
         is_alone_{indices.size() == 1} {}
 
-  /// The candidate that most needs a timing. One that runs alone is timed too.
+  /// The candidate that most needs a timing. A sole entrant is timed too.
   std::optional<std::size_t> ask() const {
     if (is_alone_) return started_ < timings_alone ? std::optional{first_} : std::nullopt;
     const std::vector<entrant> waiting = race_.waiting();
@@ -43,13 +43,13 @@ class trial_race {
 
   bool is_over() const { return is_alone_ ? race_.has_timed_all(timings_alone) : race_.is_over(); }
 
-  /// Whether another run of the program would be worth less than it takes.
+  /// Whether there are enough timings that another run of the program is not worthwhile.
   bool has_enough() const {
     constexpr std::size_t enough_timings = 3;
     return is_over() || race_.has_timed_all(is_alone_ ? 1 : enough_timings);
   }
 
-  /// 0 if it was never timed.
+  /// 0 if the candidate was never timed.
   double typical_ns(std::size_t index) const { return race_.typical_ns(index); }
 
  private:

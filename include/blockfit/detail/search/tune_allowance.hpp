@@ -16,7 +16,7 @@ class tune_allowance {
     raced_ns_ += is_racing ? taken.wall_ns : 0;
   }
 
-  /// Surveying thousands of short kernels can take it all, so the race always gets a little.
+  /// A survey of thousands of short kernels can use the whole allowance, so the race has a minimum.
   bool is_spent() const {
     constexpr double shortest_race_ns = 2e6;
     constexpr double fewest_trials = 2;  // to compare anything
@@ -27,7 +27,7 @@ class tune_allowance {
   static constexpr double factor = 2.5;
 
   double left_ns_;
-  double trial_ns_ = 0;  ///< of the latest
+  double trial_ns_ = 0;  ///< wall time of the latest trial
   double raced_ns_ = 0;
 };
 

@@ -39,9 +39,9 @@ struct baked_header {
 struct baked_source : baked_outline {
   const baked_header* header;
   int place;
-  const char* unverified_cases;  ///< the header's, where they only resemble the member's; or empty
+  const char* unverified_cases;  ///< the header's cases if the match is approximate; or empty
   std::size_t first_kept;
-  row_list<std::size_t> points;  ///< of the kept rows from that one on
+  row_list<std::size_t> points;  ///< the points of the kept rows from `first_kept` on
 
   /// The point of a kept row; SIZE_MAX if it is another member's, or is no longer allowed.
   constexpr std::size_t point_of(int kept) const {
@@ -64,8 +64,8 @@ constexpr bool is_same_axis_name(const char* stored, const char* declared) {
   return true;
 }
 
-/// Whether the name of a declared axis shows that it got another's values. Axis 0 is the block
-/// size. A name that only one side has is no mismatch.
+/// Whether a declared axis's name shows that it was matched to another axis's values. Axis 0 is the
+/// block size. A name that only one side has is not a mismatch.
 constexpr bool is_misnamed(row_list<const char*> stored, std::size_t axis, const char* declared) {
   if (*declared == '\0' || stored.count == 0) return false;
   if (*stored[axis] != '\0') return !is_same_axis_name(stored[axis], declared);

@@ -8,7 +8,7 @@
 
 namespace blockfit::detail {
 
-/// A member's choices in a header of version 1, which names sizes, as regions around those sizes.
+/// Converts a member's choices in a version 1 header from single sizes to regions around them.
 class converted_choices {
  public:
   BLOCKFIT_COLD explicit converted_choices(const baked_source& source)

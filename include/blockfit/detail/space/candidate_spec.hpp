@@ -21,9 +21,8 @@ constexpr std::int64_t storage_padding_unit = 28;
 /// The alignment of the start of dynamic shared memory.
 constexpr std::int64_t dynamic_shared_alignment = 16;
 
-/// The dynamic bytes of a launch: the kernel's own, then a dynamic `shared<T>()` at the end. What
-/// comes before that is padded so that the kernel can check its `T`: see
-/// dispatch/storage_signal.hpp.
+/// The dynamic bytes of a launch: the kernel's own, then a dynamic `shared<T>()` at the end. The
+/// first part is padded so that the kernel can check its `T`: see dispatch/storage_signal.hpp.
 constexpr std::int64_t with_storage(std::int64_t own_bytes, const storage_layout& storage) {
   if (storage.where != storage_layout::place::dynamic_memory) return own_bytes;
   const std::int64_t given = smaller(storage.alignment, dynamic_shared_alignment);

@@ -6,7 +6,7 @@
 
 namespace blockfit::detail {
 
-/// What `per_item` gave. It holds the bits of floats, since shapes are compared as bytes.
+/// The arguments of `per_item`, stored as the bits of floats because shapes are compared as bytes.
 class item_hint {
  public:
   item_hint() = default;

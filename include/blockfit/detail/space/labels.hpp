@@ -30,7 +30,7 @@ struct family_outline {
   std::size_t member_count;
 };
 
-/// It has no padding, and points to static storage, so equal bytes mean equal labels.
+/// This struct has no padding, and points to static storage, so equal bytes mean equal labels.
 struct table_labels {
   const char* axis_names[most_named_axes] = {};  ///< of the `values` axes; null for one without
   const family_outline* family = nullptr;

@@ -4,7 +4,8 @@
 #include <cstring>
 #include <string>
 
-// How people call a table: in BLOCKFIT_PIN, in BLOCKFIT_TUNE_SKIP and on a command line.
+// Matches the names by which users refer to a table: in BLOCKFIT_PIN, in BLOCKFIT_TUNE_SKIP and on
+// a command line.
 namespace blockfit::detail {
 
 /// The end of the name at `text` in a list: a comma or `=` outside its brackets.
@@ -14,7 +15,7 @@ BLOCKFIT_COLD inline const char* end_of_name(const char* text) {
   return text;
 }
 
-/// Whether `wanted` is the first of the arguments in `list`. It may leave out blanks and hashes.
+/// Whether `wanted`, which may omit blanks and hashes, gives the first arguments of `list`.
 BLOCKFIT_COLD inline bool starts_arguments(const char* wanted, const char* list) {
   for (bool has_any = false;; ++wanted, ++list, has_any = true) {
     wanted += std::strspn(wanted, " ");

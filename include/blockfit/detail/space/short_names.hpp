@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-// Template arguments as they stand in a table's name. Tuning files hold these names.
+// Template arguments as they appear in a table's name. Tuning files store these names.
 namespace blockfit::detail {
 
 /// The comma or closing bracket that ends the argument at `text`, or else the end of the text.

@@ -22,8 +22,9 @@ struct index_range {
   bool holds(std::size_t index) const { return index >= first && index < end; }
 };
 
-/// Some points of the product of a kernel's axes, as one flat array in their order. A *point* is a
-/// place in that product, where the last axis varies fastest, and an *index* is one in the array.
+/// Some points of the product of a kernel's axes, in order, as one flat array. A *point* is a
+/// position in that product, where the last axis varies fastest, and an *index* is a position in
+/// the array.
 class candidate_table {
  public:
   /// Every point starts as skipped, or as pruned. `axes[0]` holds the block sizes.
@@ -103,7 +104,7 @@ class candidate_table {
                    saturating_product(spec.threads.z, each.z)};
     }
     if (!options.has_rows_per_block || shortest_side(spec.tile) < 1) return;
-    // The block's items are shared among its rows. A bad number stays in the tile, to be refused.
+    // The block's items are divided among its rows. An invalid count is kept, and reported later.
     const std::int64_t rows = spec.rows_per_block = options.rows_per_block;
     spec.tile = {larger<std::int64_t>(spec.tile.volume() / larger<std::int64_t>(rows, 1), 1), rows};
   }
@@ -115,7 +116,7 @@ class candidate_table {
   const fixed_array<candidate_spec>& candidates() const { return candidates_; }
   /// "float, true" for a member of a family, and otherwise empty.
   const char* cases() const { return words_.size() != 0 ? words_[0].c_str() : ""; }
-  /// Its place in its family. A plain kernel is the first of one.
+  /// The table's index in its family; 0 for a plain kernel.
   std::size_t member() const { return member_; }
   std::size_t member_count() const { return member_count_; }
 
@@ -137,7 +138,7 @@ class candidate_table {
     return range.first;
   }
 
-  /// The points that `wanted` allows, which lie together; none if a value is on no axis.
+  /// The contiguous points that `wanted` allows; none if a value is not on its axis.
   index_range points_of(const pin& wanted) const {
     if (wanted.size() > axes_.size()) return {};
     index_range range{0, point_count_};
@@ -156,8 +157,8 @@ class candidate_table {
     return {index_from(points.first), index_from(points.end)};
   }
 
-  /// The candidate that differs from `spec` at most by this position on one axis; null if the table
-  /// lacks it. Those along axis 0, the block size, are siblings.
+  /// The candidate that equals `spec` but has this position on one axis, or null if the table lacks
+  /// it. Candidates that differ only on axis 0, the block size, are called siblings.
   BLOCKFIT_COLD const candidate_spec* moved(const candidate_spec& spec, std::size_t axis,
                                             std::size_t position) const {
     const std::size_t stride = product_of(axes_.begin() + axis + 1, axes_.size() - axis - 1);
@@ -183,13 +184,14 @@ class candidate_table {
     return flaw_ == other.flaw_ && member_ == other.member_ && member_count_ == other.member_count_;
   }
 
-  /// For two bare tables: whether it has the same candidates, built the same way, and knows all
-  /// that `other` does.
+  /// For two bare tables: whether this one has the same candidates, built the same way, and all the
+  /// information that `other` has.
   BLOCKFIT_COLD bool can_stand_for(const candidate_table& other) const {
     if (candidates_.size() != other.candidates_.size() || values_.size() != other.values_.size() ||
         std::memcmp(values_.begin(), other.values_.begin(),
                     values_.size() * sizeof(std::int64_t)) != 0 ||
-        facts_.baked != other.facts_.baked || facts_.allows != other.facts_.allows || facts_.device_debug != other.facts_.device_debug ||
+        facts_.baked != other.facts_.baked || facts_.allows != other.facts_.allows ||
+        facts_.device_debug != other.facts_.device_debug ||
         facts_.assertions != other.facts_.assertions ||
         (first().type_name == nullptr && other.first().type_name != nullptr)) {
       return false;
@@ -255,7 +257,7 @@ class candidate_table {
   table_facts facts_;
   fixed_array<axis_points> axes_;
   fixed_array<candidate_spec> candidates_;
-  fixed_array<std::int64_t> values_;  ///< of the axes, then of each candidate
+  fixed_array<std::int64_t> values_;   ///< of the axes, then of each candidate
   fixed_array<std::string> words_{0};  ///< the cases, then each axis's name; empty in a bare table
   std::string flaw_;
   std::size_t member_ = 0;

@@ -9,9 +9,9 @@ BLOCKFIT_BODY candidate_table* new_table(const axis_points* axes, std::size_t ax
   return new candidate_table{axes, axis_count, facts, listed};
 }
 
-BLOCKFIT_BODY void define_point(candidate_table& table, std::size_t point, const void* function,
+BLOCKFIT_BODY void define_point(candidate_table& table, std::size_t place, const void* function,
                                 const char* type_name, const candidate_options& options) {
-  table.define(table.index_from(point), function, type_name, options);
+  table.define(table.index_from(place), function, type_name, options);
 }
 
 }  // namespace blockfit::detail

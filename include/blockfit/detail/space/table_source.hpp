@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-// How a declaration fills a table that it cannot see inside.
+// The interface by which a declaration fills a table without seeing its definition.
 namespace blockfit::detail {
 
 constexpr std::size_t most_compiled_points = 4096;
@@ -81,7 +81,7 @@ BLOCKFIT_PER_LIBRARY candidate_table* new_table(const axis_points* axes, std::si
                                                 const table_facts& facts, point_list listed);
 
 /// Makes a listed point compiled, or skipped if `function` is null. `type_name` may be null.
-BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t point,
+BLOCKFIT_PER_LIBRARY void define_point(candidate_table& table, std::size_t place,
                                        const void* function, const char* type_name,
                                        const candidate_options& options);
 

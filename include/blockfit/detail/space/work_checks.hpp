@@ -10,7 +10,7 @@
 // What can be said of a work without a kernel.
 namespace blockfit::detail {
 
-/// A custom grid's `size` only describes it: its callable says whether there is anything to launch.
+/// A custom grid's `size` is only a description. Its callable decides whether anything launches.
 constexpr bool is_empty(const work_shape& shape) {
   return shape.kind != work_kind::custom && shortest_side(shape.count) == 0;
 }

@@ -44,8 +44,8 @@ struct work_data {
   pin preferred;
 };
 
-/// In a list, the `devNode` of a device-updatable node's attribute is `handle`: where to put the
-/// one that CUDA gives, or null.
+/// In an attribute list, a device-updatable attribute's `devNode` stores `handle`: where to write
+/// the node's handle that CUDA returns, or null.
 inline void set_attribute(work_data& work, cudaLaunchAttribute setting,
                           cudaGraphDeviceNode_t* handle = nullptr) {
   if (setting.id == cudaLaunchAttributeIgnore) return;

@@ -31,10 +31,11 @@ struct work_shape {
   std::int64_t bytes_per_thread = 0;
   std::int64_t max_shared_bytes = count_limit;
   extent cluster;
-  /// CUDA may group the blocks like this instead, so the grid is whole in it too. Zeros without
-  /// one.
+  /// CUDA may use this cluster shape instead, so it must divide the grid too. Zeros if there is
+  /// none.
   std::uint16_t preferred_cluster[4] = {};
-  /// A hash of `prefer`'s candidate, or 0. A collision could only take another candidate that fits.
+  /// A hash of `prefer`'s candidate, or 0. A collision could only select another candidate that
+  /// fits.
   std::uint64_t preference = 0;
   item_hint per_item;
 

@@ -30,10 +30,10 @@ using container_abi = GLIBCXX_DEBUG<true>;
 using container_abi = GLIBCXX_DEBUG<false>;
 #endif
 
-/// <blockfit/compiled.hpp> defines it.
+/// Defined in <blockfit/compiled.hpp>.
 BLOCKFIT_PER_LIBRARY void abi_needed_of_compiled(string_abi, container_abi);
 
-/// <blockfit/autotune.hpp> defines it.
+/// Defined in <blockfit/autotune.hpp>.
 BLOCKFIT_PER_LIBRARY void abi_needed_of_autotune(string_abi, container_abi);
 
 // The CMake target blockfit::autotune defines BLOCKFIT_LINKS_AUTOTUNE.

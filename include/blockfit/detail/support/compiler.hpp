@@ -13,7 +13,7 @@
 #define BLOCKFIT_COLD __attribute__((cold, noinline))
 #define BLOCKFIT_COLD_BODY __attribute__((cold)) BLOCKFIT_BODY
 #define BLOCKFIT_OUT_OF_LINE __attribute__((noinline))
-// A launch's path, in one piece: the driver evicts it from the cache between calls.
+// Keeps the launch path contiguous, since the driver evicts it from the cache between calls.
 #define BLOCKFIT_WARM __attribute__((hot, flatten))
 #else
 #define BLOCKFIT_PER_LIBRARY

@@ -16,11 +16,11 @@ namespace blockfit::detail {
 
 constexpr std::chrono::milliseconds usual_lock_patience{10'000};
 
-/// Holds `flock` on a file that exists only meanwhile. The kernel frees the lock when its holder
-/// dies, so a file left behind blocks no one.
+/// Holds `flock` on a temporary lock file. The operating system frees the lock when its holder
+/// dies, so a file that is left behind blocks no one.
 class BLOCKFIT_PER_LIBRARY file_lock {
  public:
-  /// The lock of the file at `guarded`, which is no link.
+  /// The lock for the file at `guarded`, which must not be a symbolic link.
   explicit file_lock(const std::string& guarded) : path_{guarded + ".blockfit-lock"} {
     // A lock lasts while any copy of its descriptor is open, so a forked child closes its copies.
     [[maybe_unused]] static const int is_registered = ::pthread_atfork(nullptr, nullptr, [] {
@@ -36,18 +36,18 @@ class BLOCKFIT_PER_LIBRARY file_lock {
     close();
   }
 
-  /// Gives up once one and the same holder has kept it for `patience`.
+  /// Gives up once a single holder has kept the lock for `patience`.
   BLOCKFIT_COLD cudaError_t acquire(std::chrono::milliseconds patience, std::string& why) {
     // On a network file system, a file that its last holder has unlinked goes stale.
-    constexpr int most_mishaps = 20;
-    for (int mishaps = 0;; close()) {
+    constexpr int most_retries = 20;
+    for (int retries = 0;; close()) {
       int failure = open();
-      if (failure == EACCES && ++mishaps < most_mishaps && outwait_stranger()) continue;
+      if (failure == EACCES && ++retries < most_retries && wait_for_other_user()) continue;
       if (failure == 0) failure = wait(patience);
       if (failure == 0 && is_current()) return cudaSuccess;
       const bool was_opened = descriptor_ >= 0;
       const bool is_stale = failure == ESTALE || (was_opened && failure == ENOENT);
-      if (failure == 0 || (is_stale && ++mishaps < most_mishaps)) continue;
+      if (failure == 0 || (is_stale && ++retries < most_retries)) continue;
       close();
       if (failure == EWOULDBLOCK) {
         return detail::fail(why, cudaErrorTimeout,
@@ -63,7 +63,7 @@ class BLOCKFIT_PER_LIBRARY file_lock {
  private:
   static constexpr useconds_t pause_us = 2000;
 
-  // These two return 0, or else an `errno`.
+  // `open` and `wait` return 0, or else an `errno`.
 
   int open() {
     descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
@@ -97,9 +97,9 @@ class BLOCKFIT_PER_LIBRARY file_lock {
     descriptor_ = -1;
   }
 
-  /// Another user's lock file that we may not open is about to be shared, or else was left behind.
-  /// False if there is none, or it cannot be removed.
-  bool outwait_stranger() const {
+  /// Waits on another user's lock file that cannot be opened. Either its owner is about to make it
+  /// writable, or it was left behind. Returns false if there is none, or it cannot be removed.
+  bool wait_for_other_user() const {
     constexpr int most_pauses = 500;
     for (int pauses = 0; pauses < most_pauses; ++pauses) {
       if (::faccessat(AT_FDCWD, path_.c_str(), R_OK | W_OK, AT_EACCESS) == 0 || errno == ENOENT)

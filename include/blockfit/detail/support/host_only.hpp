@@ -1,8 +1,8 @@
 #pragma once
 
-// nvcc would answer a launch in device code with a page of errors, or with a flag that does not
-// help, or in a `__host__ __device__` function with a mere warning. So what a plain launch is
-// written with is declared for both sides, and on the device it fails to link, by this one name.
+// nvcc reports a launch in device code with a page of errors or an unhelpful flag, and one in a
+// `__host__ __device__` function with only a warning. The functions of a plain launch are therefore
+// declared for both sides, and on the device they cause one link error that shows this name.
 #if defined(__NVCC__) && defined(__CUDACC__)
 #define BLOCKFIT_HOST_ONLY __host__ __device__
 extern "C" __device__ void blockfit_plans_and_launches_only_in_host_code_not_in_device_code();

@@ -55,7 +55,7 @@ class line_reader {
     return true;
   }
 
-  /// Of the line last given, from 1.
+  /// The one-based number of the last line returned.
   std::size_t number() const { return number_; }
 
  private:
@@ -63,8 +63,8 @@ class line_reader {
   std::size_t number_ = 0;
 };
 
-/// Digits alone, at most nine of them. Not by `std::from_chars`: unoptimised, GCC's has a unique
-/// symbol, which keeps `dlclose` from unloading the user's library.
+/// Accepts one to nine digits. Avoids `std::from_chars`: unoptimised, GCC's has a unique symbol,
+/// which keeps `dlclose` from unloading the user's library.
 inline bool read_number(std::string_view text, int& number) {
   if (text.empty() || text.size() > 9 || !made_of(text, "0123456789")) return false;
   number = static_cast<int>(std::strtol(std::string{text}.c_str(), nullptr, 10));

@@ -25,8 +25,8 @@
 //
 //     BLOCKFIT_PROCESS_WIDE thread_local capture* current_capture = nullptr;
 //
-// It is weak because GCC gives an inline variable a "unique" symbol, which keeps a library from
-// being unloaded. The tag keeps apart libraries whose types have other layouts.
+// The variable is weak because GCC gives an inline one a "unique" symbol, which keeps a library
+// from being unloaded. The ABI tag separates libraries whose types have different layouts.
 #ifdef __GNUC__
 // clang-format off
 #define BLOCKFIT_PROCESS_WIDE                                                 \

@@ -17,7 +17,7 @@
 // Saving that changes only a file's contents. This header needs POSIX.
 namespace blockfit::detail {
 
-/// It stays the same file if the program changes its folder.
+/// A path that still names the same file if the program changes its working directory.
 inline std::string absolute_path(const std::string& path) {
   char folder[PATH_MAX];
   return path[0] == '/' || ::getcwd(folder, sizeof folder) == nullptr ? path
@@ -53,7 +53,7 @@ inline cudaError_t write_and_close(int descriptor, const std::string& text, std:
   return status;
 }
 
-/// Writes over the file itself. Its room is reserved first, so a full disk leaves it as it was.
+/// Overwrites the file in place. Space is reserved first, so a full disk leaves the file unchanged.
 inline cudaError_t overwrite_file(const std::string& path, const std::string& text,
                                   std::string& why) {
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
@@ -73,7 +73,7 @@ inline cudaError_t overwrite_file(const std::string& path, const std::string& te
   return write_and_close(descriptor, text, why);
 }
 
-/// Access control lists are among them.
+/// Extended attributes include access control lists.
 inline void copy_extended_attributes([[maybe_unused]] const std::string& from,
                                      [[maybe_unused]] int to) {
 #ifdef __linux__
@@ -90,7 +90,7 @@ inline void copy_extended_attributes([[maybe_unused]] const std::string& from,
 }
 
 /// Gives a new file the old one's group, mode and attributes, and its owner where that is allowed.
-/// Returns what keeps it from standing for the old one, or null.
+/// Returns the reason that the new file cannot replace the old one, or null.
 inline const char* take_place_of(const std::string& path, const struct stat& old, int draft) {
   if (old.st_nlink > 1) return "it has hard links. Use a symbolic link, or a copy";
   if (::fchown(draft, old.st_uid, old.st_gid) != 0 &&
@@ -101,8 +101,9 @@ inline const char* take_place_of(const std::string& path, const struct stat& old
   return nullptr;
 }
 
-/// Readers see the old file or the new one, whenever this process dies. Where that cannot be had,
-/// it gives `cudaErrorNotPermitted`. Needs the file's lock, and a path that is no link.
+/// Readers see the old file or the new one, whenever this process dies. If that cannot be
+/// guaranteed, returns `cudaErrorNotPermitted`. Needs the file's lock, and a path that is not a
+/// symbolic link.
 BLOCKFIT_COLD inline cudaError_t replace_file(const std::string& path, const std::string& text,
                                               std::string& why) {
   struct stat old{};
@@ -129,8 +130,8 @@ BLOCKFIT_COLD inline cudaError_t replace_file(const std::string& path, const std
                       {obstacle});
 }
 
-/// For a file that can be made again, and so may be written in place. It may also be a pipe, or lie
-/// in a folder that is not ours.
+/// For a file that can be regenerated, and so may be written in place. The path may also be a pipe,
+/// or be in a folder that is not writable.
 inline cudaError_t save_file(const std::string& given_path, const std::string& text,
                              std::string& why) {
   struct stat old{};

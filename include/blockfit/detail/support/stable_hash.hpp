@@ -6,8 +6,8 @@
 
 namespace blockfit::detail {
 
-/// FNV-1a's step, on whole numbers and with a fold, so that it is the same on every platform.
-/// Results files hold its values, so it must never change.
+/// FNV-1a's step, on whole numbers and with a fold, so that the hash is the same on every platform.
+/// Tuning files store its values, so it must never change.
 class stable_hash {
  public:
   stable_hash& add(std::int64_t number) {

@@ -9,7 +9,7 @@
 
 namespace blockfit::detail {
 
-/// One value for `append`. It refers to its text or extent, so it lives only as an argument.
+/// One value for `append`. Text and extents are held by reference, so use this only as an argument.
 class text_argument {
  public:
   text_argument(const char* text) : kind_{kind::text}, text_{text} {}

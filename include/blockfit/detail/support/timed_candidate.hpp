@@ -11,7 +11,7 @@ struct timed_candidate {
   double ns;
 };
 
-/// 0 if it is not among them.
+/// 0 if the candidate is not in `times`.
 inline double ns_of(const std::vector<timed_candidate>& times, std::size_t index) {
   for (const timed_candidate& each : times) {
     if (each.index == index) return each.ns;

@@ -3,7 +3,8 @@
 // What timers tell a search, and what their timings cost.
 namespace blockfit::detail {
 
-/// A shorter timing needs the stream held while it is queued, or it would mostly show the host.
+/// A shorter kernel needs the stream held back while it is queued, or its timing is mostly host
+/// time.
 constexpr double short_timing_ns = 16'000;
 constexpr double holding_ns = 12'000;
 

@@ -11,9 +11,9 @@
 
 namespace blockfit::detail {
 
-/// Times trials on one stream, and waits for each, so that a fault is known to be that trial's. The
-/// stream is held while a trial is queued, so the host's gaps stay out of its time. Short kernels
-/// then rank as in a replayed graph, which several launches in a row do not.
+/// Times trials on one stream, and waits for each, so that a fault is attributed to the right
+/// trial. The stream is held back while a trial is queued, so that host delays are not timed. Short
+/// kernels then rank as they do in a replayed graph, unlike with several launches in a row.
 class blocking_timer {
  public:
   blocking_timer(int device, std::uint64_t context, cudaStream_t stream)
@@ -24,7 +24,7 @@ class blocking_timer {
     if (scratch_ != nullptr) cuda_timing::free_scratch(scratch_);
   }
 
-  /// Finds what the events take with nothing between them.
+  /// Measures the time between two events with nothing between them.
   cudaError_t calibrate() {
     constexpr double most_credible_ns = 2000;
     double least_ns = most_credible_ns;
@@ -52,11 +52,11 @@ class blocking_timer {
     }
     const cudaError_t status = enclose(run, taken);
     taken.ns = std::max(taken.ns - empty_ns_, 1.0);
-    // Where the host is late twice in a row, that is usual, and a further timing would not help.
+    // If the host is late twice in a row, that is its usual speed, and timing again would not help.
     const double late_ns = taken.host_ns - std::max(hold_ns_, 1.5 * quickest_host_ns_);
     const bool is_late = late_ns > harmless_share * taken.ns;
     taken.is_delayed = !std::exchange(was_late_, is_late) && is_late;
-    // By the quickest, since a `run` that waits for the stream takes as long as any hold.
+    // Uses the quickest time, since a `run` that waits for the stream takes as long as any hold.
     quickest_host_ns_ = std::min(quickest_host_ns_, taken.host_ns);
     hold_ns_ = std::clamp(1.5 * quickest_host_ns_, holding_ns, longest_hold_ns);
     return status;

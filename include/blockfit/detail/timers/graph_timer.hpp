@@ -20,7 +20,7 @@ struct event_nodes {
 /// queued replay would keep earlier ones from being read. Not thread-safe.
 class graph_timer {
  public:
-  /// The graph's context is current.
+  /// The graph's context must be current.
   graph_timer(cudaGraph_t graph, std::uint64_t context)
       : graph_{graph}, idle_{context}, fence_{context} {}
   graph_timer(const graph_timer&) = delete;
@@ -36,15 +36,15 @@ class graph_timer {
   const graph_contents& contents() const { return contents_; }
   cudaGraphExec_t instantiated() const { return ready_; }
 
-  /// Why event nodes could never be taken out again; null if they could.
+  /// Why event nodes could not be removed again; null if they could.
   const char* obstacle() const {
     if (contents_.has_device_updates) return "the step has a device-updatable node";
     return cuda_graph_editing::can_remove_nodes(graph_) ? nullptr
                                                         : "the step allocates or frees memory";
   }
 
-  /// Puts event nodes around these kernel nodes and no others, from the next `instantiate` on.
-  /// After a failure the graph still orders all that it did.
+  /// Puts event nodes around exactly these kernel nodes, from the next `instantiate` on. After a
+  /// failure the graph still has all its original ordering.
   cudaError_t enclose(const std::map<cudaGraphNode_t, event_nodes*>& timed) {
     cudaError_t status = restore();
     if (status == cudaSuccess && !timed.empty()) status = idle_.prepare();
@@ -62,8 +62,8 @@ class graph_timer {
     return status;
   }
 
-  /// CUDA keeps only the replays of one instantiation from overlapping. After this, the next replay
-  /// waits for all that `stream` holds now.
+  /// CUDA serialises only the replays of one instantiation. After this call, the next replay waits
+  /// for all the work that is now in `stream`.
   cudaError_t fence(cudaStream_t stream) {
     const cudaError_t status = fence_.start(stream);
     is_fenced_ = status == cudaSuccess;
@@ -111,8 +111,8 @@ class graph_timer {
     return cudaSuccess;
   }
 
-  /// The edges that bypass the events go too. CUDA would take them for branches, which adds
-  /// some microseconds to a timing, and over one of noise.
+  /// Also removes the edges that bypass the events. CUDA would treat them as branches, which adds a
+  /// few microseconds to a timing, and over a microsecond of noise.
   cudaError_t reroute(const std::map<cudaGraphNode_t, event_nodes*>& timed) {
     std::vector<graph_edge> edges;
     if (const cudaError_t status = cuda_graph_editing::read_edges(graph_, edges)) return status;
@@ -137,7 +137,7 @@ class graph_timer {
     return cudaSuccess;
   }
 
-  /// To the graph as it was captured, programmatic edges included.
+  /// Restores the graph as it was captured, programmatic edges included.
   cudaError_t restore() {
     for (; !removed_.empty(); removed_.pop_back()) {
       if (const cudaError_t status = cuda_graph_editing::add(graph_, removed_.back()))

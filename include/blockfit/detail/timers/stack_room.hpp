@@ -8,7 +8,7 @@
 namespace blockfit::detail {
 
 /// The driver reserves a kernel's stack for every thread that the GPU can hold, and keeps it. This
-/// says whether a trial's would fit, and gives back what only the trials needed.
+/// class tests whether a trial's stack would fit, and releases what only the trials needed.
 class stack_room {
  public:
   explicit stack_room(const device_limits& device)
@@ -23,7 +23,7 @@ class stack_room {
     if (reserved_bytes_ > kept_bytes_) cuda_timing::shrink_stack(kept_bytes_);
   }
 
-  /// True also where the driver cannot tell; the launch then will.
+  /// Also true if the driver cannot tell, in which case the launch will report any failure.
   bool admits(std::size_t bytes) {
     look(0);
     std::size_t free_bytes = 0;
@@ -31,7 +31,7 @@ class stack_room {
            (bytes - reserved_bytes_) * threads_ <= free_bytes;
   }
 
-  /// Call it after each trial. A change that the trial does not explain is the program's own.
+  /// Call this after each trial. A change that the trial does not explain is the program's own.
   void look(std::size_t trial_bytes) {
     constexpr std::size_t rounding_bytes = 256;
     std::size_t now = 0;

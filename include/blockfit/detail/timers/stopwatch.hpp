@@ -11,8 +11,8 @@
 
 namespace blockfit::detail {
 
-/// A pair of events of one context, on loan from a pool. Events are never destroyed: by the time
-/// a destructor runs, their context may be gone. The pool is as large as the most in use at once.
+/// A pair of events of one context, borrowed from a pool. Events are never destroyed, because their
+/// context may be gone by the time a destructor runs. The pool grows to the peak number in use.
 class stopwatch {
  public:
   explicit stopwatch(std::uint64_t context) : context_{context} {
@@ -39,7 +39,7 @@ class stopwatch {
   cudaEvent_t start_event() const { return events_.start; }
   cudaEvent_t stop_event() const { return events_.stop; }
 
-  // These four need its context to be current.
+  // The next four functions need the stopwatch's context to be current.
   cudaError_t prepare() {
     for (cudaEvent_t* event : {&events_.start, &events_.stop}) {
       if (*event != nullptr) continue;
@@ -56,7 +56,7 @@ class stopwatch {
     return cuda_timing::elapsed_ns(events_.start, events_.stop, ns);
   }
 
-  /// Makes `waiting` wait for what `stream` holds now. It takes the place of `start`.
+  /// Makes `waiting` wait for the work that is now in `stream`. This reuses the start event.
   cudaError_t order(cudaStream_t stream, cudaStream_t waiting) {
     const cudaError_t status = start(stream);
     return status != cudaSuccess ? status : cuda_timing::wait(waiting, events_.start);
@@ -74,7 +74,7 @@ class stopwatch {
   };
 
   BLOCKFIT_PER_LIBRARY static pool& shared_pool() {
-    static auto* const all = new pool;  // never freed, as static tuners may end after it would
+    static auto* const all = new pool;  // never freed, since static tuners may outlive it
     return *all;
   }
 

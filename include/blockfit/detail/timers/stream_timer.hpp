@@ -7,8 +7,8 @@
 
 namespace blockfit::detail {
 
-/// Timings of the program's own launches, which are read once they have ended. It never waits. Not
-/// thread-safe.
+/// Timings of the program's own launches, which are read once they have ended. Nothing here waits
+/// for the GPU. Not thread-safe.
 template <class Subject>
 class stream_timer {
  public:
@@ -26,8 +26,8 @@ class stream_timer {
 
   void add(timing stopped) { pending_.push_back(std::move(stopped)); }
 
-  /// Calls `take(subject, ns)` for each that has ended in a context that is alive; `ns` is 0 if it
-  /// failed. A stream's timings end in order, so each is asked only until one is not ready.
+  /// Calls `take(subject, ns)` for each finished timing of a live context; `ns` is 0 if it failed.
+  /// A stream's timings finish in order, so a stream is polled only until one is not ready.
   template <class Take>
   void read(std::uint64_t context, std::size_t most_busy_streams, Take take) {
     std::vector<cudaStream_t> busy;
@@ -47,8 +47,7 @@ class stream_timer {
     }
   }
 
-  /// A device's new context means that its others are most likely gone, and their timings with
-  /// them.
+  /// When a device has a new context, its others are most likely gone, and their timings with them.
   template <class Drop>
   void drop_other_contexts(int device, std::uint64_t context, Drop drop) {
     for (auto at = pending_.begin(); at != pending_.end();) {

@@ -8,11 +8,12 @@
 #include <mutex>
 #include <vector>
 
-// Programs count on a plan and a launch agreeing, also where each goes through its own copy of a
-// table from a header, in another file or library. Such copies have one `declaration`.
+// Programs rely on a plan and a launch choosing the same candidate. That must also hold when each
+// uses its own copy of a table from a header, in another file or library. Such copies have the same
+// `declaration` hash.
 namespace blockfit::detail {
 
-/// The candidate that each problem of the planned tables holds. Its lock is taken after a tuner's.
+/// The candidate that each problem of a planned table is fixed to. Lock this after any tuner.
 class agreement {
  public:
   void add_plan(std::uint64_t declaration) {
@@ -25,14 +26,14 @@ class agreement {
     return planned_.count(declaration) != 0;
   }
 
-  /// `launch` is as in `problem_state::last_launch`, so the latest counts.
+  /// `launch` is encoded as in `problem_state::last_launch`, so the largest is the latest.
   void note_launch(std::uint64_t problem, std::uint64_t launch) {
     const std::lock_guard lock{mutex_};
     std::uint64_t& held = entry(held_, problem);
     held = std::max(held, launch);
   }
 
-  /// What the problem holds already, or else `proposed`.
+  /// Returns the problem's agreed candidate, which becomes `proposed` if there is none yet.
   std::uint64_t hold(std::uint64_t problem, std::uint64_t proposed) {
     const std::lock_guard lock{mutex_};
     return held_.emplace(problem, proposed).first->second;
@@ -44,19 +45,19 @@ class agreement {
   std::map<std::uint64_t, std::uint64_t> held_;
 };
 
-/// The autotuners of a process's libraries. Its lock is taken before a tuner's.
+/// The autotuners of a process's libraries. Lock this before any tuner.
 class agreeing_libraries {
  public:
   using listener = void (*)(std::uint64_t declaration);
 
-  /// It is never freed.
+  /// The process's one agreement, which is never freed.
   agreement* shared() {
     const std::lock_guard lock{mutex_};
     if (members_ == nullptr) members_ = new members;
     return &members_->agreed;
   }
 
-  /// After `shared`. `on_plan` hears of each first plan until `leave`.
+  /// Call `shared` first. Until `leave`, `on_plan` is called for each table's first plan.
   void join(listener on_plan) {
     const std::lock_guard lock{mutex_};
     members_->listeners.push_back(on_plan);

@@ -13,11 +13,12 @@
 
 namespace blockfit::detail {
 
-/// Saves a tuner's records on a thread of its own, so that no launch waits for a disk and a killed
-/// job keeps them. A failure is reported once. It is never destroyed.
+/// Saves a tuner's records on a background thread, so that no launch waits for a disk and a killed
+/// job keeps its results. A failure is reported once. The object is never destroyed.
 class autosave {
  public:
-  /// `at_end(is_saved)` runs after the last save. With `is_quiet`, a failure is known already.
+  /// `at_end(is_saved)` runs after the last save. `is_quiet` says that a failure was already
+  /// reported.
   autosave(tuner_state& state, std::string path, bool is_quiet, void (*at_end)(bool))
       : state_{state}, path_{std::move(path)}, at_end_{at_end}, has_reported_{is_quiet} {
     ::sem_init(&wake_, 0, 0);
@@ -33,13 +34,13 @@ class autosave {
 
   const std::string& path() const { return path_; }
 
-  /// There are new records.
+  /// Signals that there are new records.
   void wake() {
     if (!has_news_.exchange(true)) ::sem_post(&wake_);
   }
 
-  /// Saves for the last time. `exit` may be called from a signal's handler, while this thread holds
-  /// the tuner's lock or the allocator's. So the work is the other thread's, and the wait is
+  /// Saves for the last time. `exit` may be called from a signal handler, while this thread holds
+  /// the tuner's lock or the allocator's. The background thread therefore saves, and the wait is
   /// bounded.
   BLOCKFIT_COLD void end() {
     constexpr double most_seconds_to_collect = 5;
@@ -136,7 +137,7 @@ class autosave {
   bool has_reported_;
   bool has_thread_ = false;
   bool has_context_ = false;
-  std::uint64_t context_ = 0;  ///< of the thread that exits, whose timings can still be read
+  std::uint64_t context_ = 0;  ///< the exiting thread's, whose timings can still be read
   std::atomic<bool> has_news_{false};
   std::atomic<bool> is_ending_{false};
   std::atomic<double> last_seconds_{0};

@@ -14,7 +14,7 @@
 // here is a change of their format: see docs/formats.md.
 namespace blockfit::detail {
 
-/// Long text keeps its start, and a hash of the whole.
+/// Shortens long text to its start and a hash of the whole.
 inline std::string cut_to(std::size_t most_bytes, const std::string& text) {
   if (text.size() <= most_bytes) return text;
   return text.substr(0, most_bytes) + "..." + hash_text(stable_hash{}.add_text(text).value());
@@ -37,8 +37,8 @@ inline table_id identify(const kernel_state& kernel) {
   return id;
 }
 
-/// Without `-rdc`, a table in a header is another one in each file, perhaps with other resources.
-/// This hash is the same for them all.
+/// Without `-rdc`, each file that includes a table from a header has its own copy, perhaps with
+/// different resources. This hash is the same for all the copies.
 inline std::uint64_t declaration_of(const candidate_table& table, const table_id& id) {
   stable_hash hash;
   hash.add(static_cast<std::int64_t>(std::hash<std::string>{}(id.name + id.signature)));
@@ -49,7 +49,8 @@ inline std::uint64_t declaration_of(const candidate_table& table, const table_id
   return hash.value();
 }
 
-/// `profile` has every candidate's resources. `pattern` gets what all their signatures share.
+/// The hash that identifies a build of the table. `profile` must have every candidate's resources.
+/// `pattern` receives what all their signatures share.
 inline std::uint64_t code_of(const kernel_state& kernel, const table_profile& profile,
                              std::string& pattern) {
   const table_facts& facts = profile.table->facts();
@@ -88,8 +89,8 @@ inline std::uint64_t binary_of(const candidate_table& table) {
   return code != nullptr ? std::hash<std::string_view>{}(code->bytes) : 0;
 }
 
-/// Whether the kernel is `static` or in an unnamed namespace, so that another file's namesake is
-/// another kernel. Only its machine code tells; nothing where that cannot be read.
+/// Whether the kernel is `static` or in an unnamed namespace, so that a namesake in another file is
+/// a different kernel. Only the machine code shows this; returns nothing if it cannot be read.
 inline std::optional<bool> is_private_kernel(const kernel_state& kernel, int architecture) {
   const candidate_spec& first = kernel.table->first();
   const std::string signature = signature_of(kernel, first);

@@ -6,10 +6,10 @@
 #include <tuple>
 #include <vector>
 
-// Who enters a search, and in which order.
+// Which candidates enter a search, and in which order.
 namespace blockfit::detail {
 
-/// The choice, the winners of the sizes that an estimate rests on, and the fastest few.
+/// The recalled choice, the winners at the sizes that an estimate is based on, and the fastest few.
 inline std::vector<std::size_t> favourites_in(const recollection& known) {
   constexpr std::size_t most_favoured = 2;
   std::vector<std::size_t> favourites{known.index};
@@ -23,7 +23,7 @@ inline std::vector<std::size_t> favourites_in(const recollection& known) {
   return favourites;
 }
 
-/// Moves them to just behind the first, in their order.
+/// Moves the favourites, in order, to just behind the first entrant.
 inline void favour(std::vector<entrant>& ranked, const std::vector<std::size_t>& favourites) {
   auto place = ranked.begin() + 1;
   for (const std::size_t index : favourites) {
@@ -36,9 +36,9 @@ inline void favour(std::vector<entrant>& ranked, const std::vector<std::size_t>&
   }
 }
 
-/// The first launch with a larger stack than any before blocks the host, and the driver keeps that
-/// much for every thread of the GPU. So none may need more than the untuned choice, or than CUDA
-/// starts with.
+/// A launch with a larger stack than any before blocks the host, and the driver then reserves that
+/// much for every thread of the GPU. A trial may therefore need no more than the untuned choice
+/// does, or than CUDA's initial stack size.
 inline bool is_safe_to_try(const tuned_table& table, std::size_t index, std::size_t untuned) {
   constexpr std::size_t initial_stack_bytes = 1024;
   const auto& all = table.profile().candidates;
@@ -46,17 +46,17 @@ inline bool is_safe_to_try(const tuned_table& table, std::size_t index, std::siz
          std::max(all[untuned].resources.local_bytes, initial_stack_bytes);
 }
 
-/// Whether an earlier run's survey has left only a race.
+/// Whether an earlier run has finished its survey, so that only the race is left.
 inline bool has_finalists(const recollection& known) {
   return known.basis == evidence::unfinished && known.source->stage == search_stage::finalists &&
          !known.times.empty();
 }
 
-/// Of `entrants`, the close finishers of an earlier run's survey, and the untuned choice, which
-/// shows the gain. The first keeps its place.
+/// Reduces `entrants` to the fastest few of an earlier run's survey, and the untuned choice, which
+/// shows the gain. The first entrant stays first.
 inline void keep_finalists(std::vector<entrant>& entrants, const recollection& earlier,
                            std::size_t untuned) {
-  // Not the winner's time by name: `best` may have been edited.
+  // Uses the first time and not that of `best`, which may have been edited.
   const double slowest_ns = earlier.times.front().ns * std::exp(survey::finalists_reach);
   const auto rank = [&](const entrant& each) {
     const double ns = ns_of(earlier.times, each.index);
@@ -82,8 +82,8 @@ inline bool is_among(const std::vector<std::size_t>& indices, std::size_t index)
   return std::find(indices.begin(), indices.end(), index) != indices.end();
 }
 
-/// Puts the estimate in place of the model. Where it rests on finished searches of this build at
-/// sizes nearby, only its best few are worth a timing, besides the `favourites`.
+/// Replaces the model's costs with the estimate. If the estimate is based on this build's finished
+/// searches at nearby sizes, only its best few and the `favourites` are worth timing.
 inline void follow_estimate(std::vector<entrant>& usable, const expectation& expected,
                             const std::vector<std::size_t>& favourites, const record& own) {
   constexpr double least_trusted_share = 0.6;
@@ -115,8 +115,8 @@ inline void follow_estimate(std::vector<entrant>& usable, const expectation& exp
   usable.erase(std::remove_if(usable.begin(), usable.end(), is_left_out), usable.end());
 }
 
-/// For learning. `first` leads. The untuned choice, which leads `usable`, is among the first to be
-/// timed, and so are the neighbours of a best so far.
+/// The entrants for learning from launches, starting with `first`. The untuned choice, which is
+/// first in `usable`, is timed early, and so are the neighbours of any best so far.
 inline std::vector<entrant> live_entrants(tuned_table& table, std::vector<entrant> usable,
                                           std::size_t first, const recollection& known) {
   const std::size_t untuned = usable.front().index;

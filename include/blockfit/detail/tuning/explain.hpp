@@ -7,9 +7,9 @@
 
 namespace blockfit::detail {
 
-/// What a report needs of a problem, to be used outside the lock.
-struct problem_account {
-  recollection known;  ///< whose records may be gone
+/// A copy of what a report needs about a problem, for use outside the lock.
+struct problem_details {
+  recollection known;  ///< its record pointers may dangle
   std::string grounds;
   bool is_stored = false;
 
@@ -17,7 +17,7 @@ struct problem_account {
   std::string remarks;
   const char* decider = "the tuner, untimed";
   std::size_t searched_count = 0;
-  bool is_own = false;  ///< this process has timed it
+  bool is_own = false;  ///< this process has timed the problem
 };
 
 inline const char* decider_of(evidence basis, bool is_own) {
@@ -49,35 +49,37 @@ inline std::string grounds_of(const expectation& expected, const std::string& ow
 }
 
 /// `problem` may be null.
-inline problem_account account_of(tuned_table& table, const posed_problem& posed,
+inline problem_details details_of(tuned_table& table, const posed_problem& posed,
                                   const std::string& tag, const problem_state* problem) {
-  problem_account told;
-  told.bans = table.bans;
-  told.known =
-      recaller{table, posed.key, tag, table.without_bans(posed.ranked), &told.remarks}.recall();
-  if (problem != nullptr) told.known.basis = problem->basis;
+  problem_details details;
+  details.bans = table.bans;
+  details.known =
+      recaller{table, posed.key, tag, table.without_bans(posed.ranked), &details.remarks}.recall();
+  if (problem != nullptr) details.known.basis = problem->basis;
 
-  if (told.known.basis == evidence::settled) told.remarks.clear();
-  const record* source = told.known.basis <= evidence::same_size ? told.known.source : nullptr;
-  told.is_own = source != nullptr && source->is_own && told.known.basis == evidence::settled;
-  told.is_stored = source != nullptr;
-  told.searched_count = source != nullptr ? static_cast<std::size_t>(source->searched_count) : 0;
-  told.decider = decider_of(told.known.basis, told.is_own);
+  if (details.known.basis == evidence::settled) details.remarks.clear();
+  const record* source =
+      details.known.basis <= evidence::same_size ? details.known.source : nullptr;
+  details.is_own = source != nullptr && source->is_own && details.known.basis == evidence::settled;
+  details.is_stored = source != nullptr;
+  details.searched_count = source != nullptr ? static_cast<std::size_t>(source->searched_count) : 0;
+  details.decider = decider_of(details.known.basis, details.is_own);
   if (source != nullptr && source->size) {
-    told.grounds = format(
-        "The stored result is for size {}, where {} of {} candidates were timed.\n",
-        {size_text(posed.key.work.kind, *source->size), source->timed_count, told.searched_count});
+    details.grounds =
+        format("The stored result is for size {}, where {} of {} candidates were timed.\n",
+               {size_text(posed.key.work.kind, *source->size), source->timed_count,
+                details.searched_count});
   }
-  if (source == nullptr && told.known.basis != evidence::none)
-    told.grounds = grounds_of(told.known.expected, table.own().gpu);
-  if (told.known.basis == evidence::none) told.known.expected = {};
+  if (source == nullptr && details.known.basis != evidence::none)
+    details.grounds = grounds_of(details.known.expected, table.own().gpu);
+  if (details.known.basis == evidence::none) details.known.expected = {};
   if (problem != nullptr && problem->search != nullptr && !problem->search->times().empty()) {
-    told.known.times = problem->search_times();
-    told.searched_count = problem->usable_count;
-    told.is_own = true;
-    told.decider = "the tuner, still learning";
+    details.known.times = problem->search_times();
+    details.searched_count = problem->usable_count;
+    details.is_own = true;
+    details.decider = "the tuner, still learning";
   }
-  return told;
+  return details;
 }
 
 inline const char* reason_for(ban banned) {
@@ -86,23 +88,23 @@ inline const char* reason_for(ban banned) {
   return "its output failed a check in another build; passing one on the same work clears it";
 }
 
-inline void add_timings(report& explained, const problem_account& told, const advice& given) {
-  const double best_ns = ns_of(told.known.times, given.answer);
-  explained.policy = told.decider;
+inline void add_timings(report& explained, const problem_details& details, const advice& given) {
+  const double best_ns = ns_of(details.known.times, given.answer);
+  explained.policy = details.decider;
   for (report_row& row : explained.rows) {
     if (!row.can_run()) continue;
-    const ban banned = told.bans[row.candidate.index()];
-    row.measured_ns = ns_of(told.known.times, row.candidate.index());
+    const ban banned = details.bans[row.candidate.index()];
+    row.measured_ns = ns_of(details.known.times, row.candidate.index());
     if (banned != ban::none) {
       row.outcome = verdict::cannot_run;
       row.reason = reason_for(banned);
     } else if (row.measured_ns > 0) {
       row.reason = format("measured at {} us", {microseconds(row.measured_ns)});
       if (row.measured_ns < best_ns) row.reason += ", but not clearly faster";
-    } else if (told.is_stored && row.outcome == verdict::chosen) {
+    } else if (details.is_stored && row.outcome == verdict::chosen) {
       row.reason = "the stored result";
-    } else if (const std::vector<double>& ns = told.known.expected.ns;
-               !given.is_learning && !told.known.expected.sources.empty() &&
+    } else if (const std::vector<double>& ns = details.known.expected.ns;
+               !given.is_learning && !details.known.expected.sources.empty() &&
                std::isfinite(ns[row.candidate.index()])) {
       row.reason =
           format("not timed; expected to take {} us", {microseconds(ns[row.candidate.index()])});
@@ -110,22 +112,22 @@ inline void add_timings(report& explained, const problem_account& told, const ad
       row.reason = given.is_learning ? "not timed yet" : "not timed";
     }
   }
-  if (told.is_own) {
+  if (details.is_own) {
     append(explained.advice, "{} of {} candidates have been timed.\n",
-           {told.known.times.size(), told.searched_count});
+           {details.known.times.size(), details.searched_count});
   } else {
-    explained.advice += told.grounds;
+    explained.advice += details.grounds;
   }
 }
 
-/// `loaded` is whole.
+/// `loaded` must have every candidate's resources.
 inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loaded,
                                  const work_data& work, report& explained, std::string& why) {
   answered_work answered{loaded, work};
   if (const cudaError_t status = answered.ask_all(why)) return status;
   posed_problem posed;
   advice given;
-  problem_account told;
+  problem_details details;
   std::string ignored;  // when nothing fits, the plain report says why
   const bool decides = loaded.default_policy.pinned.empty() && !is_empty(work.shape) &&
                        pose(answered.input(), posed, ignored) == cudaSuccess;
@@ -135,24 +137,24 @@ inline cudaError_t explain_tuned(const keyed_tuner& tuner, const snapshot& loade
     is_all_banned =
         tuner.state->consult({tuner, loaded, posed.digest, nullptr, purpose::look, is_counted},
                              &posed, given) == tuner_state::outcome::all_banned;
-    told = tuner.state->with_knowledge([&](knowledge& known) {
-      return account_of(known.table_for(loaded), posed, tuner.tag, given.problem);
+    details = tuner.state->with_knowledge([&](knowledge& known) {
+      return details_of(known.table_for(loaded), posed, tuner.tag, given.problem);
     });
   }
   policy_data rule = loaded.default_policy;
   given.answer = static_cast<std::uint32_t>(given.index_for(loaded.profile, work.shape));
   // An import by another thread may have replaced the estimate with a result meanwhile.
-  if (given.refined != nullptr && !told.known.expected.ns.empty())
-    move_to_size(told.known.expected, loaded.profile, posed.key.size);
+  if (given.refined != nullptr && !details.known.expected.ns.empty())
+    move_to_size(details.known.expected, loaded.profile, posed.key.size);
   if (given.answer != untuned_choice)
     rule.pinned = pin_of(*loaded.profile.candidates[given.answer].spec);
   explained = explain(answered.input(), rule);
   if (given.answer != untuned_choice || given.is_learning || is_all_banned) {
-    add_timings(explained, told, given);
+    add_timings(explained, details, given);
   } else if (!rule.pinned.empty()) {
     explained.policy = policy_name(loaded, loaded.default_policy);
   }
-  explained.advice += told.remarks;
+  explained.advice += details.remarks;
   return cudaSuccess;
 }
 

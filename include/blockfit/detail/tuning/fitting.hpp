@@ -6,8 +6,8 @@
 #include <cmath>
 #include <vector>
 
-// What a work's callables show of themselves in the candidates that fit. Baking cannot call them,
-// so records hold this.
+// Infers what a work's callables do from the candidates that fit. Baking cannot call them, so the
+// records store these inferences.
 namespace blockfit::detail {
 
 struct fitting_candidate {
@@ -24,7 +24,7 @@ const fitting_candidate& least_by(const fitting_candidates& fitting, Measure mea
                            [&](const auto& a, const auto& b) { return measure(a) < measure(b); });
 }
 
-/// Those most likely to fit larger work under the same rules.
+/// The candidates most likely to fit larger work under the same rules.
 inline std::vector<std::size_t> fallbacks_for(const fitting_candidates& fitting, unsigned rules) {
   std::vector<std::size_t> indices;
   const auto smallness = [](const fitting_candidate& each) {
@@ -43,8 +43,9 @@ inline std::vector<std::size_t> fallbacks_for(const fitting_candidates& fitting,
   return indices;
 }
 
-/// A custom grid that was given no size has the least that any grid covers on each side. A smaller
-/// table would see another size without these.
+/// A custom grid with no given size takes, in each dimension, the least that any candidate's grid
+/// covers. Adds the candidates that decide this, without which a baked table would see another
+/// size.
 inline void add_least_covering(const fitting_candidates& fitting,
                                std::vector<std::size_t>& deciding) {
   for (const auto part : {&extent::x, &extent::y, &extent::z}) {
@@ -61,8 +62,8 @@ inline void add_least_covering(const fitting_candidates& fitting,
   }
 }
 
-/// The sides that explain the blocks of every custom grid, as x and y do for a matrix product with
-/// `size(width, height, depth)`; 0 if none do.
+/// A bit mask of the dimensions whose tiling explains every candidate's custom grid, as x and y do
+/// for a matrix product with `size(width, height, depth)`. It is 0 if none do.
 inline unsigned tiled_sides_of(const fitting_candidates& fitting, const problem_size& size) {
   constexpr double tolerance = 0.25;
   for (const unsigned sides : {7U, 3U, 5U, 6U, 1U, 2U, 4U}) {

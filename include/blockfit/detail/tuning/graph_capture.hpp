@@ -10,7 +10,7 @@ namespace blockfit::detail {
 
 class graph_capture;
 
-/// Tuners add their launches to it, whichever library makes them.
+/// This thread's capture in progress. Tuners in any library add their launches to it.
 // NOLINTNEXTLINE(misc-definitions-in-headers): it is weak
 BLOCKFIT_PROCESS_WIDE thread_local graph_capture* current_capture = nullptr;
 
@@ -21,7 +21,7 @@ class graph_capture {
   graph_capture(const graph_capture&) = delete;
   graph_capture& operator=(const graph_capture&) = delete;
 
-  /// A step that throws leaves its stream usable.
+  /// Ends the capture if the step throws, so that its stream stays usable.
   ~graph_capture() {
     cudaGraph_t abandoned = nullptr;
     if (graph_ != nullptr && end(abandoned) == cudaSuccess) cuda_graphs::destroy_graph(abandoned);

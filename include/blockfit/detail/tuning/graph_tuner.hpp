@@ -12,14 +12,15 @@ namespace blockfit::detail {
 /// settled. Not thread-safe.
 class graph_tuner {
  public:
-  /// Each problem's timed nodes. More would slow each replay, and fewer would need more replays.
+  /// The most timed nodes per problem. More would slow each replay, and fewer would need more
+  /// replays.
   static constexpr std::size_t most_timed = 12;
 
-  /// What one replay's trials are expected to lose, at most, over the time of its tuned kernels.
-  /// It takes the place of the tuners' allowances.
+  /// The limit on the expected loss from one replay's trials, as a fraction of the time of its
+  /// tuned kernels. This replaces the tuners' own budgets.
   static constexpr double most_loss = 0.7;
 
-  /// It owns `graph`, whose context is current.
+  /// Takes ownership of `graph`, whose context must be current.
   graph_tuner(cudaGraph_t graph, std::uint64_t context, site_list sites)
       : timer_{graph, context}, sites_{std::move(sites)} {
     std::map<const void*, std::vector<graph_site*>> by_problem;
@@ -122,7 +123,7 @@ class graph_tuner {
   BLOCKFIT_COLD cudaError_t launch_learning(cudaStream_t stream) {
     std::uint64_t context = 0;
     if (const cudaError_t status = cuda_contexts::current_id(context)) return status;
-    // Events are made in the current context, and must be of the graph's.
+    // Events are created in the current context, which must be the graph's.
     const bool is_at_home = context == timer_.context();
     prepare_all(is_at_home);
     cudaError_t status = launch_prepared(stream);
@@ -149,7 +150,7 @@ class graph_tuner {
     return timer_.launch(stream);
   }
 
-  /// Another site goes first each time, so that all problems get their turn, and a candidate's
+  /// A different site goes first each time, so that all problems get their turn, and a candidate's
   /// timings come from different nodes.
   void prepare_all(bool may_try) {
     constexpr std::size_t stride = 7919;  // a prime
@@ -165,8 +166,8 @@ class graph_tuner {
     for (const auto& each : by_tuner) each.second->hurry_tuner(false);
   }
 
-  /// Instantiating is slow, so it waits until half of the events are spent, and follows a launch.
-  /// If it fails, the next launch tries again.
+  /// Removes the events that are no longer needed. Instantiating is slow, so this waits until half
+  /// are unneeded, and runs just after a launch. If it fails, the next launch tries again.
   void drop_spent_events(cudaStream_t stream) {
     const auto needed = static_cast<std::size_t>(
         std::count_if(learning_.begin(), learning_.end(),

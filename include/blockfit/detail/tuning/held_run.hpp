@@ -10,13 +10,15 @@
 
 namespace blockfit::detail {
 
-/// This run's part in the search of a planned kernel's problem: it holds one candidate, and times
-/// it. Its record repeats the times of all earlier runs, and so replaces theirs with nothing lost.
+/// This run's part in the search for a planned kernel's problem: the run uses one candidate
+/// throughout, and times it. The new record repeats the times of all earlier runs, and replaces
+/// theirs.
 class held_run {
  public:
   static constexpr std::size_t timings = 9;
 
-  /// Whether an earlier run was planned, so that this one must hold a candidate from its start.
+  /// Whether the kernel was planned in an earlier run, so that this run must hold one candidate
+  /// too.
   static bool is_resumed(const recollection& known) {
     return known.basis == evidence::unfinished && !known.source->rechecks.empty();
   }
@@ -24,7 +26,7 @@ class held_run {
   /// Nothing shows how time grows with size, so only nearly equal sizes can be compared.
   static bool is_like_size(double a, double b) { return std::abs(a - b) <= 0.02 * std::max(a, b); }
 
-  /// False if earlier runs timed another size of the class.
+  /// False if earlier runs timed a different size in the same size class.
   static bool can_continue(const recollection& known, const problem_key& key) {
     if (known.basis != evidence::unfinished) return true;
     const problem_size size = known.source->timed_size();
@@ -52,9 +54,9 @@ class held_run {
     }
   }
 
-  bool is_planned = false;  ///< otherwise the next run is free to search as any other kernel does
+  bool is_planned = false;  ///< if false, the next run searches as for any other kernel
 
-  /// The candidate to hold; nothing where that is the choice that the records give.
+  /// The candidate to hold, or nothing to hold the choice that the records give.
   std::optional<std::size_t> proposal() const {
     if (search_.known.times.empty()) return {};
     const std::vector<std::size_t> agenda = search_.agenda();
@@ -66,7 +68,7 @@ class held_run {
     return after(timed).agenda().size();
   }
 
-  /// Its `best` is the best of all runs. Nothing if there is no news.
+  /// The record to save, whose `best` is the best of all runs. Returns nothing if nothing is new.
   std::optional<record> result(tuned_table& table, problem_key key, const std::string& tag,
                                std::size_t usable_count,
                                const std::vector<timed_candidate>& timed) const {
@@ -74,12 +76,13 @@ class held_run {
     const std::size_t leader = now.known.leader();
     if (ns_of(now.known.times, leader) == 0 || (timed.empty() && was_planned_)) return {};
     key.size = size_.value_or(key.size);
-    record made = table.times_of(key, tag, leader, now.known.times, usable_count,
-                                 now.agenda().empty() ? search_stage::settled : stage_);
-    if (made.is_settled() || !is_planned) return made;
-    for (const candidate_record& each : made.candidates)
-      made.rechecks.push_back(now.rechecks[table.indices_of(each.candidate, made).front()]);
-    return made;
+    record run_record = table.times_of(key, tag, leader, now.known.times, usable_count,
+                                       now.agenda().empty() ? search_stage::settled : stage_);
+    if (run_record.is_settled() || !is_planned) return run_record;
+    for (const candidate_record& each : run_record.candidates)
+      run_record.rechecks.push_back(
+          now.rechecks[table.indices_of(each.candidate, run_record).front()]);
+    return run_record;
   }
 
  private:

@@ -19,9 +19,9 @@ class knowledge {
   std::list<problem_state> problems;
   bool is_frozen = false;
   agreement* agreed = nullptr;     ///< only the program's tuner has one
-  std::uint64_t record_count = 0;  ///< that this process has made
+  std::uint64_t record_count = 0;  ///< records that this process has made
 
-  /// GPUs of one model share a table, and so what is learnt.
+  /// GPUs of the same model share a table, and therefore its results.
   tuned_table& table_for(const snapshot& loaded) {
     tuned_table*& known = entry(by_snapshot_, &loaded);
     if (known == nullptr) known = &find_or_add_table(loaded);
@@ -31,11 +31,11 @@ class knowledge {
 
   bool has_met(const snapshot& loaded) const { return by_snapshot_.count(&loaded) != 0; }
 
-  /// The kernel uses records, but learns nothing.
+  /// Makes the kernel use records without learning.
   void hold(const kernel_state* kernel) { held_.push_back(kernel); }
 
-  /// From now on, all the copies of one table hold one candidate for each problem: the one that any
-  /// of them last launched, or else the first that any of them chooses.
+  /// From now on, all copies of the table use one candidate for each problem: the one that any copy
+  /// last launched, or else the first that any copy chooses.
   void note_plan(std::uint64_t declaration) {
     if (std::count(heard_plans_.begin(), heard_plans_.end(), declaration) != 0) return;
     heard_plans_.push_back(declaration);
@@ -70,15 +70,16 @@ class knowledge {
     return true;
   }
 
-  /// Sets the answer, and returns what it rests on. `usable` is not empty. Sets `run` if the answer
-  /// is to be held and timed.
+  /// Sets the answer, and returns the evidence for it. `usable` must not be empty. Sets `run` if
+  /// the answer is to be held for the whole run and timed.
   recollection resolve(problem_state& problem, const posed_problem& posed,
                        const std::vector<entrant>& usable, bool learns,
                        std::unique_ptr<held_run>& run) {
     tuned_table& table = *problem.table;
     take_posed(problem, posed, usable);
     recollection known = recaller{table, problem.key, problem.tag, usable}.recall();
-    // Only a measurement of its own size outranks a preference, and only this GPU's a baked choice.
+    // Only a measurement at this size overrides a preference, and only one from this GPU overrides
+    // a baked choice.
     const bool keeps_first_choice =
         problem.untuned == posed.ranked.front().index &&
         (posed.follows_preference || (posed.follows_baked && known.basis >= evidence::other_gpu));
@@ -91,7 +92,7 @@ class knowledge {
     problem.basis = is_taken ? known.basis : evidence::none;
     problem.source = is_taken ? table.shared(known.source) : nullptr;
     std::size_t answer = is_taken ? known.index : untuned_choice;
-    if (!is_taken && usable.size() != posed.ranked.size())  // the default policy knows of no bans
+    if (!is_taken && usable.size() != posed.ranked.size())  // the default policy ignores bans
       answer = keeps_first_choice ? problem.untuned : best_in_class(table, problem.key, usable);
     answer = problem.ranks_choice.value_or(answer);
     run = run_for(problem, usable, answer, known, learns);
@@ -112,7 +113,7 @@ class knowledge {
     return known;
   }
 
-  /// In place of `resolve`, under blockfit-tune.
+  /// Replaces `resolve` under blockfit-tune.
   std::unique_ptr<trial> put_on_trial(problem_state& problem, const posed_problem& posed,
                                       const std::vector<entrant>& usable, trial_orders& orders) {
     tuned_table& table = *problem.table;
@@ -127,9 +128,9 @@ class knowledge {
                         });
   }
 
-  /// It is dated after all else that it must outrank, whatever this machine's clock says.
-  shared_record keep(tuned_table& table, record made) {
-    shared_record kept = dated(std::move(made), table);
+  /// Stores a new record, dated after all that it must outrank, whatever this machine's clock says.
+  shared_record keep(tuned_table& table, record added) {
+    shared_record kept = dated(std::move(added), table);
     own_.add({kept});
     ++record_count;
     for (tuned_table& each : tables) {
@@ -140,14 +141,14 @@ class knowledge {
     return kept;
   }
 
-  /// A check's verdict. A failure holds on every GPU.
+  /// Records a check's verdict. A failure applies to every GPU.
   void note_check(tuned_table& table, record_kind verdict, const std::vector<std::size_t>& indices,
                   const work_class& work) {
     if (indices.empty()) return;
-    record made = table.verdict_on(verdict, indices);
-    made.work = work;
+    record added = table.verdict_on(verdict, indices);
+    added.work = work;
     const std::vector<ban> before = table.bans;
-    keep(table, std::move(made));
+    keep(table, std::move(added));
     if (table.bans == before) return;
     reopen([&](const problem_state& each) {
       return each.table->own().table.function() == table.own().table.function();
@@ -161,7 +162,7 @@ class knowledge {
     });
   }
 
-  /// Takes in records. They replace this process's own times for their problems.
+  /// Imports records, which replace this process's own times for the same problems.
   void adopt(const std::shared_ptr<const tuning_text>& given) {
     reopen([](const problem_state&) { return true; });
     own_.give_way_to(given->records);
@@ -175,7 +176,8 @@ class knowledge {
     for (tuned_table& each : tables) read_into(each);
   }
 
-  /// The problem keeps its best so far as a record, and looks at the records again.
+  /// Saves the problem's best so far as a record, and makes its next launch consult the records
+  /// again.
   void reopen_one(problem_state& problem) {
     if (std::optional<record> found = problem.so_far()) keep(*problem.table, std::move(*found));
     problem.probed.reset();
@@ -190,7 +192,7 @@ class knowledge {
     }
   }
 
-  /// Naming a build is slow, so that waits until its records are wanted.
+  /// Describing a build is slow, so that is put off until the records are wanted.
   const record_set& own_records() {
     for (tuned_table& table : tables) {
       if (std::optional<record> build = table.describe_build()) keep(table, std::move(*build));
@@ -204,8 +206,7 @@ class knowledge {
     return all;
   }
 
-  /// Adds the best so far of unsettled problems, and the candidates that a smaller table would
-  /// need.
+  /// Adds the best so far of unsettled problems, and the candidates that a baked table would need.
   void add_unfinished(record_set& all) {
     for (const problem_state& each : problems) {
       if (std::optional<record> found = each.so_far())
@@ -246,7 +247,7 @@ class knowledge {
                        [&](const entrant& each) { return each.index == index; });
   }
 
-  /// Null unless the problem is searched by runs. `answer` is the choice that the records give.
+  /// Null unless the problem is searched one candidate per run. `answer` is the records' choice.
   std::unique_ptr<held_run> run_for(const problem_state& problem,
                                     const std::vector<entrant>& usable, std::size_t answer,
                                     const recollection& known, bool learns) const {
@@ -274,7 +275,8 @@ class knowledge {
       problem.note_times(known.times);
   }
 
-  /// Null where it would change nothing. A launch may still be reading an earlier one, so all stay.
+  /// Returns null if a refinement would change nothing. None is ever freed, because a launch may
+  /// still be reading an earlier one.
   const refinement* refine(const problem_state& problem, const expectation& expected,
                            const std::vector<entrant>& usable) {
     constexpr std::size_t most_refinements = 65'536;
@@ -327,8 +329,8 @@ class knowledge {
     table.judge();
   }
 
-  shared_record dated(record made, const tuned_table& table) const {
-    const std::shared_ptr<record> fresh = share(new record{std::move(made)});
+  shared_record dated(record added, const tuned_table& table) const {
+    const std::shared_ptr<record> fresh = share(new record{std::move(added)});
     const std::int64_t now_ms = std::chrono::duration_cast<std::chrono::milliseconds>(
                                     std::chrono::system_clock::now().time_since_epoch())
                                     .count();
@@ -358,10 +360,10 @@ class knowledge {
   std::list<refinement> refinements_;
   record_set own_;
   std::shared_ptr<const tuning_text>
-      given_;  ///< other tuners may share it; null until it is given any
+      given_;  ///< may be shared with other tuners; null until an import
   std::map<const snapshot*, tuned_table*> by_snapshot_;
   std::vector<const kernel_state*> held_;
-  std::vector<std::uint64_t> heard_plans_;  ///< declarations
+  std::vector<std::uint64_t> heard_plans_;  ///< the declarations known to be planned
 };
 
 }  // namespace blockfit::detail

@@ -10,8 +10,7 @@
 #include <blockfit/detail/tuning/warmed_tuners.hpp>
 #include <utility>
 
-// A tuner's choice for one work, and its launch. Each launch runs once; timing it is only ever
-// extra.
+// A tuner's choice for one work, and its launch. Each launch runs exactly once, timed or not.
 namespace blockfit::detail {
 
 /// One choice by a tuner.
@@ -23,8 +22,8 @@ class tuned_decision {
   choice chosen;
   advice given;
 
-  /// With a `stream`, it explores only if that is not capturing. `loaded` gains the candidates that
-  /// it needs.
+  /// A trial is allowed only if `stream` is not capturing. Any candidates that the choice needs are
+  /// added to `loaded`.
   cudaError_t make(const snapshot*& loaded, cudaStream_t stream, std::string& why) {
     stream_ = stream;
     const cudaError_t status = detail::decide_and_confirm(
@@ -39,7 +38,7 @@ class tuned_decision {
     return status;
   }
 
-  /// The program's plans may be launched at any time, so they always name their problem.
+  /// Under BLOCKFIT_TUNE a plan may be launched at any time, so it always names its problem.
   timing_target target(const snapshot& loaded) const {
     const bool is_programs_plan = aim_ == purpose::look && state_.is_for_program;
     if (given.problem == nullptr || (!given.wants_timing && !is_programs_plan)) return {};
@@ -64,13 +63,13 @@ class tuned_decision {
   }
 
  private:
-  /// What a thread last did with a work that has no callables. It holds for any tuner.
+  /// This thread's last choice for a work without callables. All tuners share the cache.
   BLOCKFIT_PER_LIBRARY static auto& recent_slot(const snapshot& loaded, const work_shape& shape) {
     static thread_local recent_answers<const snapshot*, known_choice> recent;
     return recent.slot_for(&loaded, shape);
   }
 
-  /// A settled problem takes no lock, and a repeat of one no planning.
+  /// A settled problem needs no lock, and a repeated work of one needs no planning.
   cudaError_t decide(const snapshot*& loaded, bool afresh, std::string& why) {
     const work_shape& shape = work_.shape;
     const bool is_pure = work_.rules.empty() && !afresh;
@@ -84,7 +83,7 @@ class tuned_decision {
     return decide_anew(loaded, afresh, known != nullptr ? known->digest : 0, why);
   }
 
-  /// Without the lock.
+  /// Tries to answer without taking the lock.
   bool is_answered(problem_state* problem) {
     if (problem == nullptr) return false;
     const std::uint64_t next_visit = problem->next_visit.load(std::memory_order_acquire);
@@ -114,7 +113,7 @@ class tuned_decision {
     return true;
   }
 
-  /// `digest` is 0 unless it is known. Whenever more candidates have been loaded, it asks again.
+  /// `digest` is 0 unless it is known. The decision restarts whenever more candidates are loaded.
   BLOCKFIT_OUT_OF_LINE cudaError_t decide_anew(const snapshot*& loaded, bool afresh,
                                                std::uint64_t digest, std::string& why) {
     const work_shape& shape = work_.shape;
@@ -141,7 +140,7 @@ class tuned_decision {
     return status != cudaSuccess ? status : find_digest(*loaded, work_, digest, why);
   }
 
-  /// If the tuner needs every candidate's resources, it only loads them.
+  /// If the tuner needs every candidate's resources, this only loads them, and the caller retries.
   cudaError_t consult(const snapshot*& loaded, std::uint64_t digest, bool plain, std::string& why) {
     using outcome = tuner_state::outcome;
     const bool is_captured = aim_ == purpose::explore && stream_ != nullptr &&
@@ -162,8 +161,8 @@ class tuned_decision {
     return found == outcome::done ? cudaSuccess : refuse_all_banned(why);
   }
 
-  /// Plans the work with the answer. If that was given without resources and does not fit, it loads
-  /// them all.
+  /// Plans the work with the tuner's answer. If that answer was given without resources and does
+  /// not fit, all candidates are loaded.
   cudaError_t follow(const snapshot*& loaded, bool afresh, std::string& why) {
     if (given.refined != nullptr && !loaded->is_whole) return load_whole(loaded, why);
     const std::size_t index = given.index_for(loaded->profile, work_.shape);
@@ -194,7 +193,7 @@ class tuned_decision {
     if (work_.shape.cooperative != 0 || (first != nullptr && first->answer == known.answer &&
                                          first->refinement == known.refinement))
       return;
-    // There are few places, so a leader that may still change takes none.
+    // The shared cache is small, so a leader that may still change is not stored there.
     if (!loaded.profile.asks_driver && (given.answer == untuned_choice || !given.is_learning))
       loaded.by_tuner.add(work_.shape, known);
     recent_slot(loaded, work_.shape) = {&loaded, work_.shape, known};
@@ -208,8 +207,9 @@ class tuned_decision {
   bool is_counted_ = false;
 };
 
-/// After a launch has lacked memory or registers: rules its candidate out, unless it is the untuned
-/// choice, which would have failed too, or one that a plan or batch-invariant work depends on.
+/// Bans a candidate whose launch lacked memory or registers. The untuned choice is never banned,
+/// since it would have failed without a tuner too, nor is one that a plan or batch-invariant work
+/// uses.
 BLOCKFIT_COLD inline bool ban_starved(const keyed_tuner& tuner, const snapshot*& loaded,
                                       const work_data& work, std::size_t index) {
   choice untuned;

@@ -8,7 +8,7 @@
 
 namespace blockfit::detail {
 
-/// A problem that waits is visited at least once in this many launches.
+/// A waiting problem is visited at least once in this many launches.
 constexpr std::uint64_t longest_wait = 64;
 
 /// Moves problems through their phases, as their launches and timings come in. Not thread-safe.
@@ -17,12 +17,11 @@ constexpr std::uint64_t longest_wait = 64;
 ///                      ▲                       │ its time has shifted
 ///                      └───────────────────────┘
 ///
-/// `sampling` takes the place of `searching` where ranks share the search. A planned kernel's
-/// problem goes straight to it. Under blockfit-tune, each goes to `trying` and then to `fixed`.
+/// `sampling` replaces `searching` where ranks share the search. A planned kernel's problem goes
+/// straight to `sampling`. Under blockfit-tune, every problem goes to `trying` and then to `fixed`.
 class learner {
  public:
-  /// With `always_watches`, settled problems are timed as often as a hundredth of their time
-  /// allows.
+  /// With `always_watches`, settled problems are timed occasionally, at a cost of 1% of their time.
   learner(knowledge& known, const learning_options& options, bool always_watches)
       : funds{options.exploring_share},
         known_{known},
@@ -30,10 +29,10 @@ class learner {
         always_watches_{always_watches} {}
 
   allowance funds;
-  trial_orders* orders = nullptr;  ///< of blockfit-tune; they are never freed
+  trial_orders* orders = nullptr;  ///< set under blockfit-tune; never freed
 
-  /// Counts the launches since its last visit, and now and then those of all problems, since
-  /// settled ones never come.
+  /// Counts the problem's launches since its last visit. Now and then it counts those of all
+  /// problems, since settled ones are never visited.
   void catch_up(problem_state& problem) {
     if (++visits_ > known_.problems.size()) {
       visits_ = 0;
@@ -51,16 +50,16 @@ class learner {
   /// A first launch shows nothing of a problem's share of the time.
   bool wants_search(const problem_state& problem) const {
     constexpr std::size_t most_entrants = std::size_t{1}
-                                          << 21;  // of all searches, for their memory
+                                          << 21;  // over all searches, to bound their memory
     return problem.now == phase::waiting && entrants_ < most_entrants &&
            (funds.is_waived || (problem.counted_launches > 1 && problem.can_afford_search()));
   }
 
-  /// For a problem that is unresolved, or with `searches` one that `wants_search`. False if every
-  /// candidate is banned.
+  /// Resolves an unresolved problem, or with `searches` starts the search of one that
+  /// `wants_search`. Returns false if every candidate is banned.
   bool open(problem_state& problem, const posed_problem& posed, bool may_learn, bool searches) {
     tuned_table& table = *problem.table;
-    // What lacked memory once must not change a batch-invariant choice.
+    // A past lack of memory must not change a batch-invariant choice.
     const std::vector<entrant> usable =
         table.without_bans(posed.ranked, posed.key.is_invariant() ? ban::starved : ban::none);
     if (usable.empty()) return false;
@@ -102,7 +101,7 @@ class learner {
       if (wants_timing && problem.by_ranks != nullptr)
         return static_cast<std::uint32_t>(*problem.batch.next());
     } else if (problem.now == phase::waiting) {
-      // A guess can be far off, so one timing says how much the problem matters.
+      // The guessed time can be far off, so one timing shows how much the problem matters.
       wants_timing = !problem.is_timed && problem.counted_launches > 1 && funds.share > 0 &&
                      (problem.counted_launches >= longest_wait / 2 ||
                       problem.funds.can_afford(problem.timing_cost(), problem.ns));
@@ -137,7 +136,7 @@ class learner {
     return problem.awaits_timing = true;
   }
 
-  /// The host's time for a timing. A long one is more likely the scheduler's doing than ours.
+  /// Charges the host time of a timing. It is capped, since a long one is probably a descheduling.
   static void charge_host(problem_state& problem, double ns) {
     constexpr double most_ns = 100'000;
     if (problem.is_learning()) problem.funds.charge(std::min(ns, most_ns) / problem.ns, problem.ns);
@@ -210,7 +209,7 @@ class learner {
     problem.by_runs = std::move(run);
   }
 
-  /// The stream is always held, so that all runs and ranks time alike.
+  /// The stream is always held back during the launch, so that all runs and ranks time alike.
   bool start_sample(ticket& timed) {
     problem_state& problem = *timed.problem;
     catch_up(problem);
@@ -239,7 +238,7 @@ class learner {
       problem.source = known_.keep(*problem.table, std::move(*found));
       problem.basis = problem.source->is_settled() ? evidence::settled : evidence::unfinished;
     }
-    // Its record depends on whether a plan is still to come.
+    // The problem's record depends on whether a plan is still to come.
     const bool is_final = problem.by_runs->is_planned;
     is_final ? problem.enter(phase::fixed) : problem.next_visit.store(problem_state::never);
   }
@@ -283,8 +282,9 @@ class learner {
     invite_leaders(problem);
   }
 
-  /// Introduces a problem to the other sizes of its table, tag and kind of work. The first problem
-  /// of each size stands for it, so this takes as long as there are sizes, not problems.
+  /// Links a problem to the nearest sizes with the same table, tag and kind of work. The first
+  /// problem of each size represents that size, so the cost grows with the sizes and not with the
+  /// problems.
   void meet_neighbours(problem_state& problem) {
     if (std::exchange(problem.has_met_neighbours, true)) return;
     const std::uint64_t group = stable_hash{}
@@ -314,7 +314,7 @@ class learner {
     }
   }
 
-  /// After any change to its search.
+  /// Call this after any change to the problem's search.
   void review(problem_state& problem) {
     const live_search& search = *problem.search;
     problem.answer = static_cast<std::uint32_t>(search.leader());
@@ -332,7 +332,7 @@ class learner {
                                                        : problem.enter(phase::fixed);
   }
 
-  /// A choice that someone fixed by hand stays.
+  /// A choice that the user has fixed in the file is not watched.
   BLOCKFIT_COLD void settle(problem_state& problem) {
     const record& source = *problem.source;
     meet_neighbours(problem);
@@ -346,12 +346,12 @@ class learner {
         items *= static_cast<double>(size[side]) / static_cast<double>(problem.key.size[side]);
     }
     problem.watch.emplace(problem.ns, items);
-    // Another run's result is looked at early, so that a short run notices too.
+    // A result from an earlier run is rechecked sooner, so that a short run also notices a shift.
     problem.visit_after(1 + gap_to_watch(problem) / (source.is_own ? 1 : 8));
   }
 
-  /// At random, so that no pattern in the launches escapes it. A problem that keeps shifting is
-  /// watched less and less.
+  /// The launches until the next recheck. The gap is random, so that no pattern in the launches
+  /// escapes it, and grows for a problem that keeps shifting.
   std::uint64_t gap_to_watch(const problem_state& problem) {
     constexpr double least_gap = 64;
     constexpr double share_of_time = 0.01;
@@ -375,7 +375,7 @@ class learner {
   knowledge& known_;
   std::uint32_t recheck_every_;
   bool always_watches_;
-  double program_ns_ = 0;  ///< of all the launches that have been counted
+  double program_ns_ = 0;  ///< the total time of all counted launches
   std::size_t visits_ = 0;
   std::size_t entrants_ = 0;
   std::uint64_t random_ = 1;

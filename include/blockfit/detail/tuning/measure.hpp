@@ -15,9 +15,9 @@
 
 namespace blockfit::detail {
 
-/// For batch-invariant work: the geometric mean of each candidate's times at all the counts that
-/// were tuned, and the candidate with the least. The incumbent, which leads `times`, keeps its
-/// place within the margin.
+/// For batch-invariant work: replaces `times` with each candidate's geometric mean over all the
+/// tuned row counts, and returns the fastest. The incumbent, first in `times`, wins within the
+/// margin.
 inline std::size_t judge_across_counts(const std::map<int, std::vector<timed_candidate>>& by_count,
                                        std::vector<timed_candidate>& times, std::size_t winner,
                                        double margin) {
@@ -40,7 +40,7 @@ inline std::size_t judge_across_counts(const std::map<int, std::vector<timed_can
 /// One call of `tuner::tune`.
 class BLOCKFIT_PER_LIBRARY measurement {
  public:
-  /// `loaded` is whole.
+  /// `loaded` must have every candidate's resources.
   measurement(const keyed_tuner& tuner, const snapshot& loaded, const work_data& work,
               cudaStream_t stream, const trial_runner& run, const std::function<void()>& reset,
               const tune_options& options)
@@ -63,7 +63,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     note_passes();
   }
 
-  /// Stores the times in the tuner, and nothing but the checks' verdicts if anything fails.
+  /// Stores the times in the tuner. If anything fails, only the checks' verdicts are stored.
   cudaError_t perform(std::string& why) {
     std::vector<entrant> entrants;
     if (const cudaError_t status = prepare(why)) return status;
@@ -89,7 +89,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     return running;
   }
 
-  /// The launch of a trial plan. One on another stream is made part of the timing.
+  /// Launches a trial plan. A launch on another stream is included in the timing.
   static cudaError_t launch_trial(const stored_plan& trial, cudaStream_t stream,
                                   argument_list arguments, std::string& why) {
     const auto launch = [&] { return detail::launch_planned(trial, stream, arguments, why); };
@@ -114,7 +114,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     });
   }
 
-  /// In the model's order, so that the record does not depend on the timings.
+  /// Records the passes in the model's order, so that the record does not depend on the timings.
   void note_passes() {
     std::vector<std::size_t> indices;
     for (const entrant& each : posed_.ranked) {
@@ -134,7 +134,7 @@ class BLOCKFIT_PER_LIBRARY measurement {
     const double before_ns = cuda_timing::now_ns();
     if (const cudaError_t status = timer_.calibrate()) return status;
     began_ns_ = cuda_timing::now_ns();
-    allowance_ = tune_allowance{began_ns_ - before_ns};  // a first hold compiles its kernel
+    allowance_ = tune_allowance{began_ns_ - before_ns};  // the first hold compiles its own kernel
     return options_.cold_l2 ? timer_.keep_cold() : cudaSuccess;
   }
 
@@ -194,8 +194,8 @@ class BLOCKFIT_PER_LIBRARY measurement {
     return cudaSuccess;
   }
 
-  /// Leaves the outcome in `step_` and `is_starved_`. A candidate's first trial is checked, and one
-  /// that the host was slow to enqueue is run again.
+  /// Leaves the outcome in `step_` and `is_starved_`. A candidate's first trial is checked, and any
+  /// trial that the host was slow to enqueue is repeated.
   cudaError_t try_out(std::size_t index, bool is_first, bool is_racing, std::string& why) {
     trial_time taken;
     do {

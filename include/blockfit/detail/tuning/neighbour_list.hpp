@@ -10,7 +10,7 @@ namespace blockfit::detail {
 
 struct problem_state;
 
-/// Of the problems that it is offered, the few whose sizes are nearest to its own problem's.
+/// Keeps the few offered problems whose sizes are nearest to its owner's.
 class neighbour_list {
  public:
   struct neighbour {
@@ -18,7 +18,7 @@ class neighbour_list {
     int distance = INT_MAX;
   };
 
-  /// In powers of two, summed over the sides.
+  /// In powers of two, summed over the dimensions.
   static int distance(const work_class& a, const work_class& b) {
     int sum = 0;
     for (std::size_t side = 0; side < a.sizes.size(); ++side)

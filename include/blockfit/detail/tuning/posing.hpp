@@ -6,7 +6,7 @@
 
 namespace blockfit::detail {
 
-/// With the driver's answers. The snapshot is whole.
+/// Asks the driver whatever planning needs. The snapshot must have every candidate's resources.
 inline cudaError_t pose_work(answered_work& answered, posed_problem& posed, std::string& why) {
   const cudaError_t status = answered.ask_all(why);
   return status != cudaSuccess ? status : pose(answered.input(), posed, why);

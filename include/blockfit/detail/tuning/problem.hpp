@@ -8,36 +8,37 @@
 #include <utility>
 #include <vector>
 
-// When two works are the same problem. Tuning files hold these hashes and classes, so a change here
-// is a change of their format: see docs/formats.md.
+// Decides when two works are the same problem. Tuning files store these hashes and classes, so a
+// change here changes their format: see docs/formats.md.
 namespace blockfit::detail {
 
 /// What tells a problem from the others of its table and GPU, besides the user's key.
 struct problem_key {
   work_class work;
-  problem_size size{};  ///< of the first work that posed it
+  problem_size size{};  ///< of the first work that belonged to this problem
   double items = 0;
   unsigned rules = 0;
   unsigned tiled_sides = 0;
   int dynamic_class = -1;
 
-  std::uint64_t fits = 0;  ///< which candidates fit, their blocks per SM, and the launch options
-  std::uint64_t fits_without_preference = 0;  ///< a result for that also holds
+  std::uint64_t fits = 0;  ///< hash of what fits, its blocks per SM, and the launch options
+  std::uint64_t fits_without_preference = 0;  ///< a result stored under this also applies
 
   bool is_invariant() const { return (rules & invariant_rule) != 0; }
 };
 
-/// A work as a tuner needs it. Its callables have run, so it can be used under a lock.
+/// A work in the form that a tuner needs. Its callables have already run, so it is safe under a
+/// lock.
 struct posed_problem {
   problem_key key;
   std::vector<entrant> ranked;  ///< the candidates that fit, the untuned choice first
-  bool has_size = false;        ///< that is known without asking its candidates for their grids
+  bool has_size = false;        ///< the size is known without asking candidates for their grids
   pin preferred;
   bool follows_preference = false;
-  bool follows_baked = false;          ///< a choice that was baked for this architecture
-  std::vector<std::size_t> fallbacks;  ///< that a smaller table needs, to run and to know such work
+  bool follows_baked = false;          ///< the first choice was baked for this architecture
+  std::vector<std::size_t> fallbacks;  ///< what a baked table needs to run and identify such work
   std::uint64_t digest = 0;
-  std::uint64_t common_digest = 0;  ///< the same in every copy of the table, whatever its resources
+  std::uint64_t common_digest = 0;  ///< equal in every copy of the table, whatever its resources
 };
 
 inline problem_size size_of_shape(const work_shape& shape) {
@@ -45,13 +46,13 @@ inline problem_size size_of_shape(const work_shape& shape) {
   return {count.x, count.y, count.z, shape.row_length};
 }
 
-/// Whether another size of its class would not change which candidates fit.
+/// Whether the same candidates would fit at every size in this size class.
 inline bool fits_alike_in_class(const table_profile& profile, const work_shape& shape) {
   return !profile.has_clusters && (shape.cooperative | shape.clustered) == 0 &&
          fits_within(shape.count, max_grid_shape);
 }
 
-/// Whether the same candidates fit all work of this class, so that none need be asked.
+/// Whether the same candidates fit all work of this class, so that none has to be tested.
 inline bool is_plain(const table_profile& profile, const work_data& work) {
   const work_shape& shape = work.shape;
   return work.rules.empty() && shape.max_shared_bytes == count_limit &&
@@ -59,7 +60,7 @@ inline bool is_plain(const table_profile& profile, const work_data& work) {
          flaw_of(shape) == nullptr;
 }
 
-/// A problem as one number, for this process's own tables.
+/// A problem's hash, for lookups within this process.
 inline std::uint64_t digest_of(const work_shape& shape, const problem_size& size,
                                std::uint64_t fits = 0) {
   std::int64_t classes = static_cast<std::int64_t>(shape.kind) << 8 | (shape.carveout_percent + 1);
@@ -71,7 +72,7 @@ inline std::uint64_t digest_of(const work_shape& shape, const problem_size& size
       .value();
 }
 
-/// What bears on the candidates that fit, or on the choice, besides the size.
+/// The `work_rule_bit`s of the work.
 inline unsigned rules_of(const planning_input& input) {
   const work_shape& shape = input.work.shape;
   unsigned rules = 0;

@@ -9,8 +9,8 @@ namespace blockfit::detail {
 
 struct problem_state;
 
-/// A tuner's problems by their hashes, for any thread to read with no lock. Nothing is ever
-/// removed. Only `find` may run without the tuner's lock.
+/// A tuner's problems by their hashes. Nothing is ever removed. Any thread may call `find` without
+/// a lock, but `add` needs the tuner's lock.
 class problem_index {
  public:
   /// Never 0.
@@ -34,7 +34,7 @@ class problem_index {
     return nullptr;
   }
 
-  /// The hash is new.
+  /// The hash must not be in the index yet.
   void add(std::uint64_t hash, problem_state* problem) {
     constexpr std::size_t first_size = 64;
     if (owned_ == nullptr || 2 * count_ >= owned_->size) {
@@ -69,7 +69,7 @@ class problem_index {
 
     std::size_t size;
     std::unique_ptr<slot[]> all;
-    std::unique_ptr<table> smaller;  ///< a thread may still be reading it
+    std::unique_ptr<table> smaller;  ///< the previous table, which a thread may still be reading
   };
 
   std::unique_ptr<table> owned_;

@@ -16,24 +16,23 @@
 
 namespace blockfit::detail {
 
-/// In place of a candidate's index: the untuned choice, which may differ within a class of sizes.
+/// Stands for the untuned choice in place of an index. That choice may vary within a size class.
 constexpr std::uint32_t untuned_choice = 0xFFFF;
 
 enum class phase {
-  unresolved,  ///< its next launch looks at the records
-  waiting,     ///< it cannot afford a search yet
+  unresolved,  ///< the next launch consults the records
+  waiting,     ///< a search is not affordable yet
   searching,
-  sampling,  ///< it times a batch, for a search that is spread over runs or ranks
-  trying,    ///< it times what blockfit-tune has ordered
-  watched,   ///< it has settled, and is timed now and then
+  sampling,  ///< timing a batch, for a search that is spread over runs or ranks
+  trying,    ///< timing what blockfit-tune has ordered
+  watched,   ///< settled, but timed now and then
   fixed,
 };
 
-/// What a frozen tuner chooses by within a class of sizes that was not tuned.
+/// The estimate by which a frozen tuner chooses within a size class that was not tuned.
 struct refinement {
   local_estimate estimate;
-  std::uint32_t id =
-      next_id();  ///< threads remember choices by it, and for longer than a tuner lives
+  std::uint32_t id = next_id();  ///< keys the threads' caches, which can outlive the tuner
 
   BLOCKFIT_PER_LIBRARY static std::uint32_t next_id() {
     static std::atomic<std::uint32_t> last{0};
@@ -41,18 +40,19 @@ struct refinement {
   }
 };
 
-/// A timing of one launch, for `problem_state::take`.
+/// A timing of one launch, for `learner::take`.
 struct ticket {
   struct problem_state* problem = nullptr;
-  std::uint32_t round = 0;  ///< the problem's, so that a timing of an earlier search is dropped
+  std::uint32_t round = 0;  ///< the problem's round, so that stale timings are dropped
   std::size_t index = 0;
   double items = 0;
   bool holds_stream = false;
-  std::optional<live_search::ticket> trial;  ///< none if it only times the present choice
+  std::optional<live_search::ticket> trial;  ///< empty when timing the current choice
 };
 
-/// One problem in one tuner, for as long as that lives. A launch reads the atomic members with no
-/// lock, and takes the tuner's lock only when its number has reached `next_visit`.
+/// The state of one problem in one tuner, which lasts as long as the tuner. A launch reads the
+/// atomic members without a lock, and takes the tuner's lock only when `launches` reaches
+/// `next_visit`.
 struct problem_state {
   static constexpr std::uint64_t never = UINT64_MAX;
 
@@ -60,16 +60,16 @@ struct problem_state {
       : table{&owner}, tag{std::move(key_text)}, funds{shared} {}
 
   std::atomic<std::uint32_t> answer{untuned_choice};
-  std::atomic<const refinement*> refined{nullptr};  ///< if not null, it outranks `answer`
+  std::atomic<const refinement*> refined{nullptr};  ///< if not null, overrides `answer`
   std::atomic<std::uint64_t> launches{0};
   std::atomic<std::uint64_t> next_visit{0};
-  std::atomic<std::uint64_t> last_launch{0};  ///< its order above 16 bits, and its answer; or 0
+  std::atomic<std::uint64_t> last_launch{0};  ///< sequence number << 16 | answer; or 0
 
   tuned_table* table;
   std::string tag;
   problem_key key;
   std::uint64_t common_digest = 0;
-  bool is_posed = false;  ///< otherwise its answer needed no resources, and `key` is blank
+  bool is_posed = false;  ///< if false, the answer needed no resources and `key` is blank
 
   phase now = phase::unresolved;
   evidence basis = evidence::none;
@@ -80,30 +80,30 @@ struct problem_state {
   double ns = 0;          ///< of one launch; a guess until `is_timed`
   double untuned_ns = 0;  ///< 0 if unknown
   bool is_timed = false;
-  std::optional<std::size_t> probed;  ///< the candidate that `ns` is of, where no record has it yet
+  std::optional<std::size_t> probed;  ///< the candidate that `ns` timed, if not yet recorded
 
   account funds;
   std::unique_ptr<live_search> search;
-  std::vector<timed_candidate> earlier_times;  ///< of the search that this one carries on
-  std::vector<char> may_invite;  ///< by index: it can be tried here, and has not been invited
+  std::vector<timed_candidate> earlier_times;  ///< from the search that this one continues
+  std::vector<char> may_invite;                ///< by index: safe to try here, and not yet invited
   neighbour_list neighbours;
   bool has_met_neighbours = false;
   timing_batch batch;
   std::unique_ptr<held_run> by_runs;
   std::unique_ptr<rank_search> by_ranks;
   std::unique_ptr<trial> on_trial;
-  bool is_shared = false;                     ///< a warm-up shares its search with other ranks
-  std::optional<std::uint32_t> ranks_choice;  ///< it stays for as long as `source` does
-  std::size_t runs_left = 0;                  ///< after this one, if it is searched by runs
+  bool is_shared = false;                     ///< a warm-up shares the search with other ranks
+  std::optional<std::uint32_t> ranks_choice;  ///< valid for as long as `source` is unchanged
+  std::size_t runs_left = 0;                  ///< after this run, if each run times one candidate
   std::optional<shift_watch> watch;
   std::uint32_t round = 0;
   int shifts = 0;
   bool must_learn_again = false;
-  bool awaits_timing = false;  ///< of its present choice
+  bool awaits_timing = false;  ///< a timing of the current choice is pending
   bool outlasts_waits = false;
   int failed_timings = 0;
 
-  // For its share of the program's time.
+  // These give the problem's share of the program's time.
   std::uint64_t counted_launches = 0;
   double counted_ns = 0;
   double first_seen_ns = 0;
@@ -113,7 +113,7 @@ struct problem_state {
            now == phase::trying;
   }
 
-  /// Whether a later launch in this process may get another candidate, other than by a shift.
+  /// Whether a later launch in this process may get another candidate, even if no time shifts.
   bool may_change() const {
     return now == phase::unresolved ||
            (is_learning() && by_runs == nullptr && (on_trial == nullptr || !on_trial->is_held));
@@ -172,7 +172,7 @@ struct problem_state {
     return table->times_of(key, tag, winner, times, usable_count, stage);
   }
 
-  /// What it has measured that no record has yet; nothing if that is nothing.
+  /// A record of the measurements that are not yet recorded, if there are any.
   BLOCKFIT_COLD std::optional<record> so_far() const {
     if (by_runs != nullptr) return by_runs->result(*table, key, tag, usable_count, batch.times());
     if (by_ranks != nullptr && ns_of(by_ranks->times(), by_ranks->leader()) != 0)

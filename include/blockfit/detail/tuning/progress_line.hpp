@@ -8,7 +8,7 @@
 
 namespace blockfit::detail {
 
-/// One line on a terminal, for a `tune` that takes long. It is cleared at the end.
+/// A progress line on a terminal, for a long `tune`. The line is cleared at the end.
 class progress_line {
  public:
   progress_line(bool is_wanted, std::string kernel)

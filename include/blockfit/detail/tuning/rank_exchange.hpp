@@ -11,20 +11,20 @@
 
 namespace blockfit::detail {
 
-/// What ranks tell each other after each step of a warm-up: one line of a tuning file for each
-/// problem, with its sender in the comment. The ranks whose lines answer one question share that
-/// search. A line has the winner if there is one, or else the times of a finished batch, or no
-/// times while the batch runs. Functions that take a problem need its tuner's lock.
+/// The messages that ranks exchange after each step of a warm-up: one tuning-file line per problem,
+/// with its sender in the comment. Ranks whose lines have the same `question()` share that search.
+/// A line has the winner if there is one, or else the times of a finished batch, or no times while
+/// the batch runs. Functions that take a problem need its tuner's lock.
 class rank_exchange {
  public:
-  /// False if another warm-up speaks for the problem already, as where threads share a tuner.
+  /// Returns false if another warm-up already reports the problem, as when threads share a tuner.
   static bool join(knowledge& known, problem_state& problem) {
     if (std::exchange(problem.is_shared, true)) return false;
     if (problem.search != nullptr) known.reopen_one(problem);
     return true;
   }
 
-  /// An unfinished search goes on alone.
+  /// An unfinished search continues on this rank alone.
   static void leave(knowledge& known, problem_state& problem) {
     problem.is_shared = false;
     if (problem.by_ranks != nullptr) known.reopen_one(problem);
@@ -89,7 +89,7 @@ class rank_exchange {
     record facts;
     std::string sender;
 
-    /// Winners come first, and among them a choice that someone fixed by hand.
+    /// Winners sort first, and among them a choice that the user has fixed in the file.
     std::tuple<bool, bool, const std::string&> order() const {
       return {!facts.is_settled(), !facts.is_fixed(), sender};
     }
@@ -128,7 +128,7 @@ class rank_exchange {
     return format("# {} {}", {name_, hash_text(reinterpret_cast<std::uintptr_t>(&problem))});
   }
 
-  /// Two ranks of one name would only time the same candidates.
+  /// A unique name for this rank. A collision would only make two ranks time the same candidates.
   static std::string new_name() {
     char host[256] = {};
     ::gethostname(host, sizeof host - 1);

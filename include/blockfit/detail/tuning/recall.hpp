@@ -9,14 +9,14 @@
 #include <tuple>
 #include <vector>
 
-// Which of a table's records bear on one problem, and the choice that follows: docs/formats.md.
+// Finds the records that apply to one problem, and the choice that follows: docs/formats.md.
 namespace blockfit::detail {
 
-/// What a choice rests on. An earlier one is worth more.
+/// The evidence for a choice, from strongest to weakest.
 enum class evidence {
   settled,     ///< this problem, in this build
   unfinished,  ///< the same, but its search was cut short
-  same_size,   ///< another build, or other candidates that fitted
+  same_size,   ///< this size, but in another build or with other candidates fitting
   other_sizes,
   other_gpu,
   none,
@@ -24,10 +24,10 @@ enum class evidence {
 
 struct recollection {
   evidence basis = evidence::none;
-  const record* source = nullptr;  ///< the one that counts most
+  const record* source = nullptr;  ///< the record with the highest precedence
   std::size_t index = 0;
   std::vector<timed_candidate> times;  ///< of the usable candidates, where this size was timed
-  expectation expected;                ///< where it was not
+  expectation expected;                ///< where this size was not timed
 };
 
 /// A run under a tool also takes ordinary results, so that it shows the tuned program.
@@ -59,8 +59,8 @@ inline bool is_like_work(const record& facts, const problem_key& key, const std:
          facts.is_invariant() == key.is_invariant();
 }
 
-/// All the sizes of a class share a choice, whichever came first. So it is for a size of the class
-/// that was tuned, as on another GPU, or else for the middle.
+/// All sizes in a class share one choice, whichever size came first. The estimate is therefore for
+/// a size in the class that was tuned, as on another GPU, or else for the middle of the class.
 inline expectation expect(tuned_table& table, const problem_key& key, const std::string& tag) {
   sized_work asked{key.work.kind, key.work.middle(), key.is_invariant(), 0, key.dynamic_class};
   std::vector<const record*> records;
@@ -107,7 +107,7 @@ class recaller {
     const record* facts;
   };
 
-  /// The one that counts most comes first.
+  /// Sorted by precedence, highest first.
   std::vector<relative> relatives_of_this_size() const {
     const auto standing = [&](const relative& each) {
       const record& facts = *each.facts;
@@ -144,7 +144,8 @@ class recaller {
            (!facts.size && volume(facts.problem_class()) == volume(key_.work));
   }
 
-  /// What a record of this size is worth, and why it does not settle the problem.
+  /// The evidence that a record of this size gives, and the reason that it does not settle the
+  /// problem.
   std::pair<evidence, const char*> weigh(const tuned_table::stored_times& stored) const {
     const record& facts = *stored.facts;
     if (!can_steer(facts, table_.own())) {
@@ -167,8 +168,8 @@ class recaller {
     return {facts.is_settled() ? evidence::settled : evidence::unfinished, nullptr};
   }
 
-  /// False if none of the first one's candidates can be used. The fastest other stands in for a
-  /// winner that cannot.
+  /// Returns false if none of the first record's candidates is usable. If only its winner is
+  /// unusable, the fastest usable candidate replaces it.
   bool take_measured(const std::vector<relative>& relatives, recollection& found) const {
     std::vector<const record*> records;
     records.reserve(relatives.size());
@@ -204,7 +205,7 @@ class recaller {
     found.index = fastest(times, 0);
   }
 
-  /// Of those within the margin, the model's favourite.
+  /// Among the candidates within the margin of the fastest, the one that the model ranks highest.
   std::size_t fastest(const std::vector<timed_candidate>& times, double margin) const {
     const double most_ns = least_ns(times) * (1 + margin);
     std::size_t place = usable_.size() - 1;
@@ -234,7 +235,7 @@ class recaller {
   const problem_key& key_;
   const std::string& tag_;
   const std::vector<entrant>& usable_;
-  std::vector<std::size_t> places_;  ///< of each candidate among the usable ones
+  std::vector<std::size_t> places_;  ///< each candidate's position in `usable_`
   std::string* remarks_;
 };
 

@@ -15,7 +15,7 @@ namespace blockfit::detail {
 enum class purpose {
   look,     ///< for its best so far
   launch,   ///< for a launch that cannot be timed
-  explore,  ///< for one that can
+  explore,  ///< for a launch that can be timed
 };
 
 /// One work, as far as it is known without any candidate's resources.
@@ -23,14 +23,14 @@ struct inquiry {
   const keyed_tuner& tuner;
   const snapshot& loaded;
   std::uint64_t digest;
-  const work_shape* plain;  ///< its shape if `is_plain`, or else null
+  const work_shape* plain;  ///< the work's shape if `is_plain`, or else null
   purpose aim;
-  bool& is_counted;  ///< among its problem's launches already
+  bool& is_counted;  ///< the launch has already been counted for its problem
 };
 
 struct advice {
   std::uint32_t answer = untuned_choice;
-  problem_state* problem = nullptr;  ///< null beyond the most that a tuner keeps
+  problem_state* problem = nullptr;  ///< null once the tuner has `most_problems`
   const refinement* refined = nullptr;
   bool wants_timing = false;
   bool is_learning = false;
@@ -38,36 +38,37 @@ struct advice {
 
   std::uint32_t refinement_id() const { return refined != nullptr ? refined->id : 0; }
 
-  /// The candidate for this very size, or `untuned_choice`. With `refined`, the profile is whole.
+  /// The candidate for this exact size, or `untuned_choice`. With `refined`, `profile` must have
+  /// every candidate's resources.
   std::size_t index_for(const table_profile& profile, const work_shape& shape) const {
     return refined != nullptr ? refined->estimate.choice_at(profile, size_of_shape(shape)) : answer;
   }
 };
 
-/// What the copies of one tuner share, and the members of its family. It has the one lock, and no
-/// callable of the user's runs under that.
+/// The state that all copies of a tuner, and the members of its family, share. One lock guards it,
+/// and no user callable runs under that lock.
 class tuner_state {
  public:
   static constexpr std::size_t most_problems = 65'536;
 
-  /// A tuner `for_program` notes the order of launches, and watches what has settled.
+  /// A tuner `for_program` records the order of launches, and rechecks settled problems.
   tuner_state(const learning_options& options, bool for_program)
       : is_for_program{for_program}, learner_{known_, options, for_program} {}
 
   const bool is_for_program;
 
-  /// If set, it is called under the lock whenever there are new records.
+  /// If set, this is called under the lock whenever there are new records.
   void (*on_record)() = nullptr;
 
   /// How many launches have found their problem unsettled.
   std::uint64_t learning_launches() const { return learning_launches_.load(); }
 
-  /// With no lock.
+  /// Takes no lock.
   problem_state* find(const snapshot& loaded, std::uint64_t digest, std::uint64_t tag_hash) const {
     return index_.find(problem_index::hash_of(&loaded, digest, tag_hash));
   }
 
-  /// With no lock. It is for `knowledge::note_plan`.
+  /// Remembers the latest launch for `knowledge::note_plan`. Takes no lock.
   void note_launch(problem_state& problem, std::uint32_t answer) {
     const bool has_copies = problem.table->has_copies.load(std::memory_order_relaxed);
     const std::uint64_t last = (has_copies ? ++launch_order_ : 1) << 16 | answer;
@@ -78,16 +79,16 @@ class tuner_state {
   /// Calls `use(knowledge)` under the lock.
   template <class Use>
   auto with_knowledge(Use use) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     return use(known_);
   }
 
   enum class outcome { done, needs_posing, all_banned };
 
-  /// Call it with null first, and again if it needs the problem posed, which needs a whole
-  /// snapshot.
+  /// Call this first with a null `posed`. If it returns `needs_posing`, call it again with the
+  /// posed problem, which needs every candidate's resources.
   outcome consult(const inquiry& asked, const posed_problem* posed, advice& given) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     std::optional<problem_state> passing;
     problem_state& problem = problem_for(asked, passing);
     read_timings(asked.loaded.context);
@@ -116,34 +117,34 @@ class tuner_state {
 
   /// Whether a launch is to be timed. If so, `await` or `cancel` must follow.
   bool begin_timing(ticket& timed) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     return !timer_.is_full() && learner_.start(timed);
   }
 
   void await(stream_timer<ticket>::timing stopped, double host_ns) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     learner::charge_host(*stopped.subject.problem, host_ns);
     timer_.add(std::move(stopped));
   }
 
-  /// Before its first use.
+  /// Call this before the tuner's first use.
   void follow(trial_orders* orders) { learner_.orders = orders; }
 
-  /// `loaded` is whole.
+  /// `loaded` must have every candidate's resources.
   void note_nothing_fits(const snapshot& loaded) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     if (learner_.orders != nullptr) learner_.orders->note_nothing_fits(known_.table_for(loaded));
   }
 
-  /// Under blockfit-tune, a timed launch ends before the program goes on. So a crash names its
-  /// candidate, and no launch is spent while a timing is unread. The kernel may be waiting for the
-  /// host, so the wait is bounded, and a problem that outlasts it is not waited for again.
+  /// Under blockfit-tune, waits for a timed launch to end. A crash then identifies its candidate,
+  /// and no launch is wasted while a timing is unread. The kernel may be waiting for the host, so
+  /// the wait is bounded, and a problem that exceeds the bound is not waited for again.
   void wait_on_trial(problem_state& problem, std::uint64_t context) {
     constexpr double most_ns = 2e9;
     if (learner_.orders == nullptr) return;
     for (const double began_ns = cuda_timing::now_ns();;
          std::this_thread::sleep_for(std::chrono::microseconds{20})) {
-      const turn locked{*this};
+      const scoped_access locked{*this};
       read_timings(context, SIZE_MAX);
       if (!problem.awaits_timing || problem.outlasts_waits) return;
       problem.outlasts_waits = cuda_timing::now_ns() - began_ns > most_ns;
@@ -151,27 +152,28 @@ class tuner_state {
   }
 
   void cancel(const ticket& timed, bool has_failed) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     learner_.cancel(timed, has_failed);
   }
 
   /// Reads the timings that are ready in a context that is alive.
   void collect(std::uint64_t context) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     read_timings(context, SIZE_MAX);
   }
 
-  /// The same for the calling thread's context. It makes no CUDA call unless some timing waits, and
-  /// creates no context.
+  /// The same for the calling thread's context. This makes no CUDA call unless a timing is pending,
+  /// and creates no context.
   void collect() {
     std::uint64_t context = 0;
-    const turn locked{*this};
+    const scoped_access locked{*this};
     if (!timer_.is_empty() && cuda_contexts::existing_id(context)) read_timings(context, SIZE_MAX);
   }
 
-  /// While any caller hurries, trials cost nothing.
+  /// Adds `change` to the number of hurrying callers. While there are any, trials are not limited
+  /// by the budget.
   void hurry(int change) {
-    const turn locked{*this};
+    const scoped_access locked{*this};
     learner_.funds.is_waived = (hurrying_ += change) > 0;
     for (problem_state& each : known_.problems) {
       if (each.now == phase::waiting) each.visit_after(0);
@@ -179,13 +181,13 @@ class tuner_state {
   }
 
  private:
-  /// Holds the lock, and tells of the records that were made meanwhile.
-  struct turn {
-    explicit turn(tuner_state& owner)
+  /// Holds the lock, and calls `on_record` at the end if records were added meanwhile.
+  struct scoped_access {
+    explicit scoped_access(tuner_state& owner)
         : state{owner}, lock{owner.mutex_}, records{owner.known_.record_count} {}
-    turn(const turn&) = delete;
-    turn& operator=(const turn&) = delete;
-    ~turn() {
+    scoped_access(const scoped_access&) = delete;
+    scoped_access& operator=(const scoped_access&) = delete;
+    ~scoped_access() {
       if (state.known_.record_count != records && state.on_record != nullptr) state.on_record();
     }
 
@@ -207,7 +209,7 @@ class tuner_state {
     return learner_.open(problem, *posed, may_learn, false) ? outcome::done : outcome::all_banned;
   }
 
-  /// Beyond `most_problems` it is put in `passing`, and does not learn.
+  /// Beyond `most_problems`, a new problem is stored in `passing` and does not learn.
   BLOCKFIT_OUT_OF_LINE problem_state& problem_for(const inquiry& asked,
                                                   std::optional<problem_state>& passing) {
     const snapshot& loaded = asked.loaded;

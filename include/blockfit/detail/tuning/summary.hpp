@@ -39,7 +39,7 @@ class kernel_summary {
  public:
   std::string name;
   std::uint64_t launches = 0;
-  const char* held_by = nullptr;  ///< why it did not learn
+  const char* held_by = nullptr;  ///< why the kernel did not learn
   bool is_planned = false;
 
   BLOCKFIT_COLD void add(const problem_state& problem) {
@@ -119,13 +119,13 @@ class kernel_summary {
   std::string choices_ = "-\t-";  ///< before and after, on the problem that took longest
   std::size_t runs_left_ = 0;
   double longest_ns_ = 0;
-  std::uint64_t problems_launches_ = 0;  ///< which include those in replays
+  std::uint64_t problems_launches_ = 0;  ///< includes launches in graph replays
   double ns_ = 0;
   double untuned_ns_ = 0;
   bool knows_gain_ = false;
 };
 
-/// By their share of the time. In a long list, those below a hundredth are summed up.
+/// Sorts the kernels by their share of the time. In a long list, those below 1% share one row.
 BLOCKFIT_COLD inline std::string summary_table(const std::vector<kernel_summary>& kernels) {
   constexpr std::size_t always_listed = 10;
   constexpr double small_share = 0.01;

@@ -27,7 +27,7 @@ BLOCKFIT_OUT_OF_LINE cudaError_t launch_and_time(tuner_state& state, const snaps
   const double before_ns = cuda_timing::now_ns() - began_ns;
   const cudaError_t status = launch();
   if (has_started && status == cudaSuccess && watch.stop(stream) == cudaSuccess) {
-    // Stopping and reading the watch take about as long again.
+    // Stopping and reading the stopwatch take about as long as starting it.
     state.await({std::move(watch), loaded.device, stream, timed}, 2 * before_ns);
     state.wait_on_trial(*timed.problem, loaded.context);
   } else {

@@ -14,11 +14,11 @@
 #include <string>
 #include <vector>
 
-// A program's part under blockfit-tune. It times what the command orders, whatever that costs, and
-// decides nothing. None of this is thread-safe.
+// The program's side of blockfit-tune. The program times what the command orders, at any cost, and
+// decides nothing itself. Nothing here is thread-safe.
 namespace blockfit::detail {
 
-/// Each note is written at once, so that it outlasts a crash. The file stays open for good.
+/// Each note is written at once, so that it survives a crash. The file is never closed.
 class trial_journal {
  public:
   explicit trial_journal(const std::string& folder) {
@@ -28,7 +28,7 @@ class trial_journal {
 
   bool is_open() const { return file_ >= 0; }
 
-  /// The command notices what is missing.
+  /// A failed write is ignored, since blockfit-tune notices missing notes.
   void write(const trial_note& note) const {
     const std::string line = write_note(note);
     [[maybe_unused]] const auto written = ::write(file_, line.data(), line.size());
@@ -52,7 +52,7 @@ struct trial {
       journal->write({note_kind::ran, id, table->point_at(index)});
   }
 
-  /// The program may ignore the error, and end well.
+  /// Records a GPU error, which the program may ignore and still exit with success.
   void note_fault(std::size_t index) const {
     journal->write({note_kind::faulted, id, table->point_at(index)});
   }
@@ -79,8 +79,8 @@ class trial_orders {
     return nullptr;
   }
 
-  /// Sets `answer` to the candidate for the launches that are no trial. `usable` starts with the
-  /// untuned choice. `agree(index)` gives the candidate that a problem which `must_hold` does hold.
+  /// Sets `answer` to the candidate for launches that are not trials. `usable` starts with the
+  /// untuned choice. If the problem `must_hold` one candidate, `agree(index)` gives that candidate.
   template <class Agree>
   std::unique_ptr<trial> begin(tuned_table& table, const posed_problem& posed, std::uint64_t id,
                                const std::vector<entrant>& usable, bool must_hold, Agree agree) {
@@ -104,7 +104,7 @@ class trial_orders {
     return begun;
   }
 
-  /// The command can then add candidates. The table is whole.
+  /// Tells blockfit-tune to compile more candidates. `table` must have every candidate's resources.
   void note_nothing_fits(tuned_table& table) {
     describe(table);
     journal_.write({note_kind::starves, 0, {1}, 0, 0, member_name(table.own().table)});
@@ -166,13 +166,13 @@ class trial_orders {
       journal_.write({note_kind::skips, 0, {1}, 0, 0, member_name(built.table)});
   }
 
-  /// Only the program can run the predicate.
+  /// Saves which points `such_that` allows, because only the program can run the predicate.
   static void save_space(const candidate_table& table, const std::string& path) {
     const auto allows = table.facts().allows;
     if (allows == nullptr || ::access(path.c_str(), F_OK) == 0) return;
     std::string bits((table.point_count() + 7) / 8, '\0');
-    for (std::size_t point = 0; point < table.point_count(); ++point) {
-      if (allows(point)) bits[point / 8] = static_cast<char>(bits[point / 8] | 1 << point % 8);
+    for (std::size_t place = 0; place < table.point_count(); ++place) {
+      if (allows(place)) bits[place / 8] = static_cast<char>(bits[place / 8] | 1 << place % 8);
     }
     std::string why;
     if (save_file(path, bits, why) != cudaSuccess)
@@ -181,7 +181,7 @@ class trial_orders {
 
   std::string folder_;
   trial_journal journal_;
-  std::map<std::string, std::vector<trial_note>> by_member_;  ///< those that enter come first
+  std::map<std::string, std::vector<trial_note>> by_member_;  ///< `enters` notes come first
   std::map<std::uint64_t, std::vector<trial_note>> by_problem_;
   std::map<const tuned_table*, bool> is_described_;
 };

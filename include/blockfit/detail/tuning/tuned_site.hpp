@@ -22,7 +22,7 @@ struct tuned_launch {
   cudaStream_t stream;
 };
 
-/// It keeps all that it needs to run another candidate, so it calls nothing of the user's after the
+/// A site keeps all that it needs to run another candidate, so it calls no user code after the
 /// capture.
 class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
  public:
@@ -75,7 +75,8 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
 
   void look() override {
     if (held_by_ != nullptr) return;
-    // One that had settled at its launch has no other candidates planned, so it cannot start now.
+    // A site that had settled at its launch has planned no other candidates, so it cannot start
+    // learning now.
     if (is_learning_) read_problem();
     if (tuner_.state->with_knowledge(
             [&](const knowledge& known) { return known.is_planned(*problem_->table); }))
@@ -83,7 +84,7 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
   }
 
   double prepare(graph_timer& timer, bool may_try) override {
-    // Once its problem has settled, this answer is its last.
+    // Once the problem has settled, this answer is the site's last.
     read_problem();
     advice given =
         consult(may_try && is_learning_ && has_events ? purpose::explore : purpose::launch);
@@ -94,7 +95,7 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
     swap(timer);
     if (timing_ && running_ != wanted_) finish(nullptr, true);
     if (!timing_) timer.detach(events);
-    // A refusal ends this replay's trials, since a few failed timings end a search.
+    // A failed timing ends this replay's trials, since a few such failures end a search.
     if (std::exchange(has_failed_, false)) return HUGE_VAL;
     if (!timing_ || !timing_->subject.trial) return 0;
     // Until a first timing comes, nothing says how slow the candidates can be.
@@ -150,7 +151,7 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
     });
   }
 
-  /// A node's attributes are fixed, so all the candidates must be able to run with those it has.
+  /// A node's attributes are fixed, so every candidate must be able to run with them.
   void plan_all(const tuned_launch& launch) {
     answered_work answered{*loaded_, launch.work};
     std::string why;
@@ -203,7 +204,7 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
     return request_for(*loaded_, choices_[index], nullptr, {arguments_, nullptr});
   }
 
-  /// A node that refuses keeps the candidate that it had: see `check_candidate`.
+  /// If the update fails, the node keeps its previous candidate: see `check_candidate`.
   void swap(const graph_timer& timer) {
     if (wanted_ == running_ || choices_[wanted_].is_empty()) return;
     swap_status_ = cuda_graphs::update(timer.instantiated(), node_, request_to_run(wanted_));
@@ -220,13 +221,13 @@ class BLOCKFIT_PER_LIBRARY tuned_site final : public graph_site {
   std::vector<choice> choices_;  ///< by index; empty for a candidate that does not fit
   void** arguments_ = nullptr;   ///< the node's own copies
 
-  std::size_t captured_;  ///< what the node has in the graph, and so in a new instantiation
+  std::size_t captured_;  ///< the node's candidate in the graph, and so in a new instantiation
   std::size_t wanted_;
   std::size_t running_;
   cudaError_t swap_status_ = cudaSuccess;
-  std::uint32_t answer_;  ///< the tuner's name for `wanted_`
+  std::uint32_t answer_;  ///< `wanted_` as the tuner gave it; may be `untuned_choice`
   std::optional<timing> timing_;
-  bool has_failed_ = false;  ///< its last timing
+  bool has_failed_ = false;  ///< the last timing failed
   bool is_all_banned_ = false;
   bool is_blind_ = true;
 };

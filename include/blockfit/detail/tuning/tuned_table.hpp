@@ -16,11 +16,11 @@
 
 namespace blockfit::detail {
 
-/// Why a tuner keeps away from a candidate. A later one outranks an earlier.
+/// Why a tuner avoids a candidate, from the weakest reason to the strongest.
 enum class ban : char {
   none,
   starved,           ///< its launch lacked memory or registers
-  failed_elsewhere,  ///< it failed a check in another build, so it may be checked again
+  failed_elsewhere,  ///< failed a check in another build, so may be checked again
   failed,
 };
 
@@ -57,13 +57,12 @@ class tuned_table {
   std::atomic<bool> has_copies{false};  ///< another table has the same declaration
   std::vector<ban> bans;
   std::vector<char> is_needed;
-  unsigned needed_rules = 0;  ///< those of fit that any of its work has had
-  bool is_tuned = false;      ///< this process has learnt on it, or would have
+  unsigned needed_rules = 0;  ///< the rules of fit that any of its work has had
+  bool is_tuned = false;      ///< this process has tuned the table, or would have if needed
 
   std::multimap<work_class, stored_times> times;  ///< on any GPU, and from any build
   std::optional<std::size_t> last_winner;
-  /// What `tune` took for batch-invariant problems, by their digests and the classes of their
-  /// counts.
+  /// The times that `tune` measured for batch-invariant problems, by digest and row-count class.
   std::map<std::uint64_t, std::map<int, std::vector<timed_candidate>>> times_by_count;
 
   const record& own() const { return own_; }
@@ -77,7 +76,7 @@ class tuned_table {
     return values;
   }
 
-  /// Whether it knows every candidate's resources, which `code`, `bans` and new records need.
+  /// Whether every candidate's resources are known, which `code`, `bans` and new records need.
   bool is_whole() const { return is_whole_; }
   bool has_failures() const { return has_failures_; }
 
@@ -86,7 +85,7 @@ class tuned_table {
     estimates_.reset();
 
     is_whole_ = true;
-    // Only the driver names such a table's candidates, and a save must not call that.
+    // Only the driver can name such a table's candidates, and a save must not call the driver.
     if (kernel->table->first().type_name == nullptr) code();
     judge();
   }
@@ -96,7 +95,7 @@ class tuned_table {
     return own_.code;
   }
 
-  /// Whether a record from this source file is about this kernel; nothing where that is unknown.
+  /// Whether a record from this source file is about this kernel, or nothing if that is unknown.
   std::optional<bool> is_own(const std::string& source) {
     if (source.empty() || source == own_.source) return true;
     if (!std::exchange(has_read_code_, true))
@@ -113,7 +112,7 @@ class tuned_table {
     has_failures_ = false;
   }
 
-  /// `judge` must follow a verdict.
+  /// After adding a verdict, call `judge`.
   void add(const shared_record& facts) {
     const likeness alike =
         judges_this(*facts) ? likeness::same : likeness_of(facts->table, own_.table);
@@ -135,7 +134,7 @@ class tuned_table {
     needed_rules |= posed.key.rules & rules_of_fit;
   }
 
-  /// One of its `times`.
+  /// The shared pointer to a record in `times`.
   shared_record shared(const record* facts) const {
     auto at = times.lower_bound(facts->problem_class());
     while (at->second.facts.get() != facts) ++at;
@@ -151,29 +150,30 @@ class tuned_table {
     return *estimates_;
   }
 
-  /// Baking takes the build that was described last. So this one is described again where another
-  /// has been tuned since, even if it had nothing left to learn. Nothing if there is no need.
+  /// A new `built` record, or nothing if none is needed. Baking uses the build that was described
+  /// last, so this build is described again if another has been tuned since, even with nothing left
+  /// to learn.
   std::optional<record> describe_build() {
     if (!has_timed_ && (!is_tuned || latest_ == nullptr)) return {};
     if (latest_build_ != nullptr && latest_build_->code == code() && latest_->code == code())
       return {};
-    record made = build_record();
-    made.date_ms = latest_ != nullptr ? latest_->date_ms : 0;
-    return made;
+    record result = build_record();
+    result.date_ms = latest_ != nullptr ? latest_->date_ms : 0;
+    return result;
   }
 
-  /// With no date yet.
+  /// The record has no date yet.
   record build_record() {
-    record made = new_record();
-    made.kind = record_kind::built;
-    made.threads_per_sm = profile_->device.threads_per_sm;
-    made.values = declared_values(*kernel->table);
+    record result = new_record();
+    result.kind = record_kind::built;
+    result.threads_per_sm = profile_->device.threads_per_sm;
+    result.values = declared_values(*kernel->table);
     for (const candidate_profile& each : profile_->candidates) {
       if (!each.spec->is_compiled()) continue;
-      made.candidates.push_back({point_at(each.spec->index)});
-      made.builds.push_back(build_of(each));
+      result.candidates.push_back({point_at(each.spec->index)});
+      result.builds.push_back(build_of(each));
     }
-    return made;
+    return result;
   }
 
   /// Brings `bans` up to date with the verdicts.
@@ -195,7 +195,7 @@ class tuned_table {
     }
   }
 
-  /// The compiled candidates that a stored one stands for; several if there is a new axis.
+  /// The compiled candidates that match a stored one. There are several if an axis has been added.
   std::vector<std::size_t> indices_of(const point& stored, const record& from) const {
     const candidate_table& table = *kernel->table;
     index_range range = table.all();
@@ -214,7 +214,7 @@ class tuned_table {
     return indices;
   }
 
-  /// Those that the tuner may use, in their order.
+  /// The entrants that the tuner may use, in their original order.
   std::vector<entrant> without_bans(std::vector<entrant> ranked, ban forgiven = ban::none) const {
     const auto is_banned = [&](const entrant& each) {
       return bans[each.index] != ban::none && bans[each.index] != forgiven;
@@ -223,50 +223,50 @@ class tuned_table {
     return ranked;
   }
 
-  /// A new record of this build, with no date yet.
+  /// A new verdict on this build, with no date yet.
   record verdict_on(record_kind kind, const std::vector<std::size_t>& indices) {
-    record made = new_record();
-    made.kind = kind;
-    made.gpu.clear();
-    made.mode = run_mode::ordinary;
-    made.binary = kind != record_kind::needed ? binary() : 0;
-    if (kind == record_kind::needed) made.rules = needed_rules;
+    record result = new_record();
+    result.kind = kind;
+    result.gpu.clear();
+    result.mode = run_mode::ordinary;
+    result.binary = kind != record_kind::needed ? binary() : 0;
+    if (kind == record_kind::needed) result.rules = needed_rules;
 
-    for (const std::size_t index : indices) made.candidates.push_back({point_at(index)});
-    return made;
+    for (const std::size_t index : indices) result.candidates.push_back({point_at(index)});
+    return result;
   }
 
-  /// The same for a problem, with no times yet.
+  /// A new record for a problem, with no times yet.
   record problem_record(const problem_key& key, const std::string& tag) {
-    record made = new_record();
-    made.tag = tag;
-    made.work = key.work;
-    made.dynamic_class = key.dynamic_class;
-    made.fits = key.fits;
-    made.size = key.size;
-    made.rules = key.rules;
-    made.tiled_sides = key.tiled_sides;
-    return made;
+    record result = new_record();
+    result.tag = tag;
+    result.work = key.work;
+    result.dynamic_class = key.dynamic_class;
+    result.fits = key.fits;
+    result.size = key.size;
+    result.rules = key.rules;
+    result.tiled_sides = key.tiled_sides;
+    return result;
   }
 
-  /// The same for a search, whose `winner` is among `timed`.
+  /// A new record for a search, whose `winner` is among `timed`.
   record times_of(const problem_key& key, const std::string& tag, std::size_t winner,
                   std::vector<timed_candidate> timed, std::size_t searched, search_stage stage) {
     has_timed_ = true;
-    record made = problem_record(key, tag);
+    record result = problem_record(key, tag);
 
-    made.best = point_at(winner);
-    made.stage = stage;
-    made.timed_count = static_cast<int>(timed.size());
-    made.searched_count = static_cast<int>(std::max(searched, timed.size()));
+    result.best = point_at(winner);
+    result.stage = stage;
+    result.timed_count = static_cast<int>(timed.size());
+    result.searched_count = static_cast<int>(std::max(searched, timed.size()));
     std::sort(timed.begin(), timed.end(), [&](const timed_candidate& a, const timed_candidate& b) {
       return std::tuple{a.index != winner, a.ns, a.index} <
              std::tuple{b.index != winner, b.ns, b.index};
     });
     for (const timed_candidate& each : timed)
-      made.candidates.push_back(
+      result.candidates.push_back(
           {point_at(each.index), std::llround(std::clamp(each.ns, 1.0, 1e18))});
-    return made;
+    return result;
   }
 
   /// The latest date of a verdict.
@@ -276,15 +276,15 @@ class tuned_table {
     return latest;
   }
 
-  /// Whether a record that it has read is about this very table.
+  /// Whether a stored record is about this exact table.
   bool concerns_this(const stored_times& stored) {
     return (stored.alike != likeness::unknown || stored.facts->code == code()) &&
            is_own(stored.facts->source).value_or(true);
   }
 
  private:
-  /// A verdict is about the instantiations, whatever they are called. One that lacks their
-  /// signature, as a damaged line may, goes by its name alone.
+  /// A verdict applies to the instantiations, whatever the table is called. A verdict without their
+  /// signature, as from a damaged line, is matched by name alone.
   bool judges_this(const record& facts) const {
     const table_id& table = facts.table;
     if (!facts.is_verdict()) return false;
@@ -295,9 +295,9 @@ class tuned_table {
 
   record new_record() {
     code();
-    record made = own_;
-    made.table.signature = cut_to(table_id::most_signature_bytes, full_signature_);
-    return made;
+    record result = own_;
+    result.table.signature = cut_to(table_id::most_signature_bytes, full_signature_);
+    return result;
   }
 
   std::uint64_t binary() {
@@ -305,7 +305,7 @@ class tuned_table {
     return *binary_;
   }
 
-  /// A verdict that names no binary may be of these very instructions.
+  /// A verdict that names no binary is assumed to be about this one.
   bool is_this_build(const record& verdict) {
     return verdict.code == code() && (verdict.binary == 0 || verdict.binary == binary());
   }
@@ -314,7 +314,7 @@ class tuned_table {
     for (const stored_times& verdict : verdicts_) {
       const record& pass = *verdict.facts;
       if (pass.kind != record_kind::passed || !concerns_this(verdict)) continue;
-      // Where only one of the two is of this build, that one counts.
+      // If only one of the two is from this build, that one counts.
       const bool is_here = pass.code == code();
       if (is_here == (failure.code == code()) ? !clears(pass, failure) : !is_here) continue;
       const auto is_it = [&](const candidate_record& each) {
@@ -328,10 +328,10 @@ class tuned_table {
 
   const table_profile* profile_;
   record own_;                  ///< what all its records have in common
-  std::string full_signature_;  ///< from all its candidates, where its name rests on a few
+  std::string full_signature_;  ///< from all candidates; the table's name uses only a few
   std::vector<stored_times> verdicts_;
-  shared_record latest_;        ///< of the times and builds on this GPU
-  shared_record latest_build_;  ///< of those builds
+  shared_record latest_;        ///< the newest `timed` or `built` record on this GPU
+  shared_record latest_build_;  ///< the newest `built` record on this GPU
   std::optional<estimator> estimates_;
   std::optional<std::uint64_t> binary_;
   std::optional<bool> is_private_;

@@ -9,7 +9,8 @@
 
 namespace blockfit::detail {
 
-/// The tuners and problems that one warm-up has met. Their trials cost nothing while it lives.
+/// The tuners and problems that one warm-up has used. Their trials are not limited by the budget
+/// while it runs.
 class BLOCKFIT_PER_LIBRARY warmed_tuners final : public warming::tuner_side {
  public:
   explicit warmed_tuners(bool has_ranks) : exchange_{has_ranks ? new rank_exchange : nullptr} {}
@@ -42,7 +43,7 @@ class BLOCKFIT_PER_LIBRARY warmed_tuners final : public warming::tuner_side {
     for_each_shared([&](knowledge& known, problem_state& each) { exchange_->follow(known, each); });
   }
 
-  /// It looks at each problem's phase, since a launch may not have taken the tuner's lock.
+  /// Checks each problem's phase, since a launch may not have taken the tuner's lock.
   warming::standing end_step() override {
     warming::standing now{true, std::exchange(has_news_, false), 0};
     for_each([&](knowledge&, const problem_state& each, bool) {
@@ -54,7 +55,7 @@ class BLOCKFIT_PER_LIBRARY warmed_tuners final : public warming::tuner_side {
   }
 
  private:
-  /// For each, whether this warm-up speaks for it to the other ranks.
+  /// For each problem, whether this warm-up reports it to the other ranks.
   using problem_set = std::map<problem_state*, bool>;
 
   BLOCKFIT_COLD static void spread(const std::shared_ptr<tuner_state>& tuner,

@@ -16,7 +16,7 @@ class warming;
 
 struct warming_list {
   std::atomic<warming*> newest{nullptr};
-  std::mutex mutex;  ///< also for all that the warm-ups hold; it is taken before a tuner's
+  std::mutex mutex;  ///< also guards the warm-ups' state; lock it before any tuner
 };
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): it is weak
@@ -31,7 +31,7 @@ class warming {
     std::uint64_t unsettled_launches = 0;
   };
 
-  /// The first tuner to be used brings this, so a program without one compiles none of it.
+  /// The first tuner to be used supplies this, so a program without a tuner does not compile it.
   struct tuner_side {
     tuner_side() = default;
     tuner_side(const tuner_side&) = delete;
@@ -47,8 +47,8 @@ class warming {
 
   struct progress {
     bool is_settled = true;
-    std::size_t steps_without_news = 0;  ///< since the last that brought a new problem
-    std::size_t idle_steps = 0;          ///< since the last that launched an unsettled one
+    std::size_t steps_without_news = 0;  ///< since a step last launched a new problem
+    std::size_t idle_steps = 0;          ///< since a step last launched an unsettled problem
   };
 
   explicit warming(bool has_ranks) : has_ranks_{has_ranks} {
@@ -71,8 +71,9 @@ class warming {
     return active_warm_ups.newest.load(std::memory_order_relaxed) != nullptr;
   }
 
-  /// A launch belongs to its own thread's warm-up, as with threads that are ranks. Any other thread
-  /// may be working for any step, so its launch belongs to all. Calls `visit(side, has_ranks)`.
+  /// Calls `visit(side, has_ranks)` for the warm-ups that a launch belongs to. That is the thread's
+  /// own warm-up if it has one, as when threads are ranks. Any other thread may be working for any
+  /// step, so its launches belong to all warm-ups.
   template <class Visit>
   static void for_each_concerned(Visit visit) {
     const std::lock_guard lock{active_warm_ups.mutex};
@@ -89,7 +90,7 @@ class warming {
     return tuners_ != nullptr && !tuners_->is_empty();
   }
 
-  /// Reads the timings of a step. Returns what the other ranks must hear, if there are any.
+  /// Reads the timings of a step. Returns the report for the other ranks, if there are any.
   std::string collect() {
     const std::lock_guard lock{active_warm_ups.mutex};
     if (tuners_ != nullptr) tuners_->collect();

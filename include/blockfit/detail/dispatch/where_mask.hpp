@@ -7,11 +7,11 @@
 
 namespace blockfit::detail {
 
-/// One bit for each runnable candidate that the work's `where` rules let through. Callables cannot
-/// be compared, but two works of one shape and these verdicts are planned alike. It is 0 where the
-/// work has other callables, or the table is too wide.
-BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline std::uint64_t verdicts_of(const table_profile& profile,
-                                                                    const work_data& work) {
+/// One bit for each runnable candidate that the work's `where` rules allow. Callables cannot be
+/// compared, but two works with the same shape and mask are planned alike. The mask is 0 if the
+/// work has other callables, or the table is too large.
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline std::uint64_t where_mask_of(const table_profile& profile,
+                                                                      const work_data& work) {
   constexpr std::size_t most_candidates = 64;
   if (profile.runnable().count > most_candidates) return 0;
   for (const work_rule& rule : work.rules) {
