@@ -109,7 +109,7 @@ class Search(Tuning):
 
         said = self.search("--max-tries", "14", "--kernel", "product", "--", "./app", "all", "99")
         self.assertIn("building with 5 new candidates", said)
-        self.assertIn("more tries may pay", said)
+        self.assertIn("more tries may help", said)
         self.assertEqual(self.listed("built")[:9], first)
         self.assertEqual(len(self.listed("ns")), 14)
         self.assertIn('# measured at night\nkernel="product" gpu=', file.read_text())

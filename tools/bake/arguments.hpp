@@ -71,7 +71,9 @@ inline std::vector<command::option> all_options(request& asked) {
        [&](text value) { asked.plot = read_output(value); }},
       {"plain", "", "write C++11 that needs neither blockfit nor CUDA",
        [&](text) { asked.is_plain = true; }},
-      {"unchecked", "", "write --plain although the work had rules of fit",
+      {"unchecked", "",
+       "write --plain although the work had a where, shared-memory rules, clusters or a "
+       "cooperative launch",
        [&](text) { asked.is_unchecked = true; }},
       {"allow-untuned", "[=NAME]",
        "a missing file is no error, and a --kernel or NAME without results keeps its whole table; "

@@ -69,7 +69,7 @@ inline std::string results_of(member_list& members) {
               before_ns * after_ns != 0 ? detail::decimal(before_ns / after_ns, 2) + 'x' : "-",
               !problem.leader      ? "never timed"
               : problem.is_fixed() ? "best= was edited, and stays"
-              : problem.is_open    ? "more tries may pay"
+              : problem.is_open    ? "more tries may help"
                                    : ""});
     });
   }

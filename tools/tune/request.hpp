@@ -78,7 +78,7 @@ inline std::vector<command::option> all_options(request& asked) {
        [&](text value) { asked.most_seconds = read_seconds("--max-time", value); }},
       {"max-tries", "N", "try at most N candidates on each problem, counting those in the file",
        [&, count](text value) { asked.most_tries = count("--max-tries", value); }},
-      {"min-tries", "N", "try at least N, even if more are unlikely to pay",
+      {"min-tries", "N", "try at least N, even if more are unlikely to help",
        [&, count](text value) { asked.fewest_tries = count("--min-tries", value); }},
       {"batch", "N", "the new candidates of each kernel in one build",
        [&, count](text value) { asked.batch = count("--batch", value); }},
@@ -99,7 +99,7 @@ inline std::optional<request> read_arguments(int count, char** words) {
   const command::description described{
       command_name, "FILE [options] -- PROGRAM [ARGUMENT...]",
       "Finds the fastest candidates of a program's kernels. It builds the program with a batch of "
-      "them, runs it, and repeats while that is likely to pay. It ends by baking the winners, and "
+      "them, runs it, and repeats while that is likely to help. It ends by baking the winners, and "
       "building once more. FILE is the tuning file, from which a later search continues.",
       all_options(asked),
       "Exit status: 0 on success; 1 if the build or the program fails with no new candidate; 2 on "

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "opening.hpp"
 #include "pace.hpp"
-#include "trials.hpp"
 
 namespace tune {
 
@@ -12,7 +12,8 @@ class session {
       : asked_{asked},
         stored_{asked.file()},
         shop_{asked},
-        trials_{asked, shop_, stored_, progress_},
+        seen_{asked, shop_, stored_},
+        trials_{shop_, stored_, seen_, progress_},
         deadline_{now_seconds() + asked.most_seconds} {}
 
   /// Runs the search. However it ends, the baked header is left fit to ship.
@@ -40,8 +41,9 @@ class session {
 
  private:
   void search() {
-    trials_.build_first();
-    trials_.run_first(asked_.most_seconds);
+    opening first{shop_, seen_, trials_, progress_};
+    first.build_first();
+    first.run_first(asked_);
     pace_.begin(shop_);
     refuse_idle_search();
     trials_.save();
@@ -51,16 +53,16 @@ class session {
     verify_winners();
     trials_.save();
     const std::set<std::string> unbaked = trials_.end();
-    std::string report = results_of(trials_.members());
+    std::string report = results_of(seen_.members);
     if (bakes()) report += '\n' + shop_.baked(trials_.shipping_notes()).summary;
-    report += failures_of(trials_.members()) + advice_on(trials_.members(), unbaked) +
+    report += failures_of(seen_.members) + advice_on(seen_.members, unbaked) +
               progress_.costs(shop_.builds, shop_.runs);
     if (asked_.check.empty())
       report +=
           "There was no --check, so a wrong candidate was found only if the program tests its "
           "results.\n";
     std::fputs(report.c_str(), stdout);
-    if (!asked_.plot.empty()) bake::write_text(asked_.plot, plot_of(trials_.members()));
+    if (!asked_.plot.empty()) bake::write_text(asked_.plot, plot_of(seen_.members));
   }
 
   bool bakes() const { return shop_.can_build() || !asked_.baking.output.empty(); }
@@ -69,11 +71,11 @@ class session {
 
   void refuse_idle_search() {
     bool has_times = false;
-    for (tuned_member& member : trials_.members())
+    for (tuned_member& member : seen_.members)
       member.for_each_problem(
           [&](tuned_table&, const tuned_problem& each) { has_times = has_times || each.leader; });
     if (has_times) return;
-    if (trials_.members().empty()) {
+    if (seen_.members.empty()) {
       throw refusal{
           "the program launched no {} that is free to learn. BLOCKFIT_LOG=1 shows the kernels' "
           "names.",
@@ -86,7 +88,7 @@ class session {
   /// compiled candidates, so that it needs no build.
   pick_list propose() {
     pick_list batch;
-    for (tuned_member& member : trials_.members()) {
+    for (tuned_member& member : seen_.members) {
       std::size_t open_count = 0;
       member.for_each_problem([&](tuned_table& table, tuned_problem& problem) {
         problem.is_open = problem.is_open && wants_more(table, problem);
@@ -167,7 +169,7 @@ class session {
     trials_.race(batch, deadline_);
     for (pick_list rising; !(rising = challengers(trials::is_compiled)).empty();)
       trials_.verify(rising);
-    for (tuned_member& member : trials_.members()) {
+    for (tuned_member& member : seen_.members) {
       bool was_tried = false;
       member.for_each_problem([&](tuned_table& table, const tuned_problem& problem) {
         const auto before = left_before.find(&problem);
@@ -184,7 +186,7 @@ class session {
   template <class Condition>
   pick_list challengers(Condition qualifies) {
     pick_list rising;
-    for (tuned_member& member : trials_.members()) {
+    for (tuned_member& member : seen_.members) {
       member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
         const auto is_eligible = [&](const point& each) { return qualifies(pick{&member, each}); };
         if (const auto found = problem.challenger(is_eligible))
@@ -200,7 +202,7 @@ class session {
     pick_list winners = challengers([](const pick&) { return true; });
     if (!bakes()) return winners;
     auto kept = shop_.baked({}, true).kept;
-    for (tuned_member& member : trials_.members()) {
+    for (tuned_member& member : seen_.members) {
       for (const point& each : kept[member.name]) {
         if (!member.has_verified(each)) add_picks(winners, {{&member, each}});
       }
@@ -223,6 +225,7 @@ class session {
   progress progress_;
   archive stored_;
   workshop shop_;
+  observer seen_;
   trials trials_;
   pace pace_;
   double deadline_;

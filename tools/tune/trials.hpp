@@ -10,67 +10,16 @@ namespace tune {
 /// or a lost GPU is not blamed on a candidate.
 class trials {
  public:
-  trials(const request& asked, workshop& shop, archive& stored, const progress& shown_as)
-      : shop_{shop},
-        stored_{stored},
-        progress_{shown_as},
-        seen_{asked, shop, stored},
-        run_seconds_{asked.run_seconds.value_or(HUGE_VAL)} {}
+  trials(workshop& shop, archive& stored, observer& seen, const progress& shown_as)
+      : shop_{shop}, stored_{stored}, progress_{shown_as}, seen_{seen} {}
 
-  member_list& members() { return seen_.members; }
-  note_list shipping_notes() const { return {{note_kind::starts, 0, {1}, 0, start_note_.items}}; }
+  // The first build and run set these.
+  trial_note start{note_kind::starts};  ///< which starting points the header has
+  double most_build_seconds = HUGE_VAL;
+  std::optional<double> most_run_seconds;  ///< only if the user has given a limit
+  double first_run_seconds = 0;
 
-  /// The first build. The file's results may no longer suit the source, and a starting candidate
-  /// may not compile. Other starting candidates are tried until it is clear that none is the cause.
-  void build_first() {
-    constexpr int most_attempts = 12;
-    const bake::outcome stored = shop_.baked({});
-    step_outcome first;
-    std::string last_output;
-    for (int attempt = stored.kept.empty() ? 0 : -1; attempt < most_attempts; ++attempt) {
-      const int start = attempt < 0 ? stored.start : attempt;
-      if (shop_.can_build())
-        progress_.say(first.has_failed() ? "building with other starting points" : "building");
-      start_note_ = {attempt < 0 ? note_kind::starts : note_kind::starts_afresh, 0, {1}, 0, start};
-      step_outcome step = shop_.build({start_note_});
-      // Later builds get a time limit, because a candidate can make the compiler hang.
-      build_seconds_ = 600 + 10 * shop_.builds.last_seconds;
-      if (!step.has_failed()) return;
-      if (!first.has_failed()) first = step;
-      // Gives up when two attempts that compile no whole table, and start from different points,
-      // print the same errors.
-      if (attempt > 0 && attempt % 2 == 0 &&
-          std::exchange(last_output, step.output) == step.output && attempt > 2)
-        break;
-    }
-    start_note_.items = stored.start;
-    throw dead_end{first};
-  }
-
-  /// The first run, in which every kernel uses the candidate that it would without a tuner. If the
-  /// run fails with unverified candidates, it is repeated a few times with others.
-  void run_first(double most_seconds) {
-    constexpr int most_runs = 6;
-    const double limit = std::isinf(run_seconds_) ? most_seconds : run_seconds_;
-    pick_list avoided;
-    step_outcome first;
-    for (int runs = 1;; ++runs) {
-      note_list orders;
-      for (const pick& each : avoided) orders.push_back(each.as(note_kind::avoided));
-      step_outcome step = shop_.run(orders, limit);
-      take(step);
-      if (!step.has_failed()) {
-        take_first_times(step);
-        break;
-      }
-      const std::size_t known = avoided.size();
-      if (seen_.starving.empty()) add_picks(avoided, seen_.suspects_in(step));
-      if (!first.has_failed()) first = std::move(step);
-      if (runs == most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
-    }
-    start_note_.kind = note_kind::starts;
-    verify(avoided);
-  }
+  note_list shipping_notes() const { return {{note_kind::starts, 0, {1}, 0, start.items}}; }
 
   static bool is_compiled(const pick& wanted) {
     const auto& tables = wanted.member->tables;
@@ -89,7 +38,7 @@ class trials {
     pick_list sound;
     pick_list fresh;
     for (const pick& each : all) (was_built(each) ? sound : fresh).push_back(each);
-    build({start_note_}, sound, fresh);
+    build({start}, sound, fresh);
   }
 
   /// Races the candidates against the leaders, in as many runs as that takes, or until `deadline`.
@@ -151,7 +100,32 @@ class trials {
     return unbaked;
   }
 
-  void save() { stored_.save(seen_.members, static_cast<int>(start_note_.items)); }
+  void save() { stored_.save(seen_.members, static_cast<int>(start.items)); }
+
+  void build(const note_list& notes, const pick_list& sound, const pick_list& fresh) {
+    batch_build building{shop_, progress_, notes, sound, most_build_seconds};
+    for (const pick& each : building.build(fresh))
+      each.member->fail(each.candidate, "the build failed");
+    seen_.begin_build();
+  }
+
+  void take(const step_outcome& step) {
+    seen_.read(step);
+    if (step.has_failed()) return;
+    unconfirmed_ = 0;
+    for (tuned_member& member : seen_.members) stored_.take_from_program(member, step.saved);
+  }
+
+  /// Records the times, and returns whether every problem has enough of them.
+  bool take_times(const note_list& timings) {
+    bool has_enough = true;
+    seen_.for_each_race(timings, [&](live_problem& raced, const auto& times, bool is_decided) {
+      raced.problem->note_race(times);
+      raced.problem->review();
+      has_enough = has_enough && is_decided;
+    });
+    return has_enough;
+  }
 
  private:
   pick_list leaders() {
@@ -170,62 +144,10 @@ class trials {
                        [&](const auto& each) { return each.candidate == wanted.candidate; });
   }
 
-  void build(const note_list& notes, const pick_list& sound, const pick_list& fresh) {
-    batch_build building{shop_, progress_, notes, sound, build_seconds_};
-    for (const pick& each : building.build(fresh))
-      each.member->fail(each.candidate, "the build failed");
-    seen_.begin_build();
-  }
-
-  /// Compiles another batch for each member that has no candidate left to run. Returns false if
-  /// there was nothing to add.
-  bool widen(const pick_list& avoided) {
-    note_list notes{start_note_};
-    pick_list sound;
-    pick_list fresh;
-    for (tuned_member& member : seen_.members) {
-      const tuned_table& table = member.tables.front();
-      if (table.is_whole()) continue;
-      notes.push_back({note_kind::table, 0, {1}, 0, 0, detail::write_record(table.built)});
-      pick_list built;
-      std::vector<std::size_t> excluded;
-      for (const auto& each : table.built.candidates) add_picks(built, {{&member, each.candidate}});
-      for (const pick& each : built) excluded.push_back(table.place_of(each.candidate).value_or(0));
-      const auto is_spare = [&](const point& each) { return !has(avoided, {&member, each}); };
-      for (const point& each : table.compiled) sound.push_back({&member, each});
-      if (seen_.starving.count(member.name) == 0 &&
-          std::any_of(table.compiled.begin(), table.compiled.end(), is_spare))
-        continue;
-      for (const std::size_t place :
-           detail::space_search{table.space, {}}.ask(detail::space_search::usual_batch, excluded))
-        add_picks(fresh, {{&member, detail::point_at(table.built.values, place)}});
-    }
-    if (!fresh.empty()) build(notes, sound, fresh);
-    return !fresh.empty();
-  }
-
-  void take_first_times(const step_outcome& step) {
-    first_run_seconds_ = shop_.runs.last_seconds;
-    if (step.journals.empty()) {
-      throw refusal{
-          "the program launched no kernel that can be tuned. Link blockfit::autotune, or include "
-          "<blockfit/autotune.hpp> in one of its files, and let BLOCKFIT_TUNE and BLOCKFIT_TRIALS "
-          "reach it."};
-    }
-    take_times(seen_.timings_in(step));
-    for (auto& [id, each] : seen_.live) {
-      if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
-      each.problem->before = each.entrants.front();
-      // The code may have changed since the file's candidates were verified, so verify them again.
-      each.problem->verified = {each.entrants.front()};
-      each.problem->review();
-    }
-  }
-
   /// How long a run may take before it counts as hung. The limit allows for entrants that are known
   /// to be slow on some problem.
   double time_limit(const pick_list& entrants) const {
-    if (!std::isinf(run_seconds_)) return run_seconds_;
+    if (most_run_seconds) return *most_run_seconds;
     double slowdown = 1;
     for (const pick& each : entrants) {
       each.member->for_each_problem([&](tuned_table&, const tuned_problem& problem) {
@@ -233,14 +155,7 @@ class trials {
           slowdown = std::max(slowdown, problem.ns_of(each.candidate) / ns);
       });
     }
-    return 10 + (9 + slowdown) * first_run_seconds_;
-  }
-
-  void take(const step_outcome& step) {
-    seen_.read(step);
-    if (step.has_failed()) return;
-    unconfirmed_ = 0;
-    for (tuned_member& member : seen_.members) stored_.take_from_program(member, step.saved);
+    return 10 + (9 + slowdown) * first_run_seconds;
   }
 
   step_outcome run(const pick_list& entrants, note_list orders = {}) {
@@ -252,17 +167,6 @@ class trials {
     step_outcome step = shop_.run(orders, time_limit(entrants));
     take(step);
     return step;
-  }
-
-  /// Records the times, and returns whether every problem has enough of them.
-  bool take_times(const note_list& timings) {
-    bool has_enough = true;
-    seen_.for_each_race(timings, [&](live_problem& raced, const auto& times, bool is_decided) {
-      raced.problem->note_race(times);
-      raced.problem->review();
-      has_enough = has_enough && is_decided;
-    });
-    return has_enough;
   }
 
   /// After a run that passed, records which challengers did not fit each problem.
@@ -280,9 +184,8 @@ class trials {
         }
         throw refusal{
             "the build did not give {} its new candidates. See that it takes the table of its own "
-            "name, or of --name, "
-            "from the header that -o names or that is baked from this file. Or leave it out with "
-            "--kernel.",
+            "name, or of --name, from the header that -o names or that is baked from this file. Or "
+            "leave it out with --kernel.",
             {shown(each.member->name)}};
       }
     }
@@ -346,12 +249,7 @@ class trials {
   workshop& shop_;
   archive& stored_;
   const progress& progress_;
-  observer seen_;
-  double run_seconds_;  ///< infinite unless the user has set it
-  double first_run_seconds_ = 0;
-
-  double build_seconds_ = HUGE_VAL;
-  trial_note start_note_{note_kind::starts};
+  observer& seen_;
   int unconfirmed_ = 0;  ///< candidates that were blamed since the last run that passed
   int unreproduced_ = 0;
 };

@@ -1,0 +1,119 @@
+#pragma once
+
+#include "trials.hpp"
+
+namespace tune {
+
+/// Brings the program to its first run that passes. Every later failure is judged against that run.
+class opening {
+ public:
+  opening(workshop& shop, observer& seen, trials& later, const progress& shown_as)
+      : shop_{shop}, seen_{seen}, trials_{later}, progress_{shown_as} {}
+
+  /// The first build. The file's results may no longer suit the source, and a starting candidate
+  /// may not compile. Other starting candidates are tried until it is clear that none is the cause.
+  void build_first() {
+    constexpr int most_attempts = 12;
+    const bake::outcome stored = shop_.baked({});
+    step_outcome first;
+    std::string last_output;
+    for (int attempt = stored.kept.empty() ? 0 : -1; attempt < most_attempts; ++attempt) {
+      const int start = attempt < 0 ? stored.start : attempt;
+      if (shop_.can_build())
+        progress_.say(first.has_failed() ? "building with other starting points" : "building");
+      trials_.start = {
+          attempt < 0 ? note_kind::starts : note_kind::starts_afresh, 0, {1}, 0, start};
+      step_outcome step = shop_.build({trials_.start});
+      // Later builds get a time limit, because a candidate can make the compiler hang.
+      trials_.most_build_seconds = 600 + 10 * shop_.builds.last_seconds;
+      if (!step.has_failed()) return;
+      if (!first.has_failed()) first = step;
+      // Gives up when two attempts that compile no whole table, and start from different points,
+      // print the same errors.
+      if (attempt > 0 && attempt % 2 == 0 &&
+          std::exchange(last_output, step.output) == step.output && attempt > 2)
+        break;
+    }
+    trials_.start.items = stored.start;
+    throw dead_end{first};
+  }
+
+  /// The first run, in which every kernel uses the candidate that it would without a tuner. If the
+  /// run fails with unverified candidates, it is repeated a few times with others.
+  void run_first(const request& asked) {
+    constexpr int most_runs = 6;
+    trials_.most_run_seconds = asked.run_seconds;
+    const double limit = asked.run_seconds.value_or(asked.most_seconds);
+    pick_list avoided;
+    step_outcome first;
+    for (int runs = 1;; ++runs) {
+      note_list orders;
+      for (const pick& each : avoided) orders.push_back(each.as(note_kind::avoided));
+      step_outcome step = shop_.run(orders, limit);
+      trials_.take(step);
+      if (!step.has_failed()) {
+        take_first_times(step);
+        break;
+      }
+      const std::size_t known = avoided.size();
+      if (seen_.starving.empty()) add_picks(avoided, seen_.suspects_in(step));
+      if (!first.has_failed()) first = std::move(step);
+      if (runs == most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
+    }
+    trials_.start.kind = note_kind::starts;
+    trials_.verify(avoided);
+  }
+
+ private:
+  /// Compiles another batch for each member that has no candidate left to run. Returns false if
+  /// there was nothing to add.
+  bool widen(const pick_list& avoided) {
+    note_list notes{trials_.start};
+    pick_list sound;
+    pick_list fresh;
+    for (tuned_member& member : seen_.members) {
+      const tuned_table& table = member.tables.front();
+      if (table.is_whole()) continue;
+      notes.push_back({note_kind::table, 0, {1}, 0, 0, detail::write_record(table.built)});
+      pick_list built;
+      std::vector<std::size_t> excluded;
+      for (const auto& each : table.built.candidates) add_picks(built, {{&member, each.candidate}});
+      for (const pick& each : built) excluded.push_back(table.place_of(each.candidate).value_or(0));
+      const auto is_spare = [&](const point& each) { return !has(avoided, {&member, each}); };
+      for (const point& each : table.compiled) sound.push_back({&member, each});
+      if (seen_.starving.count(member.name) == 0 &&
+          std::any_of(table.compiled.begin(), table.compiled.end(), is_spare))
+        continue;
+      for (const std::size_t place :
+           detail::space_search{table.space, {}}.ask(detail::space_search::usual_batch, excluded))
+        add_picks(fresh, {{&member, detail::point_at(table.built.values, place)}});
+    }
+    if (!fresh.empty()) trials_.build(notes, sound, fresh);
+    return !fresh.empty();
+  }
+
+  void take_first_times(const step_outcome& step) {
+    trials_.first_run_seconds = shop_.runs.last_seconds;
+    if (step.journals.empty()) {
+      throw refusal{
+          "the program launched no kernel that can be tuned. Link blockfit::autotune, or include "
+          "<blockfit/autotune.hpp> in one of its files, and let BLOCKFIT_TUNE and BLOCKFIT_TRIALS "
+          "reach it."};
+    }
+    trials_.take_times(seen_.timings_in(step));
+    for (auto& [id, each] : seen_.live) {
+      if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
+      each.problem->before = each.entrants.front();
+      // The code may have changed since the file's candidates were verified, so verify them again.
+      each.problem->verified = {each.entrants.front()};
+      each.problem->review();
+    }
+  }
+
+  workshop& shop_;
+  observer& seen_;
+  trials& trials_;
+  const progress& progress_;
+};
+
+}  // namespace tune
