@@ -181,7 +181,8 @@ def compare_spaces(rounds: int) -> None:
     wide = [[32 * k for k in ten[:9]], *[ten[:4]] * 4]
     rule = "block % 64 == 0 && items < 3 && (rest + ...) == 3"
     such_that = f"such_that([](int block, int items, auto... rest) {{ return {rule}; }}),"
-    skip = f"if constexpr ({rule.replace('rest', 'decltype(rest)::value')}) return smooth<block, items>; else return skip;"
+    constant_rule = rule.replace("rest", "decltype(rest)::value")
+    skip = f"if constexpr ({constant_rule}) return smooth<block, items>; else return skip;"
     kept = [[block, each, 1, 1, 1, 1] for block, each in itertools.product(blocks, items)]
     million = [[32 * k for k in ten], *[ten] * 5]
     sources = {
