@@ -131,7 +131,12 @@ class Project:
             old.unlink(missing_ok=True)
         build = shlex.join(["cmake", "--build", str(tree), "--target", "searched", "-j"])
         both = f'"$0" {TIMED_PASSES} && "$0" --decode 1'
-        command = [self.prefix / "bin/blockfit-tune", tuning, "-o", self.source / "baked.hpp"]
+        command: list[str | Path] = [
+            self.prefix / "bin/blockfit-tune",
+            tuning,
+            "-o",
+            self.source / "baked.hpp",
+        ]
         subprocess.run([*command, "--build", build, "--", "sh", "-c", both, tree / "searched"], check=True)
         return tuning
 

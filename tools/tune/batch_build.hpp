@@ -31,7 +31,7 @@ class batch_build {
       if (errors.hear(step.output, without(fresh, culprits_))) continue;
       const std::size_t known = culprits_.size();
       if (left.empty() || build_with({}).has_failed()) throw dead_end{step};
-      halve(left, true);
+      halve(left);
       if (culprits_.size() == known) throw dead_end{step};
     }
   }
@@ -43,17 +43,21 @@ class batch_build {
     return shop_.build(notes, most_seconds_);
   }
 
-  /// Bisects suspects that are thought to include a failure. `is_seen` says that a build of exactly
-  /// these has failed; without it, a lone suspect is built before it is blamed.
-  void halve(const pick_list& suspects, bool is_seen) {
-    if (suspects.size() == 1) {
-      if (is_seen || build_with(suspects).has_failed()) culprits_.push_back(suspects.front());
-      return;
+  /// For suspects that have failed together. One is blamed only when it has failed alone.
+  void halve(const pick_list& suspects) {
+    for (std::vector<pick_list> failing{suspects}; !failing.empty();) {
+      const pick_list group = std::move(failing.back());
+      failing.pop_back();
+      if (group.size() == 1) {
+        culprits_.push_back(group.front());
+        continue;
+      }
+      const auto [first, second] = halves_of(group);
+      const bool first_fails = build_with(first).has_failed();
+      if (first_fails) failing.push_back(first);
+      if ((!first_fails && second.size() > 1) || build_with(second).has_failed())
+        failing.push_back(second);
     }
-    const auto [first, second] = halves_of(suspects);
-    if (!build_with(first).has_failed()) return halve(second, false);
-    halve(first, true);
-    if (build_with(second).has_failed()) halve(second, true);
   }
 
   workshop& shop_;

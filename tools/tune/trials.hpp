@@ -229,11 +229,17 @@ class trials {
   }
 
   bool halve(const pick_list& suspects) {
-    if (suspects.size() <= 1) return !suspects.empty() && fails_alone(suspects.front());
-    const auto [likelier, others] = halves_of(suspects);
-    // If the first half passes, the second needs no run as a whole.
-    return ((likelier.size() == 1 || run(likelier).has_failed()) && halve(likelier)) ||
-           halve(others);
+    for (std::vector<pick_list> left{suspects}; !left.empty();) {
+      const pick_list group = std::move(left.back());
+      left.pop_back();
+      if (group.size() == 1 && fails_alone(group.front())) return true;
+      if (group.size() <= 1) continue;
+      // If the first half passes, the second needs no run of its own.
+      const auto [likelier, others] = halves_of(group);
+      left.push_back(others);
+      if (likelier.size() == 1 || run(likelier).has_failed()) left.push_back(likelier);
+    }
+    return false;
   }
 
   /// Checks that the program passes without the candidates that were blamed.

@@ -115,6 +115,8 @@ class record_reader {
       *text = unescaped_field(taken.value);
       return true;
     }
+    if (taken.is("verified")) return read_number(taken.value, facts.verified_count.emplace());
+    if (taken.is("start")) return read_number(taken.value, facts.start.emplace());
     if (taken.is("axes")) {
       for (const std::string_view axis : split(taken.value, ':'))
         table.axes.push_back(unescaped_field(axis));
@@ -142,8 +144,6 @@ class record_reader {
       });
     }
     if (taken.is("sm_threads")) return read_number(value, facts.threads_per_sm);
-    if (taken.is("verified")) return read_number(value, facts.verified_count.emplace());
-    if (taken.is("start")) return read_number(value, facts.start.emplace());
     if (taken.is("timed")) return read_pair(value, facts.timed_count, facts.searched_count);
     if (taken.is("member"))
       return read_pair(value, table.member, table.member_count) &&
