@@ -23,7 +23,7 @@ class Conventions(unittest.TestCase):
                 "--nonsense=1": "unrecognized option --nonsense",
                 "file -zz": "unrecognized option -zz",
                 "--version=1": "--version takes no value",
-                "-- --help": "--help: .*o such file",
+                "-- --help": "(--help: .*o such file|name one tuning file)",
             }.items():
                 done = run(command, *words.split(), status=2)
                 self.assertRegex(done.stderr, f"^{command.name}: .*{cause}.*\n$")

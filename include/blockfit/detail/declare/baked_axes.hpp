@@ -61,14 +61,14 @@ struct BLOCKFIT_PER_LIBRARY baked_axes {
   /// The point of one kept row, or SIZE_MAX if one of its values is not on the declared axis.
   static constexpr std::size_t point_of_row(std::size_t row) {
     const axis_points axes[] = {{Axes::numbers, Axes::count}...};
-    std::size_t point = 0;
+    std::size_t in_product = 0;
     for (std::size_t axis = 0; axis < sizeof...(Axes); ++axis) {
       const std::size_t position =
           position_of(axes[axis], Results::kept[row][1 + order.columns[axis]]);
       if (position == axes[axis].count) return SIZE_MAX;
-      point = point * axes[axis].count + position;
+      in_product = in_product * axes[axis].count + position;
     }
-    return point;
+    return in_product;
   }
 
   static constexpr bool has_misnamed(const table_labels& labels) {

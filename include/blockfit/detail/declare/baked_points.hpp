@@ -65,12 +65,12 @@ struct BLOCKFIT_PER_LIBRARY kept_points : selection_in<Space> {
     std::size_t count = 0;
     bool has_every_value = true;
 
-    constexpr void insert(std::size_t point) {
+    constexpr void insert(std::size_t in_product) {
       std::size_t place = count;
-      while (place != 0 && items[place - 1] > point) --place;
-      if (place != 0 && items[place - 1] == point) return;
+      while (place != 0 && items[place - 1] > in_product) --place;
+      if (place != 0 && items[place - 1] == in_product) return;
       for (std::size_t later = count++; later != place; --later) items[later] = items[later - 1];
-      items[place] = point;
+      items[place] = in_product;
     }
   };
 
@@ -79,10 +79,10 @@ struct BLOCKFIT_PER_LIBRARY kept_points : selection_in<Space> {
     for (std::size_t row = span.first; row != span.end; ++row) {
       found.by_row[row - span.first] = SIZE_MAX;
       if (Results::kept[row][0] != match.place) continue;
-      const std::size_t point = Axes::point_of_row(row);
-      if (point == SIZE_MAX) found.has_every_value = false;
-      if (point != SIZE_MAX && Space::allows(point))
-        found.insert(found.by_row[row - span.first] = point);
+      const std::size_t in_product = Axes::point_of_row(row);
+      if (in_product == SIZE_MAX) found.has_every_value = false;
+      if (in_product != SIZE_MAX && Space::allows(in_product))
+        found.insert(found.by_row[row - span.first] = in_product);
     }
     return found;
   }
