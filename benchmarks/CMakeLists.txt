@@ -22,10 +22,11 @@ target_link_libraries(sweep PRIVATE ${sweep_parts})
 blockfit_add_gpu_test(suite_is_right sweep --check --only blocks)
 blockfit_add_gpu_test(wide_suite_is_right sweep --check --only wide)
 
-# The same program with whole wide tables: thousands of instantiations, so it is built on request,
-# in a file for each kernel and without PTX.
-file(GLOB wide_kernels CONFIGURE_DEPENDS wide/*.cuh)
-blockfit_add_program(sweep_whole EXCLUDE_FROM_ALL)
+# The same program with whole wide tables and the held-out kernels: thousands of instantiations, so
+# it is built on request, in a file for each wide kernel and without PTX.
+file(GLOB wide_kernels CONFIGURE_DEPENDS wide/*.cuh held_out/wide/*.cuh)
+file(GLOB held_out_blocks CONFIGURE_DEPENDS held_out/blocks_*.cu)
+blockfit_add_program(sweep_whole EXCLUDE_FROM_ALL suite/with_held_out.cu ${held_out_blocks})
 foreach(header IN LISTS wide_kernels)
   cmake_path(GET header STEM name)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/wide/${name}.cu)

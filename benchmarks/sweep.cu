@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "suite/check.cuh"
-#include "suite/held_out.hpp"
 #include "suite/measure.cuh"
 #include "suite/scoreboard.hpp"
 #include "suite/tuners.cuh"
@@ -16,9 +15,10 @@
 namespace {
 
 constexpr char usage[] =
-    "usage: sweep [--only blocks|wide] [--filter TEXT] [--size SIZE] [--csv FILE] [--tuner] "
-    "[--results FILE] [--sizes between|new] [--given FILE] [--check]\n"
+    "usage: sweep [--only blocks|wide] [--held-out] [--filter TEXT] [--size SIZE] [--csv FILE] "
+    "[--tuner] [--results FILE] [--sizes between|new] [--given FILE] [--check]\n"
     "  --only    only the tables of block sizes, or only those with several axes\n"
+    "  --held-out the held-out kernels, in place of the open ones; only sweep_whole has them\n"
     "  --filter  only kernels whose name contains TEXT\n"
     "  --size    only cases of this size, such as 1920x1080\n"
     "  --csv     also write every timing: for NAME.csv, those of wide tables go to NAME-wide.csv,\n"
@@ -41,6 +41,7 @@ struct settings {
   std::string results;
   std::string sizes;
   std::string given;
+  bool held_out = false;
   bool tuner = false;
   bool check_only = false;
 
@@ -52,7 +53,8 @@ bool read_settings(const std::vector<std::string>& words, settings& read) {
       {"--only", &read.only},  {"--filter", &read.filter},   {"--size", &read.size},
       {"--csv", &read.csv},    {"--results", &read.results}, {"--sizes", &read.sizes},
       {"--given", &read.given}};
-  const std::map<std::string, bool*> flags{{"--tuner", &read.tuner}, {"--check", &read.check_only}};
+  const std::map<std::string, bool*> flags{
+      {"--held-out", &read.held_out}, {"--tuner", &read.tuner}, {"--check", &read.check_only}};
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (flags.count(*word) != 0) {
       *flags.at(*word) = true;
@@ -73,10 +75,14 @@ bench::benchmarks block_size_suite() {
   benchmarks all;
   for (const benchmarks& group :
        {streaming(), reductions(), scans_and_sorts(), histograms(), stencils(), matrices(),
-        row_kernels(), lookups(), compute(), networks_and_records(), science_and_imaging()}) {
+        row_kernels(), lookups(), compute(), networks_and_records(), science_and_imaging(),
+        tile_reductions(), row_teams(), operand_reuse()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
-  mark_held_out(all, held_out_block_size_kernels);
+  for (benchmark kernel : held_out_block_size_suite()) {
+    kernel.held_out = true;
+    all.push_back(kernel);
+  }
   return all;
 }
 
@@ -84,6 +90,8 @@ bench::benchmarks suite_for(const settings& asked) {
   const bool can_run_wide = asked.check_only || bench::has_whole_wide_tables();
   if (asked.only == "wide" && !can_run_wide)
     throw std::runtime_error{"to time the wide tables, build and run the target sweep_whole"};
+  if (asked.held_out && !bench::has_whole_wide_tables())
+    throw std::runtime_error{"for the held-out kernels, build and run the target sweep_whole"};
   bench::benchmarks suite;
   if (asked.only != "wide") suite = block_size_suite();
   if (asked.only != "blocks" && can_run_wide) {
@@ -184,6 +192,7 @@ void sweep(const settings& asked) {
   const bench::benchmarks suite = suite_for(asked);
   if (!asked.times_nothing()) bench::print_heading();
   for (const bench::benchmark& kernel : suite) {
+    if (kernel.held_out != asked.held_out) continue;
     if (kernel.name.find(asked.filter) == std::string::npos) continue;
     for (const bench::recorded_case& record : measure(kernel, asked, settled, failures)) {
       if (!asked.times_nothing()) bench::print_case(record);

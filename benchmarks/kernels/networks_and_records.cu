@@ -1,7 +1,7 @@
 #include "../suite/suite.cuh"
 #include "block_sum.cuh"
 
-// Layers of neural networks, and work on database records. All are held out: see held_out.hpp.
+// Layers of neural networks, and work on database records.
 namespace bench {
 using namespace blockfit;
 

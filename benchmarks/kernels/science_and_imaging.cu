@@ -1,7 +1,7 @@
 #include "../suite/suite.cuh"
 #include "block_sum.cuh"
 
-// Steps of simulations, and work on images and point clouds. All are held out: see held_out.hpp.
+// Steps of simulations, and work on images and point clouds.
 namespace bench {
 using namespace blockfit;
 

@@ -38,6 +38,12 @@ benchmarks lookups();
 benchmarks compute();
 benchmarks networks_and_records();
 benchmarks science_and_imaging();
+benchmarks tile_reductions();
+benchmarks row_teams();
+benchmarks operand_reuse();
+
+/// Those of held_out/blocks_*.cu in `sweep_whole`, and none in `sweep`.
+benchmarks held_out_block_size_suite();
 
 constexpr auto all_blocks = blockfit::block_sizes<32, 64, 96, 128, 192, 256, 384, 512, 768, 1024>;
 

@@ -25,8 +25,10 @@ wide_entry::wide_entry(const benchmark& kernel, bool is_whole) {
 
 benchmarks wide_suite() {
   benchmarks all;
-  for (const auto& named : entries().kernels) all.push_back(named.second);
-  mark_held_out(all, held_out_wide_kernels);
+  for (const auto& [name, kernel] : entries().kernels) {
+    all.push_back(kernel);
+    all.back().held_out = is_among(held_out_wide_kernels, name);
+  }
   return all;
 }
 

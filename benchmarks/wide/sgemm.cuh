@@ -98,7 +98,12 @@ inline void set_up_sgemm(problem& p, size s) {
   p.launches(kernel, elements(s.x, s.y), m);
 }
 
-static const auto sgemm_entry = add_kernel(
-    "sgemm", set_up_sgemm, {{204, 171, 68}, {512, 512, 256}, {4096, 200, 512}, {2048, 2048, 512}});
+static const auto sgemm_entry = add_kernel("sgemm", set_up_sgemm,
+                                           {{204, 171, 68},
+                                            {512, 512, 256},
+                                            {4096, 200, 512},
+                                            {2048, 2048, 512},
+                                            {1536, 24, 1536},
+                                            {5120, 8, 1024}});
 
 }  // namespace bench::wide

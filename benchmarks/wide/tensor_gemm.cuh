@@ -132,8 +132,8 @@ inline void set_up_tensor_gemm(problem& p, size s) {
   p.launches(kernel, elements(s.x, s.y), m);
 }
 
-static const auto tensor_gemm_entry =
-    add_kernel("tensor_gemm", set_up_tensor_gemm,
-               {{264, 203, 136}, {1024, 1024, 512}, {8192, 128, 2048}, {3072, 3072, 1024}});
+static const auto tensor_gemm_entry = add_kernel(
+    "tensor_gemm", set_up_tensor_gemm,
+    {{264, 203, 136}, {1024, 1024, 512}, {8192, 128, 2048}, {3072, 3072, 1024}, {2560, 24, 2560}});
 
 }  // namespace bench::wide
