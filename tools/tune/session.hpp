@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pace.hpp"
 #include "trials.hpp"
 
 namespace tune {
@@ -39,30 +40,28 @@ class session {
 
  private:
   void search() {
-    trials_.begin();
+    trials_.build_first();
+    trials_.run_first(asked_.most_seconds);
+    pace_.begin(shop_);
     refuse_idle_search();
     trials_.save();
+    shop_.refuse_to_lose_results();
     for (pick_list batch; !(batch = propose()).empty() && now_seconds() < deadline_;)
       try_batch(batch);
     verify_winners();
     trials_.save();
-    trials_.end(shipping_notes());
+    const std::set<std::string> unbaked = trials_.end();
     std::string report = results_of(trials_.members());
-    if (bakes()) report += '\n' + shop_.baked(shipping_notes()).summary;
-    report += failures_of(trials_.members()) + progress_.costs(shop_.builds, shop_.runs);
+    if (bakes()) report += '\n' + shop_.baked(trials_.shipping_notes()).summary;
+    report += failures_of(trials_.members()) + advice_on(trials_.members(), unbaked) +
+              progress_.costs(shop_.builds, shop_.runs);
     std::fputs(report.c_str(), stdout);
     if (!asked_.plot.empty()) bake::write_text(asked_.plot, plot_of(trials_.members()));
   }
 
   bool bakes() const { return shop_.can_build() || !asked_.baking.output.empty(); }
 
-  /// With none, the header is what blockfit-bake would write.
-  note_list shipping_notes() const {
-    if (trials_.start() == 0) return {};
-    return {{note_kind::starts, 0, {1}, 0, trials_.start()}};
-  }
-
-  void leave_header() { shop_.leave_header(shipping_notes(), !stored_.has_saved()); }
+  void leave_header() { shop_.leave_header(trials_.shipping_notes(), !stored_.has_saved()); }
 
   void refuse_idle_search() {
     bool has_times = false;
@@ -136,8 +135,8 @@ class session {
       const auto place = each.member == &member ? table.place_of(each.candidate) : std::nullopt;
       if (place && problem.times.count(each.candidate) == 0) excluded.push_back(*place);
     }
-    const std::size_t size = asked_.batch.value_or(
-        is_small(table) ? table.allowed_count : detail::space_search::usual_batch);
+    const std::size_t size =
+        asked_.batch.value_or(is_small(table) ? table.allowed_count : pace_.batch());
     const std::size_t share =
         is_small(table) && !asked_.batch ? size : (size + open_count - 1) / open_count;
     const std::size_t room =
@@ -159,6 +158,7 @@ class session {
     }
     const bool builds = !std::all_of(batch.begin(), batch.end(), trials::is_compiled);
     trials_.provide(batch, builds ? unverified_winners() : pick_list{});
+    if (builds) pace_.note_build(shop_);
     trials_.race(batch, deadline_);
     for (pick_list rising; !(rising = challengers(trials::is_compiled)).empty();)
       trials_.verify(rising);
@@ -196,11 +196,7 @@ class session {
     auto kept = shop_.baked({}, true).kept;
     for (tuned_member& member : trials_.members()) {
       for (const point& each : kept[member.name]) {
-        bool is_verified = true;
-        member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
-          is_verified = is_verified && problem.verified.count(each) != 0;
-        });
-        if (!is_verified || member.ran.count(each) == 0) add_picks(winners, {{&member, each}});
+        if (!member.has_verified(each)) add_picks(winners, {{&member, each}});
       }
     }
     return winners;
@@ -222,6 +218,7 @@ class session {
   archive stored_;
   workshop shop_;
   trials trials_;
+  pace pace_;
   double deadline_;
   std::set<const tuned_problem*> stuck_;
 };
