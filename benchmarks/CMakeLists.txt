@@ -58,6 +58,6 @@ foreach(program fit_model planning_scale replay_search replay_spaces score_estim
   blockfit_add_program(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE bench_recording)
 endforeach()
-set(recorded ${CMAKE_CURRENT_SOURCE_DIR}/recorded)
-add_test(NAME constants_are_the_fit
-  COMMAND fit_model check h100-sxm ${recorded}/h100-sxm.csv ${recorded}/h100-sxm-wide.csv)
+file(GLOB recorded CONFIGURE_DEPENDS recorded/*.csv)
+list(FILTER recorded EXCLUDE REGEX "-held-out\\.csv$")
+add_test(NAME constants_are_the_fit COMMAND fit_model check h100-sxm ${recorded})

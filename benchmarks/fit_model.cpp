@@ -13,9 +13,10 @@ namespace {
 constexpr char usage[] =
     "usage: fit_model fit|check|score|validate GPU_ID SWEEP.csv...\n"
     "  fit       print the fitted constants beside the shipped ones\n"
-    "  check     the same, and fail if they differ\n"
+    "  check     fail if changing a shipped constant by a tenth would improve the fit\n"
     "  score     score the shipped constants\n"
-    "  validate  score each seventh of the open kernels on a fit to the others\n";
+    "  validate  score each seventh of the open kernels on a fit to the others\n"
+    "Recordings of GPUs with the same limits, such as h100-sxm and h200, can be given together.\n";
 
 using bench::cost_constants;
 using bench::model_sample;
@@ -33,7 +34,7 @@ class scoreboard {
 
   void print() const {
     for (const auto& [group, scores] : groups_) {
-      std::printf("%-38s %3zu cases  %.3f (%.2f)\n", group.c_str(), scores.count(),
+      std::printf("%-38s %4zu cases  %.3f (%.2f)\n", group.c_str(), scores.count(),
                   scores.geometric_mean(), scores.worst());
     }
   }
@@ -42,16 +43,13 @@ class scoreboard {
   std::map<std::string, bench::score_summary> groups_;
 };
 
-/// Returns whether the shipped constants are the fitted ones, but for rounding and the last steps
-/// of the descent.
-bool compare_constants(const samples& open) {
-  constexpr double tolerance = 0.1;
-  const cost_constants fitted = bench::fit_constants(open);
+/// Returns whether they are the same.
+bool compare_with_shipped(const cost_constants& fitted) {
   bool agree = true;
   for (const bench::named_constant& each : bench::fitted_constants) {
     const double shipped = cost_constants{}.*each.value;
     std::printf("%-20s %8.3g  (shipped %.3g)\n", each.name, fitted.*each.value, shipped);
-    agree = agree && std::abs(shipped / fitted.*each.value - 1) < tolerance;
+    agree = agree && shipped == fitted.*each.value;
   }
   return agree;
 }
@@ -93,7 +91,9 @@ void run(const std::string& task, const blockfit::device_limits& device,
   }
   if (open.empty()) throw std::runtime_error{"every kernel of the recordings is held out"};
   if (task == "validate") return validate(open);
-  if (!compare_constants(open) && task == "check")
+  const cost_constants fitted =
+      task == "fit" ? bench::fit_constants(open) : bench::descend(bench::objective{open}, {}, 1.1);
+  if (!compare_with_shipped(fitted) && task == "check")
     throw std::runtime_error{"cost_constants.hpp is not the fit to these recordings"};
 }
 

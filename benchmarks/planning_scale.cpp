@@ -28,8 +28,46 @@ std::size_t heap_bytes() {
   return heap.uordblks + heap.hblkhd;
 }
 
+/// The time to plan one of many works that `work_of(n)` makes beforehand.
+template <class Make>
+double planning_ns(const bench::replay& model, Make work_of) {
+  constexpr int plans = 64;
+  std::vector<double> times;
+  for (int round = 0; round < 301; ++round) {
+    std::vector<blockfit::work> works;
+    works.reserve(plans);
+    for (int n = 1; n <= plans; ++n) works.push_back(work_of(n * 31'013 + round));
+    times.push_back(bench::wall_ns([&] {
+      for (const blockfit::work& each : works) {
+        blockfit::detail::choice chosen;
+        std::string why;
+        choose({model.profile(), blockfit::detail::access::data(each)}, {}, chosen, why);
+        if (chosen.is_empty()) throw std::runtime_error{why};
+      }
+    }));
+  }
+  return bench::median(times) / plans;
+}
+
+void measure_kinds() {
+  using namespace blockfit;
+  const bench::replay model{synthetic_case(10), known_device("h100-sxm")};
+  const auto print = [&](const char* kind, work (*work_of)(int)) {
+    std::printf("%-28s %6.0f\n", kind, planning_ns(model, work_of));
+  };
+  std::puts("\nns to plan a new size, with ten candidates:");
+  print("elements", [](int n) { return elements(n); });
+  print("elements, in 2D", [](int n) { return elements(n / 500, 1080); });
+  print("elements, with per_item", [](int n) { return elements(n).per_item(100, 12); });
+  print("rows", [](int n) { return rows(4096, n / 500); });
+  print("rows, with dynamic_shared", [](int n) { return rows(4096, n / 500).dynamic_shared(n / 125); });
+  print("grid_stride", [](int n) { return grid_stride(n); });
+  print("a custom grid, with size", [](int n) {
+    return work{[n](auto each) { return (n - 1) / each.tile().x + 1; }}.size(n);
+  });
+}
+
 void measure(int candidates) {
-  constexpr int plans = 200;
   const bench::recorded_case table = synthetic_case(candidates);
   const blockfit::device_limits device = blockfit::known_device("h100-sxm");
   const std::size_t before = heap_bytes();
@@ -37,21 +75,11 @@ void measure(int candidates) {
   const std::size_t bytes = heap_bytes() - before;
 
   std::vector<double> set_up_ns;
-  std::vector<double> plan_ns;
-  for (int round = 0; round < 101; ++round) {
+  set_up_ns.reserve(101);
+  for (int round = 0; round < 101; ++round)
     set_up_ns.push_back(bench::wall_ns([&] { const bench::replay again{table, device}; }));
-    plan_ns.push_back(bench::wall_ns([&] {
-      for (int n = 1; n <= plans; ++n) {
-        blockfit::detail::choice chosen;
-        std::string why;
-        choose(
-            {model.profile(), blockfit::detail::access::data(blockfit::elements(n * 9973 + round))},
-            {}, chosen, why);
-        if (chosen.is_empty()) throw std::runtime_error{why};
-      }
-    }));
-  }
-  std::printf("%10d %14.1f %14.1f %14zu\n", candidates, bench::median(plan_ns) / plans / candidates,
+  const double plan_ns = planning_ns(model, [](int n) { return blockfit::elements(n); });
+  std::printf("%10d %14.1f %14.1f %14zu\n", candidates, plan_ns / candidates,
               bench::median(set_up_ns) / candidates, bytes / static_cast<std::size_t>(candidates));
 }
 
@@ -62,6 +90,7 @@ int main() {
               "ns of set-up", "bytes");
   try {
     for (const int candidates : {10, 100, 1000}) measure(candidates);
+    measure_kinds();
     return 0;
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n", failure.what());

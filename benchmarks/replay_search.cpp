@@ -1,12 +1,13 @@
-// Scores the tuner's searches, and batch invariance, on a recorded sweep, with no GPU. The searches
-// leave out the held-out kernels.
-// usage: replay_search SWEEP.csv GPU_ID
+// Scores the tuner's searches, and batch invariance, on a recorded sweep, with no GPU. With
+// --tuner-scoring, only on the kernels that the searches were made without: see held_out.hpp.
+// usage: replay_search SWEEP.csv GPU_ID [--tuner-scoring]
 
 #include <blockfit/devices.hpp>
 #include <cstdio>
 #include <functional>
 
 #include "../examples/support.hpp"
+#include "suite/held_out.hpp"
 #include "suite/simulation.hpp"
 
 namespace {
@@ -20,7 +21,7 @@ void score(const char* title, const bench::recording& cases, const blockfit::dev
   double worst_cost = 0;
   double timings = 0;
   for (const bench::recorded_case& recorded : cases) {
-    for (unsigned seed = 1; seed <= seeds && !recorded.held_out; ++seed) {
+    for (unsigned seed = 1; seed <= seeds; ++seed) {
       bench::simulation gpu{recorded, device, {}, seed};
       const bench::simulation::outcome found = run(gpu);
       scores.add(recorded.score(found.pick));
@@ -28,12 +29,10 @@ void score(const char* title, const bench::recording& cases, const blockfit::dev
       timings += found.timings;
     }
   }
-  if (scores.count() == 0) throw std::runtime_error{"every kernel of the recording is held out"};
   std::printf("%-44s %.3f (%.2f), worst cost %.3f, %3.0f timings\n", title, scores.geometric_mean(),
               scores.worst(), worst_cost, timings / static_cast<double>(scores.count()));
 }
 
-/// Here held-out kernels count, since nothing was fitted to this.
 void score_invariance(const bench::recording& cases, const blockfit::device_limits& device) {
   bench::score_summary free_choice;
   bench::score_summary invariant;
@@ -53,12 +52,17 @@ void score_invariance(const bench::recording& cases, const blockfit::device_limi
 }  // namespace
 
 int main(int count, char** words) {
-  if (count != 3) {
-    std::fputs("usage: replay_search SWEEP.csv GPU_ID\n", stderr);
+  const bool only_scoring = count == 4 && std::string_view{words[3]} == "--tuner-scoring";
+  if (count != 3 && !only_scoring) {
+    std::fputs("usage: replay_search SWEEP.csv GPU_ID [--tuner-scoring]\n", stderr);
     return 2;
   }
   return example::run([&] {
-    const bench::recording cases = bench::read_csv(words[1]);
+    bench::recording cases;
+    for (const bench::recorded_case& recorded : bench::read_csv(words[1])) {
+      if (!only_scoring || bench::scores_tuner(recorded.kernel)) cases.push_back(recorded);
+    }
+    if (cases.empty()) throw std::runtime_error{"the recording has no such kernel"};
     const blockfit::device_limits device = blockfit::known_device(words[2]);
     score("tune", cases, device, 0, [](auto& gpu) { return gpu.tune(); });
     score("tune, with time for 24 candidates", cases, device, 0,

@@ -7,6 +7,7 @@
 #include "../examples/support.hpp"
 #include "../tools/bake/baking.hpp"
 #include "../tools/bake/reading.hpp"
+#include "suite/held_out.hpp"
 #include "suite/stored_results.hpp"
 
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr char usage[] =
     "usage: score_estimate FILE.tuning GPU_ID SWEEP.csv...\n"
     "The file is from sweep --results. Where it has a case's size, that is also scored without "
-    "it.\n";
+    "it.\nKernels that the file lacks are passed over. Those that the estimate was made without are scored apart.\n";
 
 using namespace blockfit::detail;
 using bench::recorded_case;
@@ -129,8 +130,19 @@ int main(int count, char** words) {
     record_set all;
     bake::read_file(words[1], false, all);
     for (int file = 3; file < count; ++file) {
-      std::puts(words[file]);
-      score(bench::read_csv(words[file]), blockfit::known_device(words[2]), all);
+      bench::recording parts[2];
+      for (const recorded_case& recorded : bench::read_csv(words[file])) {
+        if (bench::has_records_of(recorded.kernel, all))
+          parts[recorded.held_out || bench::scores_tuner(recorded.kernel) ? 1 : 0].push_back(recorded);
+      }
+      if (parts[0].empty() && parts[1].empty())
+        throw std::runtime_error{std::string{"the tuning file has no kernel of "} + words[file]};
+      for (const bench::recording& part : parts) {
+        if (part.empty()) continue;
+        std::printf("%s, kernels that the estimate was made %s\n", words[file],
+                    &part == parts ? "with" : "without");
+        score(part, blockfit::known_device(words[2]), all);
+      }
     }
   });
 }

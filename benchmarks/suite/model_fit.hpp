@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "replay.hpp"
@@ -31,12 +33,16 @@ constexpr named_constant fitted_constants[] = {
     {"warp_row_ns", &cost_constants::warp_row_ns, 15},
     {"set_up_ns_per_byte", &cost_constants::set_up_ns_per_byte, 0.07},
     {"barrier_idling", &cost_constants::barrier_idling, 0.2},
+    {"draining_share", &cost_constants::draining_share, 0.3},
     {"thread_fetches", &cost_constants::thread_fetches, 3},
     {"block_fetches", &cost_constants::block_fetches, 25},
     {"split_warp_cost", &cost_constants::split_warp_cost, 0.2},
+    {"conflict_cost", &cost_constants::conflict_cost, 0.25},
     {"lost_rows_cost", &cost_constants::lost_rows_cost, 1},
     {"spill_slowdown", &cost_constants::spill_slowdown, 2},
     {"twin_slowdown", &cost_constants::twin_slowdown, 0.15},
+    {"team_slowdown", &cost_constants::team_slowdown, 0.05},
+    {"tile_atomic_ns", &cost_constants::tile_atomic_ns, 1.5},
     {"merge_ns_per_block", &cost_constants::merge_ns_per_block, 2},
     {"merge_ns_per_byte", &cost_constants::merge_ns_per_byte, 0.007},
 };
@@ -53,7 +59,7 @@ class model_sample {
     std::string why;
     for_each_fit(model_.input(), why, [&](const candidate_profile& candidate, const fit& found) {
       const double regret = std::log(recorded.candidates[candidate.spec->index].ns / best_ns);
-      points_.push_back({&candidate, found, regret, std::exp(-2 * regret), 0});
+      points_.push_back({candidate.spec->index, found, regret, std::exp(-2 * regret), 0});
     });
   }
 
@@ -65,24 +71,44 @@ class model_sample {
     return recorded_->score(model_.best_fit());
   }
 
-  /// Mostly the time lost by the choice, softened so that it has a slope. A little of it is the
-  /// error in the shape of the curve near its top, which keeps the constants physical.
-  double loss(const cost_constants& constants) {
-    constexpr double softness = 0.03;
-    constexpr double shape_share = 0.1;
+  /// It serves every sample that `has_table_of` this one.
+  const blockfit::detail::table_profile& profile_with(const cost_constants& constants) {
     model_.use(constants);
+    return model_.profile();
+  }
+
+  bool has_table_of(const model_sample& other) const {
+    const std::vector<recorded_candidate>& own = recorded_->candidates;
+    const std::vector<recorded_candidate>& others = other.recorded_->candidates;
+    return recorded_->kernel == other.recorded_->kernel &&
+           std::equal(own.begin(), own.end(), others.begin(), others.end(),
+                      [](const recorded_candidate& a, const recorded_candidate& b) {
+                        return a.tile == b.tile && a.own_dynamic_bytes == b.own_dynamic_bytes &&
+                               a.resources == b.resources;
+                      });
+  }
+
+  /// Mostly the time lost by the choice, softened so that it has a slope. A large loss counts for
+  /// more than its share: halving the speed is as bad as 18 losses of a tenth. A little of it is
+  /// the error in the shape of the curve near its top, which keeps the constants physical.
+  double loss(const blockfit::detail::table_profile& profile) {
+    constexpr double softness = 0.015;
+    constexpr double negligible = 12 * softness;
+    constexpr double aversion = 4;
+    constexpr double shape_share = 0.1;
+    const blockfit::detail::work_shape& shape = model_.input().work.shape;
     double least = HUGE_VAL;
     for (point& each : points_) {
       each.log_cost = std::log(
-          cost_of(model_.profile(), *each.candidate, model_.input().work.shape, size_, each.found)
-              .total_ns);
+          cost_of(profile, profile.candidates[each.index], shape, size_, each.found).total_ns);
       least = std::min(least, each.log_cost);
     }
     double odds = 0, regret = 0, weights = 0, error = 0, squared_error = 0;
     for (const point& each : points_) {
-      const double chance = std::exp((least - each.log_cost) / softness);
+      const double gap = each.log_cost - least;
+      const double chance = gap < negligible ? std::exp(-gap / softness) : 0;
       odds += chance;
-      regret += chance * each.regret * (1 + each.regret);
+      regret += chance * each.regret * (1 + aversion * each.regret);
       const double miss = each.log_cost - each.regret;
       weights += each.weight;
       error += each.weight * miss;
@@ -93,7 +119,7 @@ class model_sample {
 
  private:
   struct point {
-    const blockfit::detail::candidate_profile* candidate;
+    std::size_t index;
     blockfit::detail::fit found;
     double regret;  ///< the logarithm of its time over the best
     double weight;
@@ -107,21 +133,43 @@ class model_sample {
   std::vector<point> points_;
 };
 
-inline double loss_of(const std::vector<model_sample*>& samples, const cost_constants& constants) {
-  constexpr double wide_weight = 2;  // such cases are fewer, and have more to lose
-  constexpr double pull_of_guess = 5e-4;
-  double total = 0;
-  double weights = 0;
-  for (model_sample* each : samples) {
-    const double weight = each->recorded().is_wide() ? wide_weight : 1;
-    total += weight * each->loss(constants);
-    weights += weight;
+/// What the fit minimises. Each kernel weighs the same, however often it was recorded.
+class objective {
+ public:
+  explicit objective(const std::vector<model_sample*>& samples) {
+    for (model_sample* each : samples) {
+      ++counts_[each->recorded().kernel];
+      const auto same = std::find_if(tables_.begin(), tables_.end(), [&](const auto& table) {
+        return each->has_table_of(*table.front());
+      });
+      (same != tables_.end() ? *same : tables_.emplace_back()).push_back(each);
+    }
   }
-  total /= weights;
-  for (const named_constant& each : fitted_constants)
-    total += pull_of_guess * std::pow(std::log(constants.*each.value / each.guess), 2);
-  return total;
-}
+
+  double operator()(const cost_constants& constants) const {
+    constexpr double wide_weight = 2;  // such kernels are fewer, and have more to lose
+    constexpr double pull_of_guess = 3e-3;
+    double total = 0;
+    double weights = 0;
+    for (const std::vector<model_sample*>& table : tables_) {
+      const recorded_case& recorded = table.front()->recorded();
+      const double weight = (recorded.is_wide() ? wide_weight : 1) / counts_.at(recorded.kernel);
+      const blockfit::detail::table_profile& profile = table.front()->profile_with(constants);
+      for (model_sample* each : table) {
+        total += weight * each->loss(profile);
+        weights += weight;
+      }
+    }
+    total /= weights;
+    for (const named_constant& each : fitted_constants)
+      total += pull_of_guess * std::pow(std::log(constants.*each.value / each.guess), 2);
+    return total;
+  }
+
+ private:
+  std::vector<std::vector<model_sample*>> tables_;
+  std::map<std::string, int> counts_;
+};
 
 inline cost_constants guessed_constants() {
   cost_constants guessed;
@@ -130,15 +178,15 @@ inline cost_constants guessed_constants() {
 }
 
 /// Coordinate descent by one factor, until no move helps.
-inline cost_constants descend(const std::vector<model_sample*>& samples, cost_constants best,
+inline cost_constants descend(const objective& loss_of, cost_constants best,
                               double step) {
-  double least = loss_of(samples, best);
+  double least = loss_of(best);
   for (bool improved = true; improved;) {
     improved = false;
     for (std::size_t move = 0; move < 2 * std::size(fitted_constants); ++move) {
       cost_constants tried = best;
       tried.*fitted_constants[move / 2].value *= move % 2 == 0 ? step : 1 / step;
-      const double loss = loss_of(samples, tried);
+      const double loss = loss_of(tried);
       if (loss >= least) continue;
       least = loss;
       best = tried;
@@ -150,7 +198,8 @@ inline cost_constants descend(const std::vector<model_sample*>& samples, cost_co
 
 inline cost_constants fit_constants(const std::vector<model_sample*>& samples) {
   cost_constants best = guessed_constants();
-  for (const double step : {1.5, 1.2, 1.1, 1.04}) best = descend(samples, best, step);
+  const objective loss_of{samples};
+  for (const double step : {1.5, 1.2, 1.1, 1.04}) best = descend(loss_of, best, step);
   return best;
 }
 

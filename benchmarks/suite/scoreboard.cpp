@@ -30,9 +30,8 @@ struct group {
 };
 
 constexpr group groups[] = {
-    {"block sizes, in the fit", [](const recorded_case& c) { return !c.is_wide() && !c.held_out; }},
+    {"block sizes, open", [](const recorded_case& c) { return !c.is_wide() && !c.held_out; }},
     {"block sizes, held out", [](const recorded_case& c) { return !c.is_wide() && c.held_out; }},
-    {"block sizes, all", [](const recorded_case& c) { return !c.is_wide(); }},
     {"wide, open", [](const recorded_case& c) { return c.is_wide() && !c.held_out; }},
     {"wide, held out", [](const recorded_case& c) { return c.is_wide() && c.held_out; }},
 };

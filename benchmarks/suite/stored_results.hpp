@@ -11,6 +11,12 @@ namespace bench {
 
 using record_list = std::vector<const blockfit::detail::record*>;
 
+inline bool has_records_of(const std::string& kernel, const blockfit::detail::record_set& all) {
+  bool has = false;
+  all.for_each([&](const auto& each) { has = has || each.facts->tag == kernel; });
+  return has;
+}
+
 /// The kernel's times, whose key is its name, and all else about their table.
 inline record_list records_of(const std::string& kernel, const blockfit::detail::record_set& all) {
   using namespace blockfit::detail;

@@ -8,9 +8,10 @@ namespace blockfit {
 /// candidates, and do not predict their times: docs/choosing.md.
 ///
 /// Three limits run side by side, so they combine as the root of their squares: the largest
-/// dominates, and the others still break its ties. Merging comes after them.
+/// dominates, and the others still break its ties. Merging comes after them, and so does a
+/// share of one block's life, in which the GPU fills and drains.
 struct cost_terms {
-  double starting_ns = 0;    ///< the GPU's rate of starting blocks
+  double starting_ns = 0;    ///< the GPU's rate of starting blocks, and of an atomic from each
   double latency_ns = 0;     ///< waves × the life of a block
   double throughput_ns = 0;  ///< the work of the busiest SM
   double merging_ns = 0;     ///< the blocks' results, in grid-stride work

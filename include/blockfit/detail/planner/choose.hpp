@@ -35,9 +35,16 @@ inline work_size size_of(const planning_input& input) {
 
 inline cost_terms cost_of(const table_profile& profile, const candidate_profile& candidate,
                           const work_shape& shape, const work_size& size, const fit& found) {
-  const bool uses_shared_memory = candidate.static_bytes() + found.request.dynamic_bytes != 0;
-  return estimate_cost(profile, candidate, shape, size,
-                       {found.grid.volume(), found.resident.blocks_per_sm, uses_shared_memory});
+  const block_costs& costs = candidate.costs;
+  const std::int64_t blocks = found.grid.volume();
+  const std::int64_t dynamic_bytes = found.request.dynamic_bytes;
+  if (dynamic_bytes == candidate.dynamic_bytes && shape.fixed_bytes == 0 &&
+      found.resident.blocks_per_sm == candidate.blocks_per_sm)
+    return cost_of_grid(profile, costs, costs.rates, shape, size, blocks);
+  const block_rates rates =
+      rates_of(profile, candidate, candidate.static_bytes() + dynamic_bytes,
+               candidate.traits.fixed_shared_bytes + shape.fixed_bytes, found.resident.blocks_per_sm);
+  return cost_of_grid(profile, costs, rates, shape, size, blocks);
 }
 
 /// The geometric mean of the cost of a few rows, of a wave or so, and of many waves.
@@ -89,39 +96,37 @@ inline bool only_rules_out(const table_profile& profile, const work_data& work) 
 /// For such work, the lowest cost whether it fits or not. If it does fit it is `best_fit`'s choice,
 /// found without assessing the others. For `elements` with no hint, lower bounds spare most
 /// estimates too.
-inline const candidate_profile* cheapest_unchecked(const table_profile& profile,
-                                                   const work_shape& shape, const work_size& size) {
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline const candidate_profile* cheapest_unchecked(
+    const table_profile& profile, const work_shape& shape, const work_size& size) {
   const auto bound_of =
       [&, items = static_cast<double>(size.items)](const candidate_profile& candidate) {
         return larger(candidate.costs.least_ns, items * candidate.costs.least_ns_per_item);
       };
-  const auto estimate = [&](const candidate_profile& candidate) {
+  const auto blocks_of = [&](const candidate_profile& candidate) {
     const extent grid = grid_for(shape, candidate.costs,
                                  std::int64_t{candidate.blocks_per_sm} * profile.device.sm_count);
-    const launch_size launch{grid.x * grid.y * grid.z, candidate.blocks_per_sm,
-                             candidate.costs.uses_shared_memory};
-    return estimate_cost(profile, candidate, shape, size, launch).total_ns;
+    return grid.x * grid.y * grid.z;
   };
 
   const candidate_profile* likeliest = nullptr;
   double least_ns = DBL_MAX;
-  for (const candidate_profile* each : profile.runnable()) {
-    const candidate_profile& candidate = *each;
-    likeliest = bound_of(candidate) < least_ns ? &candidate : likeliest;
-    least_ns = smaller(least_ns, bound_of(candidate));
+  if (shape.kind == work_kind::elements && !uses_hint(shape)) {
+    for (const candidate_profile* each : profile.runnable()) {
+      likeliest = bound_of(*each) < least_ns ? each : likeliest;
+      least_ns = smaller(least_ns, bound_of(*each));
+    }
+    if (likeliest == nullptr) return nullptr;
+    const block_costs& costs = likeliest->costs;
+    least_ns = cost_of_grid(profile, costs, costs.rates, shape, size, blocks_of(*likeliest)).total_ns;
   }
-  if (likeliest == nullptr) return nullptr;
 
   const candidate_profile* cheapest = likeliest;
-  least_ns = estimate(*likeliest);
-  const double within_reach =
-      shape.kind == work_kind::elements && !uses_hint(shape) ? least_ns : DBL_MAX;
+  const double within_reach = least_ns;
   for (const candidate_profile* each : profile.runnable()) {
-    const candidate_profile& candidate = *each;
-    if (&candidate == likeliest || bound_of(candidate) >= within_reach) continue;
-    const double ns = estimate(candidate);
-    if (ns < least_ns || (ns == least_ns && wins_tie(*candidate.spec, *cheapest->spec)))
-      cheapest = &candidate;
+    if (each == likeliest || bound_of(*each) >= within_reach) continue;
+    const double ns =
+        estimate_cost(profile, each->costs, each->costs.rates, shape, size, blocks_of(*each)).total_ns;
+    if (ns < least_ns || (ns == least_ns && wins_tie(*each->spec, *cheapest->spec))) cheapest = each;
     least_ns = smaller(least_ns, ns);
   }
   return cheapest;

@@ -16,13 +16,6 @@ struct work_size {
   bool same_grid = false;  ///< a custom grid that every candidate shares, so the kernel must loop
 };
 
-/// The part of a `fit` that the cost depends on.
-struct launch_size {
-  std::int64_t blocks;
-  int blocks_per_sm;
-  bool uses_shared_memory;
-};
-
 /// Rounds `count` / `units` up, given 1 / `units`: a division would be the model's slowest step.
 inline double whole_shares(double count, double per_unit) {
   return static_cast<double>(static_cast<std::int64_t>((count - 0.5) * per_unit) + 1);
@@ -33,72 +26,140 @@ constexpr bool uses_hint(const work_shape& shape) {
   return shape.per_item.is_given() && !shape.has(is_batch_invariant);
 }
 
-/// A custom grid of known size loops if its blocks do not cover that.
-inline bool loops(const work_shape& shape, const work_size& size, std::int64_t blocks,
-                  const block_costs& costs) {
-  if (shape.kind != work_kind::custom) return shape.kind != work_kind::elements;
-  return shape.has(has_size) ? size.items > saturating_product(blocks, costs.tile.volume())
-                             : size.same_grid;
-}
-
-BLOCKFIT_OUT_OF_LINE inline cost_terms estimate_cost(const table_profile& profile,
-                                                     const candidate_profile& candidate,
-                                                     const work_shape& shape, const work_size& size,
-                                                     const launch_size& launch) {
-  constexpr double schedulers_per_sm = 4;
-  constexpr double cached_items = 64'000;  // floats in an SM's L1
-  if (launch.blocks == 0) return {};
+/// `fixed_bytes` are those of `shared_bytes` that do not grow with the block.
+BLOCKFIT_OUT_OF_LINE inline block_rates rates_of(const table_profile& profile,
+                                                 const candidate_profile& candidate,
+                                                 std::int64_t shared_bytes, std::int64_t fixed_bytes,
+                                                 int blocks_per_sm) {
+  constexpr std::int64_t scratch_bytes_per_thread = 16;  // a reduction needs no more
+  constexpr std::int64_t least_table_bytes = 256;
   const cost_constants& k = profile.constants;
   const block_costs& costs = candidate.costs;
-  const bool is_rows = shape.kind == work_kind::rows;
+  const bool stages = shared_bytes > scratch_bytes_per_thread * candidate.threads;
+  const bool may_reduce = shared_bytes != 0 && !stages && fixed_bytes < least_table_bytes;
+  const double barriers = shared_bytes != 0 ? 1 : 0;
+  const auto fixed = static_cast<double>(fixed_bytes);
+  const double slowdown = costs.slowdown * (stages ? 1 : costs.team_slowdown);
 
-  double trips = 0;
-  double items = costs.items_per_thread;
-  std::int64_t share = 0;
-  if (loops(shape, size, launch.blocks, costs)) {
-    share = is_rows ? saturating_product(shape.row_length, costs.rows_per_block)
-                    : ceil_div(size.items, launch.blocks);
-    trips = static_cast<double>(ceil_div(share, costs.items_per_trip));
-    items = trips * static_cast<double>(costs.items_per_trip) * costs.per_thread;
+  block_rates rates;
+  rates.resident = blocks_per_sm;
+  rates.per_resident = 1 / rates.resident;
+  rates.life_ns = slowdown * (k.block_latency_ns +
+                              costs.warps * (k.warp_stagger_ns + barriers * k.barrier_ns_per_warp) +
+                              k.set_up_latency_ns * fixed / candidate.threads);
+  rates.life_trip_ns = slowdown * k.loop_trip_ns;
+  rates.life_flop_ns = slowdown * k.flop_latency_ns * costs.operations_per_flop;
+  rates.life_byte_ns = slowdown * k.byte_latency_ns + rates.life_flop_ns;
+  const double warp_slowdown = slowdown * (1 + barriers * k.barrier_idling * rates.per_resident);
+  rates.warp_byte_ns = warp_slowdown * k.warp_byte_ns * costs.scatter;
+  rates.warp_flop_ns = warp_slowdown * k.warp_flop_ns * costs.operations_per_flop;
+  rates.warp_row_ns = warp_slowdown * k.warp_row_ns;
+  rates.set_up_ns = slowdown * k.set_up_ns_per_byte * fixed;
+  rates.tile_start_ns = profile.start_ns + (may_reduce ? k.tile_atomic_ns : 0);
+  rates.merge_ns = k.merge_ns_per_block + k.merge_ns_per_byte * fixed;
+  return rates;
+}
+
+/// What an item needs, or a thread.
+struct load {
+  double bytes;
+  double flops;
+  double trips = 0;  ///< of a loop, each of which waits for memory
+};
+
+inline load item_load(const table_profile& profile, const work_shape& shape) {
+  if (uses_hint(shape)) return {shape.per_item.bytes(), shape.per_item.flops()};
+  return {profile.typical_bytes, profile.typical_flops};
+}
+
+/// Of a thread whose block loops over `share` items.
+inline load looping_load(const block_costs& costs, const load& item, std::int64_t share) {
+  const auto trips = static_cast<double>(ceil_div(share, costs.items_per_trip));
+  const double items = trips * larger(costs.items_per_thread, 1.0);
+  return {items * item.bytes, items * item.flops, trips};
+}
+
+/// A custom grid loops if its blocks do not cover its size. A third side that no tile spans is
+/// taken as the depth of a product.
+BLOCKFIT_OUT_OF_LINE inline load custom_load(const table_profile& profile, const block_costs& costs,
+                        const work_shape& shape, const work_size& size, std::int64_t blocks) {
+  constexpr double steps_per_trip = 16;  // a product stages about so many at a time
+  const load item = item_load(profile, shape);
+  const double items = costs.items_per_thread;
+  if (shape.has(has_size) && profile.has_plane_tiles) {
+    // A tile at an edge takes as long as a full one.
+    const extent tiles{ceil_div(shape.count.x, costs.tile.x), ceil_div(shape.count.y, costs.tile.y),
+                       shape.count.z};
+    const auto steps = static_cast<double>(ceil_div(tiles.volume(), blocks));
+    const bool is_deep = shape.count.z > 1;
+    const double trips = (steps - 1) / (is_deep ? steps_per_trip : 1);
+    if (is_deep && !uses_hint(shape))
+      return {items * item.bytes, items * (item.flops + 2 * (steps - 1)), trips};
+    return {items * steps * item.bytes, items * steps * item.flops, trips};
   }
-  const bool is_hinted = uses_hint(shape);
-  const double bytes = items * (is_hinted ? shape.per_item.bytes() : profile.typical_bytes);
-  const double flops = items * (is_hinted ? shape.per_item.flops() : profile.typical_flops);
-  const double operations = (flops + bytes) * costs.operations_per_flop;  // bytes need addresses
-  const double fixed_bytes = costs.fixed_bytes + static_cast<double>(shape.fixed_bytes);
-  const auto blocks = static_cast<double>(launch.blocks);
+  const bool loops = shape.has(has_size)
+                         ? size.items > saturating_product(blocks, costs.tile.volume())
+                         : size.same_grid;
+  if (loops) return looping_load(costs, item, ceil_div(size.items, blocks));
+  return {items * item.bytes, items * item.flops};
+}
+
+/// The cost of a grid that is not empty. Every new size pays this for several candidates, so all
+/// that does not depend on the size is in `rates`.
+inline cost_terms estimate_cost(const table_profile& profile,
+                                                const block_costs& costs, const block_rates& rates,
+                                                const work_shape& shape, const work_size& size,
+                                                std::int64_t block_count) {
+  constexpr double schedulers_per_sm = 4;
+  constexpr double cached_items = 64'000;  // floats in an SM's L1
+  const cost_constants& k = profile.constants;
+  const auto blocks = static_cast<double>(block_count);
   const double busiest = whole_shares(blocks, profile.per_sm);
-  const double per_resident = 1.0 / launch.blocks_per_sm;
-  const double barriers = launch.uses_shared_memory ? 1 : 0;
-
-  const double life_ns = k.block_latency_ns + k.loop_trip_ns * trips + k.byte_latency_ns * bytes +
-                         k.flop_latency_ns * operations +
-                         costs.warps * (k.warp_stagger_ns + barriers * k.barrier_ns_per_warp) +
-                         k.set_up_latency_ns * fixed_bytes * costs.per_thread;
-  double warp_ns = k.warp_byte_ns * bytes * costs.scatter;
-  if (is_rows) {
-    const double held = smaller<double>(busiest, launch.blocks_per_sm) * static_cast<double>(share);
-    warp_ns += warp_ns * k.lost_rows_cost * held / (held + cached_items) + k.warp_row_ns;
-  }
-  warp_ns += k.warp_flop_ns * operations;
-  const double warps =
-      schedulers_per_sm * whole_shares(busiest * costs.warps, 1 / schedulers_per_sm);
+  const load item = item_load(profile, shape);
 
   cost_terms cost;
-  cost.starting_ns = k.block_start_ns * profile.per_sm * blocks;
-  cost.latency_ns = costs.slowdown * larger(busiest * per_resident, 1.0) * life_ns;
-  cost.throughput_ns =
-      costs.slowdown * (warps * warp_ns * (1 + barriers * k.barrier_idling * per_resident) +
-                        busiest * k.set_up_ns_per_byte * fixed_bytes);
-  if (shape.kind == work_kind::grid_stride) {
-    cost.merging_ns = blocks * (k.merge_ns_per_block + k.merge_ns_per_byte * fixed_bytes);
+  load thread{costs.items_per_thread * item.bytes, costs.items_per_thread * item.flops};
+  double start_ns = profile.start_ns;
+  double byte_ns = rates.warp_byte_ns;
+  double row_ns = 0;
+  if (shape.kind == work_kind::elements) {
+    start_ns = rates.tile_start_ns;
+  } else if (shape.kind == work_kind::rows) {
+    const std::int64_t share = saturating_product(shape.row_length, costs.rows_per_block);
+    thread = looping_load(costs, item, share);
+    const double held = smaller(busiest, rates.resident) * static_cast<double>(share);
+    byte_ns += byte_ns * k.lost_rows_cost * held / (held + cached_items);
+    row_ns = rates.warp_row_ns;
+  } else if (shape.kind == work_kind::grid_stride) {
+    thread = looping_load(costs, item, ceil_div(size.items, block_count));
+    cost.merging_ns = blocks * rates.merge_ns;
     if (shape.count.y > 1)
       cost.merging_ns /= static_cast<double>(shape.count.y);  // each has its own place
+  } else {
+    thread = custom_load(profile, costs, shape, size, block_count);
   }
-  cost.total_ns = cost.merging_ns + std::sqrt(cost.starting_ns * cost.starting_ns +
-                                              cost.latency_ns * cost.latency_ns +
-                                              cost.throughput_ns * cost.throughput_ns);
+
+  const double life_ns = rates.life_ns + rates.life_trip_ns * thread.trips +
+                         (rates.life_byte_ns * thread.bytes + rates.life_flop_ns * thread.flops);
+  const double warp_ns =
+      byte_ns * thread.bytes + (rates.warp_flop_ns * (thread.bytes + thread.flops) + row_ns);
+  const double warps =
+      schedulers_per_sm * whole_shares(busiest * costs.warps, 1 / schedulers_per_sm);
+  cost.starting_ns = start_ns * blocks;
+  cost.latency_ns = larger(busiest * rates.per_resident, 1.0) * life_ns;
+  cost.throughput_ns = warps * warp_ns + busiest * rates.set_up_ns;
+  cost.total_ns = cost.merging_ns + k.draining_share * life_ns +
+                  std::sqrt(cost.starting_ns * cost.starting_ns + cost.latency_ns * cost.latency_ns +
+                            cost.throughput_ns * cost.throughput_ns);
   return cost;
+}
+
+/// The same, compiled once for all callers but the loop of `cheapest_unchecked`.
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of_grid(const table_profile& profile,
+                                                    const block_costs& costs,
+                                                    const block_rates& rates, const work_shape& shape,
+                                                    const work_size& size, std::int64_t blocks) {
+  return blocks == 0 ? cost_terms{} : estimate_cost(profile, costs, rates, shape, size, blocks);
 }
 
 }  // namespace blockfit::detail

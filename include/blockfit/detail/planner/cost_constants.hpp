@@ -2,7 +2,9 @@
 
 namespace blockfit::detail {
 
-/// The cost model's constants, for an H100. Only their ratios decide anything.
+/// The cost model's constants, for an H100 or H200. Only their ratios decide anything. The model
+/// cannot see atomics, divergence or reuse, so no constant describes one kernel: together they lose
+/// least across the recorded ones, with large losses counted extra.
 /// benchmarks/fit_model.cpp measures them from the recorded sweeps, all but the first two.
 struct cost_constants {
   /// An SM can be given a new block this often: the whole H100 starts one in 0.6 ns. Counting it by
@@ -11,39 +13,47 @@ struct cost_constants {
 
   // An item of a work with no `per_item`.
   double typical_bytes = 8;  ///< a float in, and a float out
-  double typical_flops = 14.6;
+  double typical_flops = 11.5;
 
   // How long a block lives when it has an SM to itself.
-  double block_latency_ns = 480;      ///< its start, a load, a store and its exit
-  double loop_trip_ns = 317;          ///< each trip of a loop waits for memory
-  double byte_latency_ns = 3.75;      ///< for each byte of a thread; its accesses overlap
-  double flop_latency_ns = 1.33;      ///< for each operation of a thread
-  double warp_stagger_ns = 13;        ///< warps start in turn, and the block lasts until its last
-  double barrier_ns_per_warp = 19.2;  ///< with shared memory come barriers, which wait for all
-  double set_up_latency_ns = 21.2;    ///< for each byte of fixed shared memory a thread must fill
+  double block_latency_ns = 481;      ///< its start, a load, a store and its exit
+  double loop_trip_ns = 300;          ///< each trip of a loop waits for memory
+  double byte_latency_ns = 2.4;      ///< for each byte of a thread; its accesses overlap
+  double flop_latency_ns = 1;      ///< for each operation of a thread
+  double warp_stagger_ns = 12.7;        ///< warps start in turn, and the block lasts until its last
+  double barrier_ns_per_warp = 20.3;  ///< with shared memory come barriers, which wait for all
+  double set_up_latency_ns = 16;    ///< for each byte of fixed shared memory a thread must fill
 
   // How long a block occupies an SM that is full.
-  double warp_byte_ns = 0.513;        ///< for each byte of a thread, in each warp
-  double warp_flop_ns = 0.0925;       ///< the same, for each operation
-  double warp_row_ns = 18.8;          ///< each warp of `rows` joins in a reduction
-  double set_up_ns_per_byte = 0.107;  ///< for each byte of fixed shared memory
-  double barrier_idling = 0.277;      ///< the share added where no other block can run at a barrier
+  double warp_byte_ns = 0.555;        ///< for each byte of a thread, in each warp
+  double warp_flop_ns = 0.0909;       ///< the same, for each operation
+  double warp_row_ns = 15;          ///< each warp of `rows` joins in a reduction
+  double set_up_ns_per_byte = 0.0764;  ///< for each byte of fixed shared memory
+  double barrier_idling = 0.208;      ///< the share added where no other block can run at a barrier
+
+  double draining_share = 0.31;  ///< of a block's life, in which the GPU is not yet or no longer full
 
   // The operations that fetch the operands of one, before items share them.
-  double thread_fetches = 3.61;  ///< over the root of a thread's items
-  double block_fetches = 24;     ///< over the side of a 2D tile
+  double thread_fetches = 2.86;  ///< over the root of a thread's items
+  double block_fetches = 22.9;     ///< over the side of a 2D tile
 
   // What multiplies the cost of a byte, less one.
-  double split_warp_cost = 0.515;  ///< for each further row of the block that a warp spans
-  double lost_rows_cost = 3.95;    ///< once an SM's rows no longer stay in its cache
+  double split_warp_cost = 0.262;  ///< for each further row of the block that a warp spans
+  double conflict_cost = 0.25;  ///< for each further access, if a thread's items lie side by side
+  double lost_rows_cost = 1.49;    ///< once an SM's rows no longer stay in its cache
 
   // What multiplies the latency and the throughput, less one.
-  double spill_slowdown = 2.22;  ///< for a thread that spills as much as its registers hold
-  double twin_slowdown = 0.281;  ///< for the lowest value of an axis that leaves the shape alone
+  double spill_slowdown = 2;  ///< for a thread that spills as much as its registers hold
+  double twin_slowdown = 0.142;  ///< for the lowest value of an axis that leaves the shape alone
+  double team_slowdown = 0.055;  ///< for each further team in a warp, which reads from another place
+
+  /// A kernel over `elements` that has a little shared memory may be a reduction, whose blocks
+  /// queue for an atomic. Small blocks then lose far more than large ones do if it is not.
+  double tile_atomic_ns = 1.39;
 
   // Grid-stride kernels mostly end by adding each block's result to one place, one at a time.
-  double merge_ns_per_block = 2.03;
-  double merge_ns_per_byte = 0.00617;  ///< for each byte of fixed shared memory, as of a histogram
+  double merge_ns_per_block = 2.18;
+  double merge_ns_per_byte = 0.0074;  ///< for each byte of fixed shared memory, as of a histogram
 };
 
 }  // namespace blockfit::detail

@@ -45,22 +45,43 @@ struct candidate_traits {
   double below_twins = 0;  ///< the share of each axis on which twins have higher values, summed
 };
 
+/// What a block of one candidate costs, given its shared memory and its residency. Bytes and flops
+/// are those of one thread.
+struct block_rates {
+  // The life of a block.
+  double life_ns = 0;
+  double life_trip_ns = 0;
+  double life_byte_ns = 0;
+  double life_flop_ns = 0;
+
+  // Its share of a full SM.
+  double warp_byte_ns = 0;  ///< in memory
+  double warp_flop_ns = 0;  ///< also for the address of each byte
+  double warp_row_ns = 0;
+  double set_up_ns = 0;
+
+  double tile_start_ns = 0;  ///< of a block of `elements`
+  double merge_ns = 0;       ///< of a block of `grid_stride`
+  double resident = 1;       ///< blocks per SM
+  double per_resident = 1;
+};
+
 /// The cost model's view of a candidate, worked out once and kept together for the cache's sake.
 struct block_costs {
   // No `elements` work costs less than either of these. DBL_MAX for a candidate that never runs.
   double least_ns = DBL_MAX;
   double least_ns_per_item = 0;
-  bool uses_shared_memory = false;
   extent tile;  ///< that the work's count is divided by, unless it is `rows`
   std::int64_t rows_per_block = 1;
-  double warps = 0;
-  double per_thread = 0;  ///< 1 / threads
-  double items_per_thread = 0;
   std::int64_t items_per_trip = 1;  ///< of the whole block, in a kernel that loops
-  double fixed_bytes = 0;
+  double warps = 0;
+  double items_per_thread = 0;
+  block_rates rates;  ///< unless the work changes its shared memory or its residency
+
   double operations_per_flop = 1;  ///< with those that fetch its operands
   double scatter = 1;              ///< what the block's shape multiplies the cost of a byte by
   double slowdown = 1;             ///< from spills, and from twins
+  double team_slowdown = 1;        ///< from teams narrower than a warp, unless it stages its input
 };
 
 /// One candidate on one device.
@@ -152,8 +173,10 @@ struct table_profile {
 
   cost_constants constants;
   double per_sm = 0;         ///< 1 / the number of SMs
+  double start_ns = 0;  ///< in which the whole GPU starts one block
   double typical_bytes = 0;  ///< of an item, where the work gives no hint
   double typical_flops = 0;
+  bool has_plane_tiles = false;  ///< some tile has several lines, and none has several planes
   bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
   bool asks_driver = false;   ///< some candidate has `ask_driver`
   fixed_array<candidate_profile> candidates;
