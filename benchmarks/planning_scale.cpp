@@ -60,11 +60,11 @@ void measure_kinds() {
   print("elements, in 2D", [](int n) { return elements(n / 500, 1080); });
   print("elements, with per_item", [](int n) { return elements(n).per_item(100, 12); });
   print("rows", [](int n) { return rows(4096, n / 500); });
-  print("rows, with dynamic_shared", [](int n) { return rows(4096, n / 500).dynamic_shared(n / 125); });
+  print("rows, with dynamic_shared",
+        [](int n) { return rows(4096, n / 500).dynamic_shared(n / 125); });
   print("grid_stride", [](int n) { return grid_stride(n); });
-  print("a custom grid, with size", [](int n) {
-    return work{[n](auto each) { return (n - 1) / each.tile().x + 1; }}.size(n);
-  });
+  print("a custom grid, with size",
+        [](int n) { return work{[n](auto each) { return (n - 1) / each.tile().x + 1; }}.size(n); });
 }
 
 void measure(int candidates) {
@@ -89,7 +89,7 @@ int main() {
   std::printf("Per candidate:\n%10s %14s %14s %14s\n", "candidates", "ns a new size",
               "ns of set-up", "bytes");
   try {
-    for (const int candidates : {10, 100, 1000}) measure(candidates);
+    for (const int candidates : {1, 10, 100, 1000}) measure(candidates);
     measure_kinds();
     return 0;
   } catch (const std::exception& failure) {

@@ -15,7 +15,8 @@ namespace {
 constexpr char usage[] =
     "usage: score_estimate FILE.tuning GPU_ID SWEEP.csv...\n"
     "The file is from sweep --results. Where it has a case's size, that is also scored without "
-    "it.\nKernels that the file lacks are passed over. Those that the estimate was made without are scored apart.\n";
+    "it.\nKernels that the file lacks are passed over. Those that the estimate was made without "
+    "are scored apart.\n";
 
 using namespace blockfit::detail;
 using bench::recorded_case;
@@ -133,7 +134,8 @@ int main(int count, char** words) {
       bench::recording parts[2];
       for (const recorded_case& recorded : bench::read_csv(words[file])) {
         if (bench::has_records_of(recorded.kernel, all))
-          parts[recorded.held_out || bench::scores_tuner(recorded.kernel) ? 1 : 0].push_back(recorded);
+          parts[recorded.held_out || bench::scores_tuner(recorded.kernel) ? 1 : 0].push_back(
+              recorded);
       }
       if (parts[0].empty() && parts[1].empty())
         throw std::runtime_error{std::string{"the tuning file has no kernel of "} + words[file]};

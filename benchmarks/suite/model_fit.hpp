@@ -178,8 +178,7 @@ inline cost_constants guessed_constants() {
 }
 
 /// Coordinate descent by one factor, until no move helps.
-inline cost_constants descend(const objective& loss_of, cost_constants best,
-                              double step) {
+inline cost_constants descend(const objective& loss_of, cost_constants best, double step) {
   double least = loss_of(best);
   for (bool improved = true; improved;) {
     improved = false;

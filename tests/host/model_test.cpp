@@ -114,6 +114,53 @@ TEST_CASE("a long loop declared through per_thread leaves a tile's shape its wei
   CHECK(choice(std::integral_constant<int, 512>{}) == "256:8");
 }
 
+TEST_CASE("where a warp takes a row, many rows get blocks that can fill an SM") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<32, 64, 128, 256, 512, 1024>, [](auto block) {
+    return candidate(scale<block>, rows_per_block(block / 32));
+  });
+  for (const int count : {9000, 14'336, 100'000}) {
+    for (const int length : {128, 1024, 4096})
+      CHECK(kernel.plan(rows(count, length)).block_size() > 32);
+  }
+}
+
+TEST_CASE("a little shared memory may mean an atomic from each block, so blocks are larger") {
+  const auto choice = [](std::size_t bytes_per_warp) {
+    fake_gpus gpus;
+    gpus.resources = [=](const auto& each) {
+      return kernel_resources{32, bytes_per_warp * static_cast<std::size_t>(each.block_size / 32)};
+    };
+    const auto kernel = fake_kernel(block_sizes<64, 128, 256, 512, 1024>, [](auto block) {
+      return candidate(scale<block>, per_thread(4));
+    });
+    return kernel.plan(elements(1 << 24)).block_size();
+  };
+  CHECK(choice(4) >= 512);
+  CHECK(choice(4) > choice(0));
+}
+
+TEST_CASE("a thread's items may lie side by side, so a high power of two is avoided") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<256>, values<15, 16>, [](auto block, auto items) {
+    return candidate(scale<block, items>, per_thread(items));
+  });
+  CHECK(kernel.plan(elements(1 << 26)).candidate().label() == "256:15");
+}
+
+TEST_CASE("a custom grid pays for the empty part of its tiles, so a thin product gets thin ones") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(block_sizes<128>, values<16, 32, 128>, [](auto block, auto high) {
+    return candidate(scale<block, high>, per_block(64, high));
+  });
+  const auto height_for = [&](std::int64_t height) {
+    const work tiles{[=](auto each) { return extent{64, (height - 1) / each.tile().y + 1}; }};
+    return kernel.plan(tiles.size(4096, height, 1024)).tile().y;
+  };
+  CHECK(height_for(10) == 16);
+  CHECK(height_for(4096) == 128);
+}
+
 TEST_CASE("two zeros are no hint, a bad hint is refused, and batch-invariant work ignores any") {
   const fake_gpus gpus;
   const auto cost = [](const work& problem) {

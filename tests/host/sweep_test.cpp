@@ -4,6 +4,7 @@
 #include <blockfit/devices.hpp>
 #include <random>
 
+#include "../../benchmarks/suite/held_out.hpp"
 #include "../../benchmarks/suite/simulation.hpp"
 
 using namespace blockfit::detail;
@@ -54,14 +55,15 @@ std::size_t run_in_batches(search& finder) {
 
 }  // namespace
 
-TEST_CASE("best_fit holds its scores on the kernels that were left out of its fit") {
+TEST_CASE("best_fit holds its scores on the kernels that score the tuner") {
   for (const std::string gpu : {"h100-sxm", "h200"}) {
     for (const auto& [part, least_mean, least] :
-         {std::tuple{"-held-out", 0.95, 0.65}, {"-wide-held-out", 0.9, 0.7}}) {
+         {std::tuple{"", 0.95, 0.65}, {"-wide", 0.9, 0.7}}) {
       const std::string recording = gpu + part;
       bench::score_summary plain;
       bench::score_summary hinted;
       for (const bench::recorded_case& recorded : sweep_of(recording)) {
+        if (!bench::scores_tuner(recorded.kernel)) continue;
         bench::replay model{recorded, blockfit::known_device(gpu)};
         plain.add(recorded.score(model.best_fit()));
         hinted.add(recorded.score(model.hint(recorded.per_item).best_fit()));
@@ -72,6 +74,22 @@ TEST_CASE("best_fit holds its scores on the kernels that were left out of its fi
       CHECK(plain.worst() >= least);
       CHECK(hinted.geometric_mean() >= plain.geometric_mean() - 0.005);
     }
+  }
+}
+
+TEST_CASE("best_fit holds its scores on all open kernels, and a true per_item does no harm") {
+  for (const auto& [recording, least_mean, least] :
+       {std::tuple{"h200", 0.955, 0.65}, {"h200-wide", 0.895, 0.5}}) {
+    bench::score_summary plain;
+    bench::score_summary hinted;
+    for (const bench::recorded_case& recorded : sweep_of(recording)) {
+      bench::replay model{recorded, blockfit::known_device("h200")};
+      plain.add(recorded.score(model.best_fit()));
+      hinted.add(recorded.score(model.hint(recorded.per_item).best_fit()));
+    }
+    CHECK(plain.geometric_mean() >= least_mean);
+    CHECK(hinted.geometric_mean() >= plain.geometric_mean());
+    CHECK(std::min(plain.worst(), hinted.worst()) >= least);
   }
 }
 

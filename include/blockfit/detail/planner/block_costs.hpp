@@ -14,7 +14,8 @@ inline void derive_least_costs(const table_profile& profile, candidate_profile& 
   constexpr double below_rounding = 0.999;
   block_costs& costs = candidate.costs;
   const auto least_ns = [&](std::int64_t blocks) {
-    return below_rounding * cost_of_grid(profile, costs, costs.rates, {}, {}, blocks).total_ns;
+    return below_rounding *
+           cost_of_grid(profile, costs, costs.rates, {}, {item_load(profile, {})}, blocks).total_ns;
   };
   costs.least_ns = least_ns(1);
   costs.least_ns_per_item =
@@ -30,7 +31,7 @@ struct item_scale {
   /// `per_thread` declares one.
   double trips = DBL_MAX;
   double trips_along_x = DBL_MAX;
-  bool has_lines = false;  ///< some tile spans y
+  bool has_lines = false;   ///< some tile spans y
   bool has_planes = false;  ///< some tile spans z
 
   BLOCKFIT_COLD explicit item_scale(const table_profile& profile) {
@@ -97,8 +98,7 @@ inline double teams_per_warp(const candidate_profile& candidate, const item_scal
 /// Sets each candidate's `costs` from its traits and the profile's constants.
 BLOCKFIT_COLD inline void derive_costs(table_profile& profile) {
   const cost_constants& k = profile.constants;
-  profile.per_sm = 1.0 / profile.device.sm_count;
-  profile.start_ns = k.block_start_ns * profile.per_sm;
+  profile.start_ns = k.block_start_ns / profile.device.sm_count;
   const item_scale scale{profile};
   profile.typical_bytes = scale.threads * k.typical_bytes;
   profile.typical_flops = scale.threads * k.typical_flops;
@@ -111,9 +111,11 @@ BLOCKFIT_COLD inline void derive_costs(table_profile& profile) {
     const auto spilled = static_cast<double>(candidate.traits.spilled_bytes);
     costs.tile = spec.tile;
     costs.rows_per_block = larger<std::int64_t>(spec.rows_per_block, 1);
-    costs.warps = static_cast<double>(ceil_div(candidate.threads, warp_size));
+    costs.warps = ceil_div(candidate.threads, warp_size);
     costs.items_per_thread = static_cast<double>(items) / candidate.threads;
-    costs.items_per_trip = larger<std::int64_t>(items, candidate.threads);
+    costs.items_per_trip =
+        ceil_div(larger<std::int64_t>(items, candidate.threads), costs.rows_per_block);
+    costs.thread_items_per_trip = larger(costs.items_per_thread, 1.0);
     costs.operations_per_flop = operations_per_flop(k, spec, costs.items_per_thread, scale);
     costs.scatter = 1 + k.split_warp_cost * (places_of(spec) - 1) +
                     k.conflict_cost * (conflicts_of(spec, costs.items_per_thread, scale) - 1);

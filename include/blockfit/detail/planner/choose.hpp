@@ -13,7 +13,7 @@ namespace blockfit::detail {
 
 /// A custom grid does not count its items, so the most that any candidate's covers stands in.
 BLOCKFIT_COLD inline work_size size_of_custom(const planning_input& input) {
-  work_size size{0, true};
+  work_size size{item_load(input.profile, input.work.shape), 0, true};
   std::int64_t first_blocks = -1;
   for (const candidate_profile& candidate : input.profile.candidates) {
     const fit found = assess(input, candidate);
@@ -30,7 +30,7 @@ BLOCKFIT_COLD inline work_size size_of_custom(const planning_input& input) {
 inline work_size size_of(const planning_input& input) {
   if (input.work.shape.kind == work_kind::custom && !input.work.shape.has(has_size))
     return size_of_custom(input);
-  return {item_count(input.work.shape)};
+  return {item_load(input.profile, input.work.shape), item_count(input.work.shape)};
 }
 
 inline cost_terms cost_of(const table_profile& profile, const candidate_profile& candidate,
@@ -41,9 +41,9 @@ inline cost_terms cost_of(const table_profile& profile, const candidate_profile&
   if (dynamic_bytes == candidate.dynamic_bytes && shape.fixed_bytes == 0 &&
       found.resident.blocks_per_sm == candidate.blocks_per_sm)
     return cost_of_grid(profile, costs, costs.rates, shape, size, blocks);
-  const block_rates rates =
-      rates_of(profile, candidate, candidate.static_bytes() + dynamic_bytes,
-               candidate.traits.fixed_shared_bytes + shape.fixed_bytes, found.resident.blocks_per_sm);
+  const block_rates rates = rates_of(profile, candidate, candidate.static_bytes() + dynamic_bytes,
+                                     candidate.traits.fixed_shared_bytes + shape.fixed_bytes,
+                                     found.resident.blocks_per_sm);
   return cost_of_grid(profile, costs, rates, shape, size, blocks);
 }
 
@@ -55,7 +55,7 @@ BLOCKFIT_OUT_OF_LINE inline double cost_at_any_count(const table_profile& profil
   for (const int rows_per_sm : {1, 8, 64, 512}) {
     found.grid.x = ceil_div(std::int64_t{rows_per_sm} * profile.device.sm_count,
                             candidate.costs.rows_per_block);
-    product *= cost_of(profile, candidate, shape, {}, found).total_ns;
+    product *= cost_of(profile, candidate, shape, {item_load(profile, shape)}, found).total_ns;
   }
   return std::sqrt(std::sqrt(product));
 }
@@ -117,7 +117,8 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline const candidate_profile* cheapest_unch
     }
     if (likeliest == nullptr) return nullptr;
     const block_costs& costs = likeliest->costs;
-    least_ns = cost_of_grid(profile, costs, costs.rates, shape, size, blocks_of(*likeliest)).total_ns;
+    least_ns =
+        cost_of_grid(profile, costs, costs.rates, shape, size, blocks_of(*likeliest)).total_ns;
   }
 
   const candidate_profile* cheapest = likeliest;
@@ -125,8 +126,10 @@ BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline const candidate_profile* cheapest_unch
   for (const candidate_profile* each : profile.runnable()) {
     if (each == likeliest || bound_of(*each) >= within_reach) continue;
     const double ns =
-        estimate_cost(profile, each->costs, each->costs.rates, shape, size, blocks_of(*each)).total_ns;
-    if (ns < least_ns || (ns == least_ns && wins_tie(*each->spec, *cheapest->spec))) cheapest = each;
+        estimate_cost(profile, each->costs, each->costs.rates, shape, size, blocks_of(*each))
+            .total_ns;
+    if (ns == least_ns && wins_tie(*each->spec, *cheapest->spec)) cheapest = each;
+    cheapest = ns < least_ns ? each : cheapest;
     least_ns = smaller(least_ns, ns);
   }
   return cheapest;
@@ -166,19 +169,20 @@ inline cudaError_t choose(const planning_input& input, const policy_data& rule, 
   const table_profile& profile = input.profile;
   const work_data& work = input.work;
   const work_size size = size_of(input);
+  const bool is_baked = regions_for(input).count != 0 && rule.ranks_by == ranking::best_fit;
+  if (!is_baked && work.preferred.empty() && is_default(rule) && size.items != 0 &&
+      only_rules_out(profile, work)) {
+    const candidate_profile* cheapest = cheapest_unchecked(profile, work.shape, size);
+    if (cheapest != nullptr && fit_only(input, *cheapest, chosen)) return cudaSuccess;
+  }
   const planning_input ranked = for_any_count(input);
   const index_range allowed = profile.table->matching(rule.pinned);
-  bool any = regions_for(input).count != 0 && rule.ranks_by == ranking::best_fit &&
-             choose_baked(ranked, allowed, chosen);
+  bool any = is_baked && choose_baked(ranked, allowed, chosen);
   if (!any && !work.preferred.empty() && rule.ranks_by == ranking::best_fit) {
     const index_range preferred = profile.table->matching(work.preferred);
     any = best_among(ranked, rule, size,
                      {larger(allowed.first, preferred.first), smaller(allowed.end, preferred.end)},
                      chosen);
-  }
-  if (!any && is_default(rule) && size.items != 0 && only_rules_out(profile, work)) {
-    const candidate_profile* cheapest = cheapest_unchecked(profile, work.shape, size);
-    any = cheapest != nullptr && fit_only(input, *cheapest, chosen);
   }
   if (!any && !best_among(ranked, rule, size, allowed, chosen))
     return refuse(input, rule.pinned, why);

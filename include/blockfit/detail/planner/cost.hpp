@@ -10,27 +10,35 @@
 // The model behind `best_fit`: docs/choosing.md.
 namespace blockfit::detail {
 
+/// What an item needs, or a thread.
+struct load {
+  double bytes = 0;
+  double flops = 0;
+  double trips = 0;  ///< of a loop, each of which waits for memory
+};
+
 /// What the model knows of a work's size.
 struct work_size {
+  load item;
   std::int64_t items = 0;
   bool same_grid = false;  ///< a custom grid that every candidate shares, so the kernel must loop
 };
-
-/// Rounds `count` / `units` up, given 1 / `units`: a division would be the model's slowest step.
-inline double whole_shares(double count, double per_unit) {
-  return static_cast<double>(static_cast<std::int64_t>((count - 0.5) * per_unit) + 1);
-}
 
 /// A hint may depend on the count, so batch-invariant work goes without.
 constexpr bool uses_hint(const work_shape& shape) {
   return shape.per_item.is_given() && !shape.has(is_batch_invariant);
 }
 
+inline load item_load(const table_profile& profile, const work_shape& shape) {
+  if (uses_hint(shape)) return {shape.per_item.bytes(), shape.per_item.flops()};
+  return {profile.typical_bytes, profile.typical_flops};
+}
+
 /// `fixed_bytes` are those of `shared_bytes` that do not grow with the block.
 BLOCKFIT_OUT_OF_LINE inline block_rates rates_of(const table_profile& profile,
                                                  const candidate_profile& candidate,
-                                                 std::int64_t shared_bytes, std::int64_t fixed_bytes,
-                                                 int blocks_per_sm) {
+                                                 std::int64_t shared_bytes,
+                                                 std::int64_t fixed_bytes, int blocks_per_sm) {
   constexpr std::int64_t scratch_bytes_per_thread = 16;  // a reduction needs no more
   constexpr std::int64_t least_table_bytes = 256;
   const cost_constants& k = profile.constants;
@@ -45,7 +53,8 @@ BLOCKFIT_OUT_OF_LINE inline block_rates rates_of(const table_profile& profile,
   rates.resident = blocks_per_sm;
   rates.per_resident = 1 / rates.resident;
   rates.life_ns = slowdown * (k.block_latency_ns +
-                              costs.warps * (k.warp_stagger_ns + barriers * k.barrier_ns_per_warp) +
+                              static_cast<double>(costs.warps) *
+                                  (k.warp_stagger_ns + barriers * k.barrier_ns_per_warp) +
                               k.set_up_latency_ns * fixed / candidate.threads);
   rates.life_trip_ns = slowdown * k.loop_trip_ns;
   rates.life_flop_ns = slowdown * k.flop_latency_ns * costs.operations_per_flop;
@@ -60,31 +69,25 @@ BLOCKFIT_OUT_OF_LINE inline block_rates rates_of(const table_profile& profile,
   return rates;
 }
 
-/// What an item needs, or a thread.
-struct load {
-  double bytes;
-  double flops;
-  double trips = 0;  ///< of a loop, each of which waits for memory
-};
-
-inline load item_load(const table_profile& profile, const work_shape& shape) {
-  if (uses_hint(shape)) return {shape.per_item.bytes(), shape.per_item.flops()};
-  return {profile.typical_bytes, profile.typical_flops};
+/// Of a thread that loops so many times.
+inline load looping_load(const block_costs& costs, const load& item, std::int64_t trip_count) {
+  const auto trips = static_cast<double>(trip_count);
+  const double items = costs.thread_items_per_trip;
+  return {trips * (items * item.bytes), trips * (items * item.flops), trips};
 }
 
-/// Of a thread whose block loops over `share` items.
-inline load looping_load(const block_costs& costs, const load& item, std::int64_t share) {
-  const auto trips = static_cast<double>(ceil_div(share, costs.items_per_trip));
-  const double items = trips * larger(costs.items_per_thread, 1.0);
-  return {items * item.bytes, items * item.flops, trips};
+/// For blocks that share the items evenly.
+inline std::int64_t trips_of(const block_costs& costs, const work_size& size, std::int64_t blocks) {
+  return ceil_div(ceil_div(size.items, costs.items_per_trip), blocks);
 }
 
 /// A custom grid loops if its blocks do not cover its size. A third side that no tile spans is
 /// taken as the depth of a product.
 BLOCKFIT_OUT_OF_LINE inline load custom_load(const table_profile& profile, const block_costs& costs,
-                        const work_shape& shape, const work_size& size, std::int64_t blocks) {
+                                             const work_shape& shape, const work_size& size,
+                                             std::int64_t blocks) {
   constexpr double steps_per_trip = 16;  // a product stages about so many at a time
-  const load item = item_load(profile, shape);
+  const load& item = size.item;
   const double items = costs.items_per_thread;
   if (shape.has(has_size) && profile.has_plane_tiles) {
     // A tile at an edge takes as long as a full one.
@@ -100,22 +103,24 @@ BLOCKFIT_OUT_OF_LINE inline load custom_load(const table_profile& profile, const
   const bool loops = shape.has(has_size)
                          ? size.items > saturating_product(blocks, costs.tile.volume())
                          : size.same_grid;
-  if (loops) return looping_load(costs, item, ceil_div(size.items, blocks));
+  if (loops) return looping_load(costs, item, trips_of(costs, size, blocks));
   return {items * item.bytes, items * item.flops};
 }
 
 /// The cost of a grid that is not empty. Every new size pays this for several candidates, so all
 /// that does not depend on the size is in `rates`.
-inline cost_terms estimate_cost(const table_profile& profile,
-                                                const block_costs& costs, const block_rates& rates,
-                                                const work_shape& shape, const work_size& size,
-                                                std::int64_t block_count) {
-  constexpr double schedulers_per_sm = 4;
-  constexpr double cached_items = 64'000;  // floats in an SM's L1
+inline cost_terms estimate_cost(const table_profile& profile, const block_costs& costs,
+                                const block_rates& rates, const work_shape& shape,
+                                const work_size& size, std::int64_t block_count) {
+  constexpr std::int64_t schedulers_per_sm = 4;
+  constexpr std::int64_t countless = std::int64_t{1} << 56;  // so that their warps cannot overflow
+  constexpr double cached_items = 64'000;                    // floats in an SM's L1
   const cost_constants& k = profile.constants;
+  const std::int64_t most_blocks =
+      ceil_div(smaller(block_count, countless), profile.device.sm_count);
   const auto blocks = static_cast<double>(block_count);
-  const double busiest = whole_shares(blocks, profile.per_sm);
-  const load item = item_load(profile, shape);
+  const auto busiest = static_cast<double>(most_blocks);
+  const load& item = size.item;
 
   cost_terms cost;
   load thread{costs.items_per_thread * item.bytes, costs.items_per_thread * item.flops};
@@ -125,13 +130,14 @@ inline cost_terms estimate_cost(const table_profile& profile,
   if (shape.kind == work_kind::elements) {
     start_ns = rates.tile_start_ns;
   } else if (shape.kind == work_kind::rows) {
-    const std::int64_t share = saturating_product(shape.row_length, costs.rows_per_block);
-    thread = looping_load(costs, item, share);
-    const double held = smaller(busiest, rates.resident) * static_cast<double>(share);
+    thread = looping_load(costs, item, ceil_div(shape.row_length, costs.items_per_trip));
+    const double held =
+        smaller(busiest, rates.resident) *
+        (static_cast<double>(shape.row_length) * static_cast<double>(costs.rows_per_block));
     byte_ns += byte_ns * k.lost_rows_cost * held / (held + cached_items);
     row_ns = rates.warp_row_ns;
   } else if (shape.kind == work_kind::grid_stride) {
-    thread = looping_load(costs, item, ceil_div(size.items, block_count));
+    thread = looping_load(costs, item, trips_of(costs, size, block_count));
     cost.merging_ns = blocks * rates.merge_ns;
     if (shape.count.y > 1)
       cost.merging_ns /= static_cast<double>(shape.count.y);  // each has its own place
@@ -143,22 +149,22 @@ inline cost_terms estimate_cost(const table_profile& profile,
                          (rates.life_byte_ns * thread.bytes + rates.life_flop_ns * thread.flops);
   const double warp_ns =
       byte_ns * thread.bytes + (rates.warp_flop_ns * (thread.bytes + thread.flops) + row_ns);
-  const double warps =
-      schedulers_per_sm * whole_shares(busiest * costs.warps, 1 / schedulers_per_sm);
+  const auto warps =
+      static_cast<double>((most_blocks * costs.warps + schedulers_per_sm - 1) & -schedulers_per_sm);
   cost.starting_ns = start_ns * blocks;
   cost.latency_ns = larger(busiest * rates.per_resident, 1.0) * life_ns;
   cost.throughput_ns = warps * warp_ns + busiest * rates.set_up_ns;
-  cost.total_ns = cost.merging_ns + k.draining_share * life_ns +
-                  std::sqrt(cost.starting_ns * cost.starting_ns + cost.latency_ns * cost.latency_ns +
-                            cost.throughput_ns * cost.throughput_ns);
+  cost.total_ns =
+      cost.merging_ns + k.draining_share * life_ns +
+      std::sqrt(cost.starting_ns * cost.starting_ns + cost.latency_ns * cost.latency_ns +
+                cost.throughput_ns * cost.throughput_ns);
   return cost;
 }
 
 /// The same, compiled once for all callers but the loop of `cheapest_unchecked`.
-BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of_grid(const table_profile& profile,
-                                                    const block_costs& costs,
-                                                    const block_rates& rates, const work_shape& shape,
-                                                    const work_size& size, std::int64_t blocks) {
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of_grid(
+    const table_profile& profile, const block_costs& costs, const block_rates& rates,
+    const work_shape& shape, const work_size& size, std::int64_t blocks) {
   return blocks == 0 ? cost_terms{} : estimate_cost(profile, costs, rates, shape, size, blocks);
 }
 

@@ -89,20 +89,19 @@ inline obstacle fit_request(const table_profile& profile, const candidate_profil
 
 inline extent grid_for(const work_shape& shape, const block_costs& block,
                        std::int64_t resident_blocks) {
-  extent grid = shape.count;
+  const extent& count = shape.count;
   if (shape.kind == work_kind::rows) {
-    if (block.rows_per_block != 1) grid.x = ceil_div(grid.x, block.rows_per_block);
-    return grid;
+    const std::int64_t rows = block.rows_per_block;
+    return {rows != 1 ? ceil_div(count.x, rows) : count.x, count.y, count.z};
   }
-  grid.x = ceil_div(grid.x, block.tile.x);
+  const std::int64_t tiles = ceil_div(count.x, block.tile.x);
   if (shape.kind == work_kind::grid_stride) {
-    grid.x = smaller(
-        grid.x, grid.y > 1 ? larger<std::int64_t>(resident_blocks / grid.y, 1) : resident_blocks);
-    return grid;
+    const std::int64_t wave =
+        count.y > 1 ? larger<std::int64_t>(resident_blocks / count.y, 1) : resident_blocks;
+    return {smaller(tiles, wave), count.y, count.z};
   }
-  if (grid.y > 1) grid.y = ceil_div(grid.y, block.tile.y);
-  if (grid.z > 1) grid.z = ceil_div(grid.z, block.tile.z);
-  return grid;
+  return {tiles, count.y > 1 ? ceil_div(count.y, block.tile.y) : count.y,
+          count.z > 1 ? ceil_div(count.z, block.tile.z) : count.z};
 }
 
 /// What a clustered grid must be a multiple of.

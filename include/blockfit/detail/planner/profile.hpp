@@ -73,8 +73,9 @@ struct block_costs {
   double least_ns_per_item = 0;
   extent tile;  ///< that the work's count is divided by, unless it is `rows`
   std::int64_t rows_per_block = 1;
-  std::int64_t items_per_trip = 1;  ///< of the whole block, in a kernel that loops
-  double warps = 0;
+  std::int64_t items_per_trip = 1;  ///< in a kernel that loops: of the block, or of one of its rows
+  double thread_items_per_trip = 1;
+  std::int64_t warps = 0;
   double items_per_thread = 0;
   block_rates rates;  ///< unless the work changes its shared memory or its residency
 
@@ -172,13 +173,12 @@ struct table_profile {
   device_limits device;
 
   cost_constants constants;
-  double per_sm = 0;         ///< 1 / the number of SMs
-  double start_ns = 0;  ///< in which the whole GPU starts one block
+  double start_ns = 0;       ///< in which the whole GPU starts one block
   double typical_bytes = 0;  ///< of an item, where the work gives no hint
   double typical_flops = 0;
   bool has_plane_tiles = false;  ///< some tile has several lines, and none has several planes
-  bool has_clusters = false;  ///< some candidate has `__cluster_dims__`
-  bool asks_driver = false;   ///< some candidate has `ask_driver`
+  bool has_clusters = false;     ///< some candidate has `__cluster_dims__`
+  bool asks_driver = false;      ///< some candidate has `ask_driver`
   fixed_array<candidate_profile> candidates;
   baked_regions baked[invariant_rows_kind + 1];
 
