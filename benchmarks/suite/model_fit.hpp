@@ -40,7 +40,7 @@ constexpr named_constant fitted_constants[] = {
     {"conflict_cost", &cost_constants::conflict_cost, 0.25},
     {"lost_rows_cost", &cost_constants::lost_rows_cost, 1},
     {"spill_slowdown", &cost_constants::spill_slowdown, 2},
-    {"twin_slowdown", &cost_constants::twin_slowdown, 0.15},
+    {"twin_slowdown", &cost_constants::twin_slowdown, 0.2},
     {"team_slowdown", &cost_constants::team_slowdown, 0.05},
     {"tile_atomic_ns", &cost_constants::tile_atomic_ns, 1.5},
     {"merge_ns_per_block", &cost_constants::merge_ns_per_block, 2},

@@ -132,7 +132,7 @@ TEST_CASE("a little shared memory may mean an atomic from each block, so blocks 
       return kernel_resources{32, bytes_per_warp * static_cast<std::size_t>(each.block_size / 32)};
     };
     const auto kernel = fake_kernel(block_sizes<64, 128, 256, 512, 1024>, [](auto block) {
-      return candidate(scale<block>, per_thread(4));
+      return candidate(scale<block>, per_thread(8));
     });
     return kernel.plan(elements(1 << 24)).block_size();
   };
@@ -142,7 +142,7 @@ TEST_CASE("a little shared memory may mean an atomic from each block, so blocks 
 
 TEST_CASE("a thread's items may lie side by side, so a high power of two is avoided") {
   const fake_gpus gpus;
-  const auto kernel = fake_kernel(block_sizes<256>, values<15, 16>, [](auto block, auto items) {
+  const auto kernel = fake_kernel(block_sizes<256>, values<1, 15, 16>, [](auto block, auto items) {
     return candidate(scale<block, items>, per_thread(items));
   });
   CHECK(kernel.plan(elements(1 << 26)).candidate().label() == "256:15");

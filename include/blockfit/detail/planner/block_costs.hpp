@@ -31,8 +31,9 @@ struct item_scale {
   /// `per_thread` declares one.
   double trips = DBL_MAX;
   double trips_along_x = DBL_MAX;
-  bool has_lines = false;   ///< some tile spans y
-  bool has_planes = false;  ///< some tile spans z
+  bool has_several = false;  ///< some candidate gives a thread several items
+  bool has_lines = false;    ///< some tile spans y
+  bool has_planes = false;   ///< some tile spans z
 
   BLOCKFIT_COLD explicit item_scale(const table_profile& profile) {
     constexpr double few_items = 4;
@@ -40,6 +41,7 @@ struct item_scale {
       const candidate_spec& spec = *candidate.spec;
       if (!spec.is_compiled()) continue;
       const double items = static_cast<double>(spec.tile.volume()) / candidate.threads;
+      has_several = has_several || items > 1;
       has_lines = has_lines || spec.tile.y > 1;
       has_planes = has_planes || spec.tile.z > 1;
       threads = larger(threads, 1 / items);
@@ -51,28 +53,28 @@ struct item_scale {
   }
 };
 
-/// Items share operands: a thread's through its registers, and a 2D tile's along its sides. Rows
-/// that share a block have nothing to do with one another.
+/// Of a tile. Rows that share a block have nothing to do with one another, so they count as one.
+inline std::int64_t lines_of(const candidate_spec& spec) {
+  return spec.rows_per_block != 0 ? 1 : spec.tile.y * spec.tile.z;
+}
+
+/// Items share operands: a thread's through its registers, and a 2D tile's along its sides.
 inline double operations_per_flop(const cost_constants& k, const candidate_spec& spec,
                                   double items_per_thread, const item_scale& scale) {
   const double width = static_cast<double>(spec.tile.x) / scale.trips_along_x;
-  const std::int64_t lines = spec.rows_per_block != 0 ? 1 : spec.tile.y * spec.tile.z;
+  const std::int64_t lines = lines_of(spec);
   const double height = static_cast<double>(lines) * scale.trips_along_x / scale.trips;
   return 1 + k.thread_fetches / std::sqrt(items_per_thread / scale.trips) +
          (lines > 1 ? k.block_fetches * (1 / width + 1 / height) / 2 : 0);
 }
 
-/// If a thread's items along x lie side by side, a warp's accesses meet in this many banks or
-/// sectors at once. Up to four are one vector access.
+/// If the items of a thread lie side by side in a line, a warp's accesses meet in this many banks
+/// or sectors at once. Up to four are one vector access.
 inline double conflicts_of(const candidate_spec& spec, double items_per_thread,
                            const item_scale& scale) {
   constexpr int vector_items = 4;
-  double run = items_per_thread;
-  if (spec.rows_per_block == 0 && spec.tile.y * spec.tile.z > 1) {
-    const bool is_flat = spec.threads.y * spec.threads.z == 1;
-    run = is_flat ? 1 : static_cast<double>(spec.tile.x) / static_cast<double>(spec.threads.x);
-  }
-  run /= scale.trips;
+  if (lines_of(spec) > 1) return 1;
+  const double run = items_per_thread / scale.trips;
   int stride = vector_items;
   while (stride < warp_size && std::fmod(run, 2 * stride) == 0) stride *= 2;
   return static_cast<double>(stride) / vector_items;
@@ -102,6 +104,7 @@ BLOCKFIT_COLD inline void derive_costs(table_profile& profile) {
   const item_scale scale{profile};
   profile.typical_bytes = scale.threads * k.typical_bytes;
   profile.typical_flops = scale.threads * k.typical_flops;
+  profile.has_several_items = scale.has_several;
   profile.has_plane_tiles = scale.has_lines && !scale.has_planes;
   for (candidate_profile& candidate : profile.candidates) {
     if (candidate.standing_obstacle != obstacle::none) continue;

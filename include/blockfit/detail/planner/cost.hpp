@@ -44,7 +44,8 @@ BLOCKFIT_OUT_OF_LINE inline block_rates rates_of(const table_profile& profile,
   const cost_constants& k = profile.constants;
   const block_costs& costs = candidate.costs;
   const bool stages = shared_bytes > scratch_bytes_per_thread * candidate.threads;
-  const bool may_reduce = shared_bytes != 0 && !stages && fixed_bytes < least_table_bytes;
+  const bool may_reduce =
+      profile.has_several_items && shared_bytes != 0 && !stages && fixed_bytes < least_table_bytes;
   const double barriers = shared_bytes != 0 ? 1 : 0;
   const auto fixed = static_cast<double>(fixed_bytes);
   const double slowdown = costs.slowdown * (stages ? 1 : costs.team_slowdown);

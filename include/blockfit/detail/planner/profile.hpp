@@ -176,9 +176,10 @@ struct table_profile {
   double start_ns = 0;       ///< in which the whole GPU starts one block
   double typical_bytes = 0;  ///< of an item, where the work gives no hint
   double typical_flops = 0;
-  bool has_plane_tiles = false;  ///< some tile has several lines, and none has several planes
-  bool has_clusters = false;     ///< some candidate has `__cluster_dims__`
-  bool asks_driver = false;      ///< some candidate has `ask_driver`
+  bool has_several_items = false;  ///< for a thread, in some candidate
+  bool has_plane_tiles = false;    ///< some tile has several lines, and none has several planes
+  bool has_clusters = false;       ///< some candidate has `__cluster_dims__`
+  bool asks_driver = false;        ///< some candidate has `ask_driver`
   fixed_array<candidate_profile> candidates;
   baked_regions baked[invariant_rows_kind + 1];
 

@@ -99,9 +99,8 @@ inline bool hides_pruned(const candidate_table& table) {
 /// `role` is "pinned" or "preferred".
 BLOCKFIT_COLD inline cudaError_t refuse_absent(const candidate_table& table, const pin& wanted,
                                                const char* role, std::string& why) {
-  append(why,
-         "the {} candidate {} is not in the table. {}, or name one of:",
- {role, label(wanted), hides_pruned(table) ? "Tune again with --keep for it" : "Add it"});
+  append(why, "the {} candidate {} is not in the table. {}, or name one of:",
+         {role, label(wanted), hides_pruned(table) ? "Tune again with --keep for it" : "Add it"});
   int listed = 0;
   for (const candidate_spec& spec : table.candidates()) {
     if (spec.is_compiled() && ++listed <= most_listed) append(why, " {}", {label(spec)});
@@ -161,8 +160,9 @@ BLOCKFIT_COLD inline cudaError_t refuse(const planning_input& input, const pin& 
     append(reasons, "\n  and {} more, which explain() lists", {allowed - most_listed});
   }
   if (hides_pruned(*profile.table)) {
-    reasons += "\nThe baked table has pruned the other candidates, and one may fit. Run "
-               "blockfit-tune on this work too.";
+    reasons +=
+        "\nThe baked table has pruned the other candidates, and one may fit. Run "
+        "blockfit-tune on this work too.";
   } else if (pruned == 1) {
     append(reasons,
            "\nThe baked table has pruned 1 candidate, which may fit. Bake again with --keep {}, or "
