@@ -6,7 +6,7 @@
 
 #include "../examples/support.hpp"
 #include "../tools/bake/baking.hpp"
-#include "../tools/bake/reading.hpp"
+#include "../tools/bake/files.hpp"
 #include "suite/held_out.hpp"
 #include "suite/stored_results.hpp"
 
