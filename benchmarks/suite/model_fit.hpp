@@ -89,13 +89,13 @@ class model_sample {
   }
 
   /// Mostly the time lost by the choice, softened so that it has a slope. A large loss counts for
-  /// more than its share: halving the speed is as bad as 18 losses of a tenth. A little of it is
-  /// the error in the shape of the curve near its top, which keeps the constants physical.
+  /// more than its share: halving the speed is as bad as 18 losses of a tenth. The rest is
+  /// the error in the shape of the curve near its top, which the estimate and the searches rely on.
   double loss(const blockfit::detail::table_profile& profile) {
     constexpr double softness = 0.015;
     constexpr double negligible = 12 * softness;
     constexpr double aversion = 4;
-    constexpr double shape_share = 0.1;
+    constexpr double shape_share = 0.5;
     const blockfit::detail::work_shape& shape = model_.input().work.shape;
     double least = HUGE_VAL;
     for (point& each : points_) {
