@@ -15,6 +15,15 @@ bench::recording sweep_of(const std::string& gpu) {
   return bench::read_csv(BLOCKFIT_RECORDED "/" + gpu + ".csv");
 }
 
+/// Leaves out the kernels that score the searches, so that no test shapes a search to them.
+bench::recording search_cases_of(const std::string& gpu) {
+  bench::recording cases;
+  for (const bench::recorded_case& recorded : sweep_of(gpu)) {
+    if (!bench::scores_tuner(recorded.kernel)) cases.push_back(recorded);
+  }
+  return cases;
+}
+
 /// Returns the winner's index.
 template <class Time>
 std::size_t run(race contest, Time time_and_size_of) {
@@ -109,7 +118,7 @@ TEST_CASE("with no driver, the model gives the blocks per SM and the grids that 
 }
 
 TEST_CASE("learning finds the fastest through noise, drift, outliers and changing sizes") {
-  const bench::recording cases = sweep_of("h100-sxm");
+  const bench::recording cases = search_cases_of("h100-sxm");
   const blockfit::device_limits device = blockfit::known_device("h100-sxm");
   unsigned seed = 0;
   for (const bench::disturbances& world :
@@ -141,7 +150,7 @@ TEST_CASE("both searches find the best of wide tables, within what they may cost
   bench::score_summary tuned;
   bench::score_summary hurried;
   bench::score_summary learnt;
-  for (const bench::recorded_case& recorded : sweep_of("h100-sxm-wide")) {
+  for (const bench::recorded_case& recorded : search_cases_of("h100-sxm-wide")) {
     INFO(recorded.kernel, " ", recorded.size);
     const auto whole = bench::simulation{recorded, device}.tune();
     CHECK(whole.cost < 1);
