@@ -120,6 +120,20 @@ void score(const bench::recording& cases, const blockfit::device_limits& device,
   std::puts("");
 }
 
+void score_file(const std::string& path, const blockfit::device_limits& device, const record_set& all) {
+  std::map<std::string, bench::recording> parts;
+  for (const recorded_case& recorded : bench::read_csv(path)) {
+    if (!bench::has_records_of(recorded.kernel, all)) continue;
+    const bool is_unseen = recorded.held_out || bench::scores_tuner(recorded.kernel);
+    parts[is_unseen ? "without" : "with"].push_back(recorded);
+  }
+  if (parts.empty()) throw std::runtime_error{"the tuning file has no kernel of " + path};
+  for (const auto& [word, part] : parts) {
+    std::printf("%s, kernels that the estimate was made %s\n", path.c_str(), word.c_str());
+    score(part, device, all);
+  }
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -130,21 +144,7 @@ int main(int count, char** words) {
   return example::run([&] {
     record_set all;
     bake::read_file(words[1], false, all);
-    for (int file = 3; file < count; ++file) {
-      bench::recording parts[2];
-      for (const recorded_case& recorded : bench::read_csv(words[file])) {
-        if (bench::has_records_of(recorded.kernel, all))
-          parts[recorded.held_out || bench::scores_tuner(recorded.kernel) ? 1 : 0].push_back(
-              recorded);
-      }
-      if (parts[0].empty() && parts[1].empty())
-        throw std::runtime_error{std::string{"the tuning file has no kernel of "} + words[file]};
-      for (const bench::recording& part : parts) {
-        if (part.empty()) continue;
-        std::printf("%s, kernels that the estimate was made %s\n", words[file],
-                    &part == parts ? "with" : "without");
-        score(part, blockfit::known_device(words[2]), all);
-      }
-    }
+    for (int file = 3; file < count; ++file)
+      score_file(words[file], blockfit::known_device(words[2]), all);
   });
 }

@@ -38,7 +38,7 @@ inline std::string work_of(const tuned_problem& problem) {
                 {detail::name_of(kind), detail::size_text(kind, problem.facts.timed_size())});
 }
 
-/// By its problem that takes longest.
+/// A progress line for the member, which describes its slowest problem.
 inline std::string standing_of(tuned_member& member) {
   std::string line = shown(member.name) + ": nothing has been timed";
   double longest_ns = 0;
@@ -69,7 +69,7 @@ inline std::string results_of(member_list& members) {
               before_ns * after_ns != 0 ? detail::decimal(before_ns / after_ns, 2) + 'x' : "-",
               !problem.leader      ? "never timed"
               : problem.is_fixed() ? "best= was edited, and stays"
-              : problem.is_open    ? "more tries may pay"
+              : problem.is_open    ? "more tries may help"
                                    : ""});
     });
   }
