@@ -120,7 +120,8 @@ void score(const bench::recording& cases, const blockfit::device_limits& device,
   std::puts("");
 }
 
-void score_file(const std::string& path, const blockfit::device_limits& device, const record_set& all) {
+void score_file(const std::string& path, const blockfit::device_limits& device,
+                const record_set& all) {
   std::map<std::string, bench::recording> parts;
   for (const recorded_case& recorded : bench::read_csv(path)) {
     if (!bench::has_records_of(recorded.kernel, all)) continue;
