@@ -125,22 +125,22 @@ TEST_CASE("learning finds the fastest through noise, drift, outliers and changin
        {bench::disturbances{0.005, 0, 0, 1}, {0.02, 0.001, 0.05, 1}, {0.01, -0.002, 0.02, 1.9}}) {
     bench::score_summary scores;
     int slowest_to_settle = 0;
-    int worse_than_untuned = 0;
-    for (const bench::recorded_case& recorded : cases) {
-      const auto found = bench::simulation{recorded, device, world, ++seed}.learn(1);
-      scores.add(recorded.score(found.pick));
-      worse_than_untuned +=
-          recorded.score(found.pick) <
-                  0.97 * recorded.score(bench::replay{recorded, device}.best_fit())
-              ? 1
-              : 0;
-      REQUIRE(found.settled_after != 0);
-      slowest_to_settle = std::max(slowest_to_settle, found.settled_after);
-    }
     INFO("noise ", world.noise);
+    // The mean of a single pass varies by 0.001 from seed to seed.
+    for (int pass = 0; pass < 3; ++pass) {
+      int worse_than_untuned = 0;
+      for (const bench::recorded_case& recorded : cases) {
+        const auto found = bench::simulation{recorded, device, world, ++seed}.learn(1);
+        const double untuned = recorded.score(bench::replay{recorded, device}.best_fit());
+        scores.add(recorded.score(found.pick));
+        worse_than_untuned += recorded.score(found.pick) < 0.97 * untuned ? 1 : 0;
+        REQUIRE(found.settled_after != 0);
+        slowest_to_settle = std::max(slowest_to_settle, found.settled_after);
+      }
+      // About one in 500 is: a kernel of a few microseconds, whose timings scatter by as much.
+      CHECK(worse_than_untuned <= 2);
+    }
     CHECK(scores.geometric_mean() >= 0.985);
-    // About one in 500 is: a kernel of a few microseconds, whose timings scatter by as much.
-    CHECK(worse_than_untuned <= 2);
     CHECK(slowest_to_settle <= 180);
   }
 }
