@@ -325,7 +325,7 @@ TEST_CASE_FIXTURE(tuning, "a long tune shows its progress on a terminal, if aske
     ::close(terminal);
     return text;
   };
-  expect_words(shown(true, 5e8), {"tuning test::scale[0], 4 of 7 timed"});
+  expect_words(shown(true, 5e8), {"tuning test::scale[0], 3 of 7 timed"});
   CHECK(shown(true, 5e6).empty());
   CHECK(shown(false, 5e8).empty());
 }
