@@ -23,10 +23,11 @@ target_link_libraries(sweep PRIVATE ${sweep_parts})
 blockfit_add_gpu_test(suite_is_right sweep --check --only blocks)
 blockfit_add_gpu_test(wide_suite_is_right sweep --check --only wide)
 
-# The same program with whole wide tables: thousands of instantiations, so it is built on request,
-# in a file for each kernel and without PTX.
-file(GLOB wide_kernels CONFIGURE_DEPENDS wide/*.cuh)
-blockfit_add_program(sweep_whole EXCLUDE_FROM_ALL)
+# The same program with whole wide tables and the held-out kernels: thousands of instantiations, so
+# it is built on request, in a file for each wide kernel and without PTX.
+file(GLOB wide_kernels CONFIGURE_DEPENDS wide/*.cuh held_out/wide/*.cuh)
+file(GLOB held_out_blocks CONFIGURE_DEPENDS held_out/blocks_*.cu)
+blockfit_add_program(sweep_whole EXCLUDE_FROM_ALL suite/with_held_out.cu ${held_out_blocks})
 foreach(header IN LISTS wide_kernels)
   cmake_path(GET header STEM name)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/wide/${name}.cu)
@@ -57,6 +58,6 @@ foreach(program fit_model planning_scale replay_search replay_spaces score_estim
   blockfit_add_program(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE bench_recording)
 endforeach()
-set(recorded ${CMAKE_CURRENT_SOURCE_DIR}/recorded)
-add_test(NAME constants_are_the_fit
-  COMMAND fit_model check h100-sxm ${recorded}/h100-sxm.csv ${recorded}/h100-sxm-wide.csv)
+file(GLOB recorded CONFIGURE_DEPENDS recorded/*.csv)
+list(FILTER recorded EXCLUDE REGEX "-held-out\\.csv$")
+add_test(NAME constants_are_the_fit COMMAND fit_model check h100-sxm ${recorded})

@@ -7,6 +7,7 @@
 #include "../examples/support.hpp"
 #include "../tools/bake/baking.hpp"
 #include "../tools/bake/files.hpp"
+#include "suite/held_out.hpp"
 #include "suite/stored_results.hpp"
 
 namespace {
@@ -14,7 +15,8 @@ namespace {
 constexpr char usage[] =
     "usage: score_estimate FILE.tuning GPU_ID SWEEP.csv...\n"
     "The file is from sweep --results. Where it has a case's size, that is also scored without "
-    "it.\n";
+    "it.\nKernels that the file lacks are passed over. Those that the estimate was made without "
+    "are scored apart.\n";
 
 using namespace blockfit::detail;
 using bench::recorded_case;
@@ -118,6 +120,21 @@ void score(const bench::recording& cases, const blockfit::device_limits& device,
   std::puts("");
 }
 
+void score_file(const std::string& path, const blockfit::device_limits& device,
+                const record_set& all) {
+  std::map<std::string, bench::recording> parts;
+  for (const recorded_case& recorded : bench::read_csv(path)) {
+    if (!bench::has_records_of(recorded.kernel, all)) continue;
+    const bool is_unseen = recorded.held_out || bench::scores_tuner(recorded.kernel);
+    parts[is_unseen ? "without" : "with"].push_back(recorded);
+  }
+  if (parts.empty()) throw std::runtime_error{"the tuning file has no kernel of " + path};
+  for (const auto& [word, part] : parts) {
+    std::printf("%s, kernels that the estimate was made %s\n", path.c_str(), word.c_str());
+    score(part, device, all);
+  }
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -128,9 +145,7 @@ int main(int count, char** words) {
   return example::run([&] {
     record_set all;
     bake::read_file(words[1], false, all);
-    for (int file = 3; file < count; ++file) {
-      std::puts(words[file]);
-      score(bench::read_csv(words[file]), blockfit::known_device(words[2]), all);
-    }
+    for (int file = 3; file < count; ++file)
+      score_file(words[file], blockfit::known_device(words[2]), all);
   });
 }

@@ -4,6 +4,7 @@
 #include <blockfit/devices.hpp>
 #include <random>
 
+#include "../../benchmarks/suite/held_out.hpp"
 #include "../../benchmarks/suite/simulation.hpp"
 
 using namespace blockfit::detail;
@@ -12,6 +13,15 @@ namespace {
 
 bench::recording sweep_of(const std::string& gpu) {
   return bench::read_csv(BLOCKFIT_RECORDED "/" + gpu + ".csv");
+}
+
+/// Leaves out the kernels that score the searches, so that no test shapes a search to them.
+bench::recording search_cases_of(const std::string& gpu) {
+  bench::recording cases;
+  for (const bench::recorded_case& recorded : sweep_of(gpu)) {
+    if (!bench::scores_tuner(recorded.kernel)) cases.push_back(recorded);
+  }
+  return cases;
 }
 
 /// Returns the winner's index.
@@ -54,14 +64,15 @@ std::size_t run_in_batches(search& finder) {
 
 }  // namespace
 
-TEST_CASE("best_fit holds its scores on the kernels that were left out of its fit") {
+TEST_CASE("best_fit holds its scores on the kernels that score the tuner") {
   for (const std::string gpu : {"h100-sxm", "h200"}) {
     for (const auto& [part, least_mean, least] :
-         {std::tuple{"-held-out", 0.95, 0.65}, {"-wide-held-out", 0.9, 0.7}}) {
+         {std::tuple{"", 0.95, 0.65}, {"-wide", 0.9, 0.7}}) {
       const std::string recording = gpu + part;
       bench::score_summary plain;
       bench::score_summary hinted;
       for (const bench::recorded_case& recorded : sweep_of(recording)) {
+        if (!bench::scores_tuner(recorded.kernel)) continue;
         bench::replay model{recorded, blockfit::known_device(gpu)};
         plain.add(recorded.score(model.best_fit()));
         hinted.add(recorded.score(model.hint(recorded.per_item).best_fit()));
@@ -72,6 +83,22 @@ TEST_CASE("best_fit holds its scores on the kernels that were left out of its fi
       CHECK(plain.worst() >= least);
       CHECK(hinted.geometric_mean() >= plain.geometric_mean() - 0.005);
     }
+  }
+}
+
+TEST_CASE("best_fit holds its scores on all open kernels, and a true per_item does no harm") {
+  for (const auto& [recording, least_mean, least] :
+       {std::tuple{"h200", 0.955, 0.65}, {"h200-wide", 0.895, 0.5}}) {
+    bench::score_summary plain;
+    bench::score_summary hinted;
+    for (const bench::recorded_case& recorded : sweep_of(recording)) {
+      bench::replay model{recorded, blockfit::known_device("h200")};
+      plain.add(recorded.score(model.best_fit()));
+      hinted.add(recorded.score(model.hint(recorded.per_item).best_fit()));
+    }
+    CHECK(plain.geometric_mean() >= least_mean);
+    CHECK(hinted.geometric_mean() >= plain.geometric_mean());
+    CHECK(std::min(plain.worst(), hinted.worst()) >= least);
   }
 }
 
@@ -91,29 +118,29 @@ TEST_CASE("with no driver, the model gives the blocks per SM and the grids that 
 }
 
 TEST_CASE("learning finds the fastest through noise, drift, outliers and changing sizes") {
-  const bench::recording cases = sweep_of("h100-sxm");
+  const bench::recording cases = search_cases_of("h100-sxm");
   const blockfit::device_limits device = blockfit::known_device("h100-sxm");
   unsigned seed = 0;
   for (const bench::disturbances& world :
        {bench::disturbances{0.005, 0, 0, 1}, {0.02, 0.001, 0.05, 1}, {0.01, -0.002, 0.02, 1.9}}) {
     bench::score_summary scores;
     int slowest_to_settle = 0;
-    int worse_than_untuned = 0;
-    for (const bench::recorded_case& recorded : cases) {
-      const auto found = bench::simulation{recorded, device, world, ++seed}.learn(1);
-      scores.add(recorded.score(found.pick));
-      worse_than_untuned +=
-          recorded.score(found.pick) <
-                  0.97 * recorded.score(bench::replay{recorded, device}.best_fit())
-              ? 1
-              : 0;
-      REQUIRE(found.settled_after != 0);
-      slowest_to_settle = std::max(slowest_to_settle, found.settled_after);
-    }
     INFO("noise ", world.noise);
+    // The mean of a single pass varies by 0.001 from seed to seed.
+    for (int pass = 0; pass < 3; ++pass) {
+      int worse_than_untuned = 0;
+      for (const bench::recorded_case& recorded : cases) {
+        const auto found = bench::simulation{recorded, device, world, ++seed}.learn(1);
+        const double untuned = recorded.score(bench::replay{recorded, device}.best_fit());
+        scores.add(recorded.score(found.pick));
+        worse_than_untuned += recorded.score(found.pick) < 0.97 * untuned ? 1 : 0;
+        REQUIRE(found.settled_after != 0);
+        slowest_to_settle = std::max(slowest_to_settle, found.settled_after);
+      }
+      // About one in 500 is: a kernel of a few microseconds, whose timings scatter by as much.
+      CHECK(worse_than_untuned <= 2);
+    }
     CHECK(scores.geometric_mean() >= 0.985);
-    // About one in 500 is: a kernel of a few microseconds, whose timings scatter by as much.
-    CHECK(worse_than_untuned <= 2);
     CHECK(slowest_to_settle <= 180);
   }
 }
@@ -123,7 +150,7 @@ TEST_CASE("both searches find the best of wide tables, within what they may cost
   bench::score_summary tuned;
   bench::score_summary hurried;
   bench::score_summary learnt;
-  for (const bench::recorded_case& recorded : sweep_of("h100-sxm-wide")) {
+  for (const bench::recorded_case& recorded : search_cases_of("h100-sxm-wide")) {
     INFO(recorded.kernel, " ", recorded.size);
     const auto whole = bench::simulation{recorded, device}.tune();
     CHECK(whole.cost < 1);
