@@ -82,7 +82,7 @@ const auto scales = blockfit::make_family(
       return scale<typename decltype(type)::type, block, items>;
     });
 
-class host_machine : public stand_in::machine {
+struct host_machine : stand_in::machine {
   stand_in::function_traits traits_of(const void*) override {
     return {{number_in("REGISTERS", 32), 0, 0, 1024}, "kernel"};
   }
@@ -98,7 +98,7 @@ class host_machine : public stand_in::machine {
 
 }  // namespace
 
-int main(int count, char** words) {
+int main(int count, char** words) try {
   static auto* const gpu = new host_machine;  // it outlasts the last save
   const std::string mode = words[1];
   for (int place = 3; place < count; ++place) std::printf("[%s]\n", words[place]);
@@ -122,4 +122,7 @@ int main(int count, char** words) {
   const bool is_right = outs[0].is_right && outs[1].is_right && outs[2].is_right;
   std::puts(is_right ? "right" : "wrong");
   return is_right || mode == "unchecked" ? 0 : 1;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
 }

@@ -239,6 +239,7 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_family([[maybe_unused]] Parts... par
     using switches = typename declared::template parts<role::a_switch, role::blocks>;
     using product = decltype(detail::product_of(switches{}));
     using tables = tables_of<declared, product>;
+    // NOLINTNEXTLINE(bugprone-branch-clone): `||` would instantiate the later check too
     if constexpr (!detail::check_switches(switches{})) {
       return failed_family{};
     } else if constexpr (!tables::check()) {

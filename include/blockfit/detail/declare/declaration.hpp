@@ -73,6 +73,7 @@ struct BLOCKFIT_PER_LIBRARY tables_of<Declared, Product, signature<Axes...>> {
 
   /// Only the first mistake is reported.
   static constexpr bool check() {
+    // NOLINTNEXTLINE(bugprone-branch-clone): `||` would instantiate the later checks too
     if constexpr (!check_axes<axis_traits<Axes>...>()) {
       return false;
     } else if constexpr (!check_constraint<space<0>>(rule{})) {

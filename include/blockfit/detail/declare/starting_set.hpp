@@ -12,7 +12,7 @@ namespace blockfit::detail {
 template <class Describe, class Space, std::size_t Walk, std::size_t Chunk, std::size_t Place = 0>
 constexpr std::size_t start_in_chunk() {
   constexpr std::size_t most_described = 256;
-  constexpr std::size_t places = smaller<std::size_t>(most_described / chunk_count<Space>, 128);
+  constexpr auto places = smaller<std::size_t>(most_described / chunk_count<Space>, 128);
   if constexpr (Place == smaller(allowed_in<Space, Walk, Chunk>.count, places)) {
     return SIZE_MAX;
   } else if constexpr (Space::template is_skipped<Describe,

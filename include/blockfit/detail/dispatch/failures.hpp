@@ -2,6 +2,9 @@
 
 #include <driver_types.h>
 
+#include <blockfit/detail/support/failure.hpp>
+#include <string>
+
 // Messages for the failures that CUDA reports.
 namespace blockfit::detail {
 
