@@ -1,6 +1,8 @@
 // A space in which some candidates stop nvcc's front end, and others its assembler.
 #include <blockfit/autotune.hpp>
 #include <blockfit/blockfit.hpp>
+#include <cstdio>
+#include <exception>
 
 #include "misbuilt_baked.hpp"
 
@@ -22,7 +24,10 @@ static const auto kernel = blockfit::make_kernel(
       return reverse<items, block, copies, is_padded>;
     });
 
-int main() {
+int main() try {
   for (int step = 0; step < 200; ++step)
     kernel.launch(blockfit::elements(1 << 20), nullptr, nullptr);
+} catch (const std::exception& failure) {
+  std::puts(failure.what());
+  return 1;
 }

@@ -351,7 +351,7 @@ class knowledge {
   }
 
   /// The answer that a planned table's copies have agreed on; for any other table, `proposed`.
-  std::uint32_t agree(const problem_state& problem, std::size_t proposed) {
+  std::uint32_t agree(const problem_state& problem, std::size_t proposed) const {
     if (is_planned(*problem.table))
       proposed = agreed->hold(common_key(problem), proposed) & untuned_choice;
     return static_cast<std::uint32_t>(proposed);

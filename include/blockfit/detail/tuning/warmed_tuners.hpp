@@ -61,7 +61,7 @@ class BLOCKFIT_PER_LIBRARY warmed_tuners final : public warming::tuner_side {
   BLOCKFIT_COLD static void spread(const std::shared_ptr<tuner_state>& tuner,
                                    problem_state* problem) {
     warming::for_each_concerned([&](std::unique_ptr<warming::tuner_side>& side, bool has_ranks) {
-      if (side == nullptr) side.reset(new warmed_tuners{has_ranks});
+      if (side == nullptr) side = std::make_unique<warmed_tuners>(has_ranks);
       static_cast<warmed_tuners&>(*side).meet(tuner, problem);
     });
   }
