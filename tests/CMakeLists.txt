@@ -42,6 +42,7 @@ add_custom_command(OUTPUT all_headers_cpp20.o
     $<$<BOOL:${BLOCKFIT_WERROR}>:--Werror=all-warnings> -I${PROJECT_SOURCE_DIR}/include ${hana_flags}
     -MD -MF all_headers_cpp20.d -c ${CMAKE_CURRENT_SOURCE_DIR}/all_headers.cu -o all_headers_cpp20.o
   DEPENDS all_headers.cu DEPFILE all_headers_cpp20.d COMMAND_EXPAND_LISTS VERBATIM)
-set(blockfit_mode blockfit)
-add_library(headers_linked_twice SHARED all_headers.cu all_headers_cpp20.o)
-blockfit_configure(headers_linked_twice)
+add_custom_command(OUTPUT all_headers_again.o
+  COMMAND ${CMAKE_COMMAND} -E copy all_headers_cpp20.o all_headers_again.o DEPENDS all_headers_cpp20.o)
+add_library(headers_linked_twice SHARED all_headers_cpp20.o all_headers_again.o)
+set_target_properties(headers_linked_twice PROPERTIES LINKER_LANGUAGE CXX)

@@ -1,5 +1,5 @@
-// Compiled as C++17 and as C++20 without exceptions, and the two linked together, so that a
-// missing `inline` shows.
+// Compiled as C++20 without exceptions, and linked with a copy of itself, so that a missing
+// `inline` shows.
 #include <blockfit/autotune.hpp>
 #include <blockfit/baked.hpp>
 #include <blockfit/blockfit.hpp>
@@ -17,11 +17,7 @@ static __global__ void fill(float* out, int n) {
   out[BLOCK_SIZE] = static_cast<float>(n);
 }
 
-#if __cplusplus >= 202002L
-cudaError_t launch_in_cpp20() {
-#else
-cudaError_t launch_in_cpp17() {
-#endif
+[[gnu::used]] static cudaError_t launch() {
   const auto kernel =
       blockfit::make_kernel(blockfit::block_sizes<32, 64>, [](auto block) { return fill<block>; });
   return blockfit::tuner{kernel}.try_launch(blockfit::elements(0), nullptr, nullptr, 0L);

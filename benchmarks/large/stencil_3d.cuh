@@ -81,7 +81,8 @@ __global__ void __launch_bounds__(BLOCK_X* BLOCK_Y, MIN_BLOCKS)
       const float result = laplacian(plane + inner_offset(point, row_floats), row_floats,
                                      along_z[point] + stencil_radius);
       if constexpr (STREAMING) {
-        __stcs(out + offset(point, width), result);
+        // This is __stcs, which Clang lacks.
+        asm("st.global.cs.f32 [%0], %1;" ::"l"(out + offset(point, width)), "f"(result) : "memory");
       } else {
         out[offset(point, width)] = result;
       }

@@ -7,6 +7,8 @@
 #include <blockfit/offline.hpp>
 #include <blockfit/testing.hpp>
 #include <blockfit/tune.hpp>
+#include <blockfit/tuned_graph.hpp>
+#include <blockfit/warm_up.hpp>
 
 struct view {
   float* data;

@@ -31,6 +31,20 @@ def nvcc(*arguments: Word) -> None:
     run(program("NVCC"), "-std=c++17", f"-I{ROOT}/include", *shlex.split(program("HANA_FLAGS")), *arguments)
 
 
+def parse_alone(header: Path, *flags: Word) -> None:
+    """Fails if the host compiler cannot parse the header by itself.
+
+    A deliberate error ends the file, since the instantiations that follow take most of the time.
+    """
+    includes = [f"-I{ROOT}/include", "-isystem", program("CUDA_INCLUDE"), *shlex.split(program("HANA_FLAGS"))]
+    command = [program("CXX"), "-std=c++17", "-fsyntax-only", "-Wfatal-errors", "-w", *includes, *flags]
+    errors = run(
+        *command, "-include", header, "-x", "c++", ROOT / "tests/scripts/parsed.inc", status=1
+    ).stderr
+    if "the header has been parsed" not in errors:
+        raise AssertionError(errors)
+
+
 class InFolder(unittest.TestCase):
     """Tests that share one temporary folder."""
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from support import ROOT, InFolder, Word, nvcc, program, run
+from support import ROOT, InFolder, Word, nvcc, parse_alone, program, run
 
 HEADERS = ROOT / "include/blockfit"
 GUEST = ROOT / "tests/scripts/guest.cu"
@@ -23,7 +23,8 @@ def host_compiler(*arguments: Word) -> str:
 
 class Guests(InFolder):
     def test_each_public_header_compiles_alone_after_foreign_macros(self) -> None:
-        host_compiler("-fsyntax-only", "-w", "-include", MACROS, *sorted(HEADERS.glob("*.hpp")))
+        for header in HEADERS.glob("*.hpp"):
+            parse_alone(header, "-include", MACROS)
 
     def test_the_macros_are_as_they_were_afterwards(self) -> None:
         names = re.findall(r"#define (\w+(?:\(.*?\))?)", MACROS.read_text())

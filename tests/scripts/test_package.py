@@ -125,8 +125,7 @@ class Package(InFolder):
         self.assertEqual(run(self.folder / "bare").stdout, ANSWER)
 
     def test_compiled_mode_by_hand_alone_and_mixed(self) -> None:
-        user, bodies, other = (self.folder / name for name in ("user.o", "bodies.cpp", "other.cpp"))
-        bodies.write_text("#include <blockfit/compiled.hpp>\n")
+        user, other = self.folder / "user.o", self.folder / "other.cpp"
         other.write_text(
             "#include <blockfit/kernel.hpp>\n"
             "std::string name() { return blockfit::kernel_handle<>{}.name(); }\n"
@@ -135,7 +134,6 @@ class Package(InFolder):
         self.assertIn(
             "undefined reference", run(program("NVCC"), user, "-o", self.folder / "none", status=1).stderr
         )
-        nvcc("-Xcompiler=-fno-exceptions", "-c", bodies, "-o", bodies.with_suffix(".o"))
         for beside in ([], [other]):
-            nvcc(*beside, user, bodies.with_suffix(".o"), "-o", self.folder / "linked")
+            nvcc(*beside, user, program("COMPILED"), "-o", self.folder / "linked")
             self.assertEqual(run(self.folder / "linked").stdout, ANSWER)

@@ -5,7 +5,7 @@ import shlex
 from functools import cache
 from pathlib import Path
 
-from support import ROOT, InFolder, program, run
+from support import ROOT, InFolder, parse_alone, program, run
 
 HEADERS = ROOT / "include/blockfit"
 
@@ -137,8 +137,10 @@ class Tree(InFolder):
             prefix = self.folder / f"prefix_{index}.h"
             prefix.write_text(f"#include <{name}>\n")
             run(program("CXX"), *flags, "-x", "c++-header", prefix, "-o", f"{prefix}.gch")
-            run(program("CXX"), *flags, "-fsyntax-only", "-include", prefix, "-x", "c++", *sorted(served))
-        run(program("CXX"), *flags, "-fsyntax-only", "-x", "c++", *sorted(waiting))
+            for header in served:
+                parse_alone(header, "-DBLOCKFIT_COMPILED", "-include", prefix)
+        for header in waiting:
+            parse_alone(header, "-DBLOCKFIT_COMPILED")
 
     def test_the_docs_show_the_code_and_output_of_the_examples(self) -> None:
         run("python3", ROOT / "tools/snippets.py", "--check", program("BUILD_DIR"))

@@ -1,0 +1,1 @@
+static_assert(false, "the header has been parsed");
