@@ -49,6 +49,8 @@ using kernel_type = blockfit::kernel_handle<const float*, float*, std::int64_t>;
 constexpr int batch = 200;
 constexpr std::int64_t same_size = 20'000;
 
+constexpr std::int64_t scattered(std::int64_t n) { return n * 7919 % same_size + 1; }
+
 struct contender {
   const char* name;
   std::function<void(std::int64_t)> launch_batch;  ///< takes the first of its sizes
@@ -147,6 +149,12 @@ void time_one_thread(const kernel_type& kernel, float* in) {
                [=](std::int64_t n) { kernel.launch(elements(n), stream, in, out, n); }),
        contend("kernel.launch, a new row length every call",
                [=](std::int64_t n) { kernel.launch(blockfit::rows(79, n), stream, in, out, n); }),
+       contend("kernel.launch, sizes in no order",
+               [=](std::int64_t n) { kernel.launch(elements(scattered(n)), stream, in, out, n); }),
+       contend("kernel.launch, row counts and lengths in no order",
+               [=](std::int64_t n) {
+                 kernel.launch(blockfit::rows(n % 127 + 1, scattered(n)), stream, in, out, n);
+               }),
        contend("kernel.launch, batch_invariant, a new count",
                [=](std::int64_t n) {
                  kernel.launch(blockfit::rows(n % batch + 1, 1000).batch_invariant(), stream, in,

@@ -54,7 +54,7 @@ class model_sample {
       : recorded_{&recorded}, model_{recorded, device}, is_hinted_{is_hinted} {
     using namespace blockfit::detail;
     if (is_hinted) model_.hint(recorded.per_item);
-    size_ = size_of(model_.input());
+    work_ = model_of(model_.input());
     const double best_ns = recorded.best_ns();
     std::string why;
     for_each_fit(model_.input(), why, [&](const candidate_profile& candidate, const fit& found) {
@@ -96,11 +96,10 @@ class model_sample {
     constexpr double negligible = 12 * softness;
     constexpr double aversion = 4;
     constexpr double shape_share = 0.5;
-    const blockfit::detail::work_shape& shape = model_.input().work.shape;
     double least = HUGE_VAL;
     for (point& each : points_) {
-      each.log_cost = std::log(
-          cost_of(profile, profile.candidates[each.index], shape, size_, each.found).total_ns);
+      each.log_cost =
+          std::log(cost_of(profile, profile.candidates[each.index], work_, each.found).total_ns);
       least = std::min(least, each.log_cost);
     }
     double odds = 0, regret = 0, weights = 0, error = 0, squared_error = 0;
@@ -129,7 +128,7 @@ class model_sample {
   const recorded_case* recorded_;
   replay model_;
   bool is_hinted_;
-  blockfit::detail::work_size size_;
+  blockfit::detail::modelled_work work_;
   std::vector<point> points_;
 };
 

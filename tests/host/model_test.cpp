@@ -1,5 +1,8 @@
 // What best_fit weighs. sweep_test.cpp scores it on recorded timings.
+#include <blockfit/detail/planner/cost.hpp>
 #include <cmath>
+#include <set>
+#include <string>
 
 #include "../support/expect.hpp"
 #include "../support/fake_gpu.hpp"
@@ -176,4 +179,40 @@ TEST_CASE("two zeros are no hint, a bad hint is refused, and batch-invariant wor
       expect_refusal([&] { static_cast<void>(usual_kernel().plan(hinted)); }, cudaErrorInvalidValue,
                      {"per_item() takes flops and bytes"});
   }
+}
+
+TEST_CASE("the model rounds a size up by at most 1/64, and a plan's grid is still exact") {
+  for (const std::int64_t exact : {0, 1, 63, 64, 132, 768, 11'008, 1 << 30})
+    CHECK(detail::rounded_size(exact) == exact);
+  CHECK(detail::rounded_size(detail::count_limit - 1) == detail::count_limit);
+  for (std::int64_t size = 1; size < 1'000'000'000; size += 1 + size / 100) {
+    REQUIRE(detail::rounded_size(size) >= size);
+    REQUIRE(detail::rounded_size(size) <= size + size / 64);
+  }
+  const fake_gpus gpus;
+  for (const int count : {1'000'001, 1'002'001}) {
+    const auto plan = usual_kernel().plan(elements(count));
+    CHECK(plan.grid().x == detail::ceil_div(count, plan.block_size()));
+  }
+}
+
+TEST_CASE("a choice has the lowest cost, whichever sizes and hints came before it") {
+  const fake_gpus gpus;
+  const auto kernel = fake_kernel(
+      block_sizes<32, 128, 1024>, values<1, 4, 8>,
+      [](auto block, auto items) { return candidate(scale<block, items>, per_thread(items)); });
+  std::set<std::string> labels;
+  // Far more rounded sizes than the cache has slots, each met by several exact ones.
+  for (std::int64_t size = 1; size < 50'000'000; size += 1 + size / 200) {
+    for (const work& each : {elements(size), elements(size, 40), grid_stride(size), rows(size, 300),
+                             rows(size, 9000), elements(size).per_item(5000, 4)}) {
+      // A callable for the shared memory makes the planner assess every candidate, and so bypass
+      // the cache.
+      const std::string label = kernel.plan(each).candidate().label();
+      REQUIRE(label ==
+              kernel.plan(each.dynamic_shared([](auto) { return 0; })).candidate().label());
+      labels.insert(label);
+    }
+  }
+  CHECK(labels.size() >= 5);
 }

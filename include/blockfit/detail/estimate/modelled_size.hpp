@@ -69,7 +69,7 @@ inline double modelled_ns(const planning_input& input, const candidate_profile& 
   const fit found = assess(input, candidate);
   const bool fits =
       found.has_request && found.resident.blocks != 0 && found.blocked_by != obstacle::grid_limit;
-  return fits ? least_ns + model_ns(input, candidate, size_of(input), found) : double{NAN};
+  return fits ? least_ns + model_ns(input, candidate, model_of(input), found) : double{NAN};
 }
 
 /// The logarithm of `modelled_ns` for each candidate. With no `profile`, or a custom grid that is

@@ -29,7 +29,7 @@ inline void fill_residency(report_row& row, const device_limits& device,
 }
 
 inline report_row row_for(const planning_input& input, const candidate_profile& candidate,
-                          const work_size& size) {
+                          const modelled_work& modelled) {
   const table_profile& profile = input.profile;
   const work_data& work = input.work;
   const device_limits& device = profile.device;
@@ -50,7 +50,7 @@ inline report_row row_for(const planning_input& input, const candidate_profile& 
   row.blocks_per_sm = found.resident.blocks_per_sm;
   row.occupancy = occupancy_of(device, candidate.threads, found.resident.blocks_per_sm);
   row.grid = found.grid;
-  row.cost = cost_of(profile, candidate, work.shape, size, found);
+  row.cost = cost_of(profile, candidate, modelled, found);
   fill_residency(row, device, candidate, work.shape);
   return row;
 }
@@ -73,7 +73,7 @@ inline void append_invariant_gap(std::string& out, const planning_input& any_cou
                                  const candidate_profile& candidate,
                                  const candidate_profile& winner) {
   const auto cost = [&](const candidate_profile& each) {
-    return model_ns(any_count, each, {}, assess(any_count, each));
+    return model_ns(any_count, each, model_of(any_count), assess(any_count, each));
   };
   append(
       out,
@@ -181,9 +181,9 @@ inline report explain(const planning_input& input, const policy_data& rule) {
                      : follows_preference && is_default(rule) ? "prefer"
                                                               : name_of(rule);
   explained.parameter_bytes = profile.table->facts().parameter_bytes;
-  const work_size size = size_of(input);
+  const modelled_work modelled = model_of(input);
   for (const candidate_profile& candidate : profile.candidates) {
-    explained.rows.push_back(row_for(input, candidate, size));
+    explained.rows.push_back(row_for(input, candidate, modelled));
   }
   if (status == cudaSuccess) explained.rows[chosen.index].outcome = verdict::chosen;
   const report_row* winner = explained.chosen();

@@ -15,7 +15,7 @@ inline void derive_least_costs(const table_profile& profile, candidate_profile& 
   block_costs& costs = candidate.costs;
   const auto least_ns = [&](std::int64_t blocks) {
     return below_rounding *
-           cost_of_grid(profile, costs, costs.rates, {}, {item_load(profile, {})}, blocks).total_ns;
+           cost_of_grid(profile, costs, costs.rates, {{}, item_load(profile, {})}, blocks).total_ns;
   };
   costs.least_ns = least_ns(1);
   costs.least_ns_per_item =
@@ -100,6 +100,7 @@ inline double teams_per_warp(const candidate_profile& candidate, const item_scal
 /// Sets each candidate's `costs` from its traits and the profile's constants.
 BLOCKFIT_COLD inline void derive_costs(table_profile& profile) {
   const cost_constants& k = profile.constants;
+  profile.cheapest.clear();
   profile.start_ns = k.block_start_ns / profile.device.sm_count;
   const item_scale scale{profile};
   profile.typical_bytes = scale.threads * k.typical_bytes;

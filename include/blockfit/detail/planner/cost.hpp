@@ -17,12 +17,20 @@ struct load {
   double trips = 0;  ///< of a loop, each of which waits for memory
 };
 
-/// What the model knows of a work's size.
-struct work_size {
+/// A work as the model sees it.
+struct modelled_work {
+  work_shape shape;  ///< see `rounded_size`
   load item;
   std::int64_t items = 0;
   bool same_grid = false;  ///< a custom grid that every candidate shares, so the kernel must loop
 };
+
+/// The model rounds a count or a row length up to seven significant bits. That adds at most 1/64,
+/// far less than its own error, and lets nearby sizes share one ranking.
+constexpr std::int64_t rounded_size(std::int64_t size) {
+  const std::int64_t step = std::int64_t{1} << floor_log2(size >> 6);
+  return (size + step - 1) & -step;
+}
 
 /// A hint may depend on the count, so batch-invariant work goes without.
 constexpr bool uses_hint(const work_shape& shape) {
@@ -78,17 +86,18 @@ inline load looping_load(const block_costs& costs, const load& item, std::int64_
 }
 
 /// For blocks that share the items evenly.
-inline std::int64_t trips_of(const block_costs& costs, const work_size& size, std::int64_t blocks) {
-  return ceil_div(ceil_div(size.items, costs.items_per_trip), blocks);
+inline std::int64_t trips_of(const block_costs& costs, const modelled_work& work,
+                             std::int64_t blocks) {
+  return ceil_div(ceil_div(work.items, costs.items_per_trip), blocks);
 }
 
 /// A custom grid loops if its blocks do not cover its size. A third side that no tile spans is
 /// taken as the depth of a product.
 BLOCKFIT_OUT_OF_LINE inline load custom_load(const table_profile& profile, const block_costs& costs,
-                                             const work_shape& shape, const work_size& size,
-                                             std::int64_t blocks) {
+                                             const modelled_work& work, std::int64_t blocks) {
   constexpr double steps_per_trip = 16;  // a product stages about so many at a time
-  const load& item = size.item;
+  const work_shape& shape = work.shape;
+  const load& item = work.item;
   const double items = costs.items_per_thread;
   if (shape.has(has_size) && profile.has_plane_tiles) {
     // A tile at an edge takes as long as a full one.
@@ -102,17 +111,17 @@ BLOCKFIT_OUT_OF_LINE inline load custom_load(const table_profile& profile, const
     return {items * steps * item.bytes, items * steps * item.flops, trips};
   }
   const bool loops = shape.has(has_size)
-                         ? size.items > saturating_product(blocks, costs.tile.volume())
-                         : size.same_grid;
-  if (loops) return looping_load(costs, item, trips_of(costs, size, blocks));
+                         ? work.items > saturating_product(blocks, costs.tile.volume())
+                         : work.same_grid;
+  if (loops) return looping_load(costs, item, trips_of(costs, work, blocks));
   return {items * item.bytes, items * item.flops};
 }
 
 /// The cost of a grid that is not empty. Every new size pays this for several candidates, so all
 /// that does not depend on the size is in `rates`.
 inline cost_terms estimate_cost(const table_profile& profile, const block_costs& costs,
-                                const block_rates& rates, const work_shape& shape,
-                                const work_size& size, std::int64_t block_count) {
+                                const block_rates& rates, const modelled_work& work,
+                                std::int64_t block_count) {
   constexpr std::int64_t schedulers_per_sm = 4;
   constexpr std::int64_t countless = std::int64_t{1} << 56;  // so that their warps cannot overflow
   constexpr double cached_items = 64'000;                    // floats in an SM's L1
@@ -121,7 +130,8 @@ inline cost_terms estimate_cost(const table_profile& profile, const block_costs&
       ceil_div(smaller(block_count, countless), profile.device.sm_count);
   const auto blocks = static_cast<double>(block_count);
   const auto busiest = static_cast<double>(most_blocks);
-  const load& item = size.item;
+  const work_shape& shape = work.shape;
+  const load& item = work.item;
 
   cost_terms cost;
   load thread{costs.items_per_thread * item.bytes, costs.items_per_thread * item.flops};
@@ -138,12 +148,12 @@ inline cost_terms estimate_cost(const table_profile& profile, const block_costs&
     byte_ns += byte_ns * k.lost_rows_cost * held / (held + cached_items);
     row_ns = rates.warp_row_ns;
   } else if (shape.kind == work_kind::grid_stride) {
-    thread = looping_load(costs, item, trips_of(costs, size, block_count));
+    thread = looping_load(costs, item, trips_of(costs, work, block_count));
     cost.merging_ns = blocks * rates.merge_ns;
     if (shape.count.y > 1)
       cost.merging_ns /= static_cast<double>(shape.count.y);  // each has its own place
   } else {
-    thread = custom_load(profile, costs, shape, size, block_count);
+    thread = custom_load(profile, costs, work, block_count);
   }
 
   const double life_ns = rates.life_ns + rates.life_trip_ns * thread.trips +
@@ -162,11 +172,13 @@ inline cost_terms estimate_cost(const table_profile& profile, const block_costs&
   return cost;
 }
 
-/// The same, compiled once for all callers but the loop of `cheapest_unchecked`.
-BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of_grid(
-    const table_profile& profile, const block_costs& costs, const block_rates& rates,
-    const work_shape& shape, const work_size& size, std::int64_t blocks) {
-  return blocks == 0 ? cost_terms{} : estimate_cost(profile, costs, rates, shape, size, blocks);
+/// The same, compiled once for all callers but the loop of `rank_unchecked`.
+BLOCKFIT_WARM BLOCKFIT_OUT_OF_LINE inline cost_terms cost_of_grid(const table_profile& profile,
+                                                                  const block_costs& costs,
+                                                                  const block_rates& rates,
+                                                                  const modelled_work& work,
+                                                                  std::int64_t blocks) {
+  return blocks == 0 ? cost_terms{} : estimate_cost(profile, costs, rates, work, blocks);
 }
 
 }  // namespace blockfit::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <blockfit/detail/hardware/sharing.hpp>
+#include <blockfit/detail/planner/cheapest_cache.hpp>
 #include <blockfit/detail/planner/cost_constants.hpp>
 #include <blockfit/detail/space/candidate_spec.hpp>
 #include <blockfit/detail/space/table.hpp>
@@ -182,6 +183,7 @@ struct table_profile {
   bool asks_driver = false;        ///< some candidate has `ask_driver`
   fixed_array<candidate_profile> candidates;
   baked_regions baked[invariant_rows_kind + 1];
+  cheapest_cache cheapest;
 
  private:
   fixed_array<const candidate_profile*> runnable_;

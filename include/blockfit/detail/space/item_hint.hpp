@@ -17,6 +17,9 @@ class item_hint {
 
   double flops() const { return value_of(flops_); }
   double bytes() const { return value_of(bytes_); }
+  std::int64_t bits() const {
+    return static_cast<std::int64_t>(std::uint64_t{flops_} << 32 | bytes_);
+  }
 
  private:
   static constexpr std::uint32_t invalid = 0xFFFFFFFF;

@@ -63,11 +63,7 @@ constexpr T larger(T a, T b) {
 }
 
 constexpr int floor_log2(std::int64_t count) {
-  int power = 0;
-  for (int step = 32; step > 0; step /= 2) {
-    if (count >> (power + step) > 0) power += step;
-  }
-  return power;
+  return count > 0 ? 63 - __builtin_clzll(static_cast<std::uint64_t>(count)) : 0;
 }
 
 }  // namespace blockfit::detail

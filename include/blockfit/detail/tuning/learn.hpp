@@ -42,7 +42,7 @@ class tuned_decision {
   timing_target target(const snapshot& loaded) const {
     const bool is_programs_plan = aim_ == purpose::look && state_.is_for_program;
     if (given.problem == nullptr || (!given.wants_timing && !is_programs_plan)) return {};
-    return {given.problem, static_cast<double>(size_of({loaded.profile, work_}).items)};
+    return {given.problem, static_cast<double>(items_of({loaded.profile, work_}))};
   }
 
   cudaError_t launch(const snapshot& loaded, cudaStream_t stream, argument_list arguments,

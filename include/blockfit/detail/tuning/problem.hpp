@@ -144,7 +144,7 @@ inline cudaError_t pose(const planning_input& given, posed_problem& posed, std::
   const planning_input input = for_any_count(given);
   if (const cudaError_t status = classify(input, posed, why)) return status;
   if (const cudaError_t status = rank_by_model(input, posed.ranked, why)) return status;
-  posed.key.items = static_cast<double>(size_of(input).items);
+  posed.key.items = static_cast<double>(items_of(input));
   if ((posed.key.rules & rules_of_fit) != 0 || posed.key.work.kind == work_kind::custom)
     probe_callables(input, posed);
   posed.preferred = input.work.preferred;

@@ -19,10 +19,10 @@ inline cudaError_t rank_by_model(const planning_input& input, std::vector<entran
     double ns;
   };
   std::vector<costed> all;
-  const work_size size = size_of(input);
+  const modelled_work work = model_of(input);
   const cudaError_t status =
       for_each_fit(input, why, [&](const candidate_profile& candidate, const fit& found) {
-        all.push_back({candidate.spec->index, model_ns(input, candidate, size, found)});
+        all.push_back({candidate.spec->index, model_ns(input, candidate, work, found)});
       });
   std::sort(all.begin(), all.end(), [&](const costed& a, const costed& b) {
     const auto& candidates = input.profile.candidates;
