@@ -33,7 +33,6 @@ enum class obstacle {
   cluster_bound,
   partial_cluster,
   not_resident,
-
 };
 
 /// In place of an answer that no driver has given.
