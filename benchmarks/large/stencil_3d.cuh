@@ -80,11 +80,12 @@ __global__ void __launch_bounds__(BLOCK_X* BLOCK_Y, MIN_BLOCKS)
     for (int point = 0; point < points; ++point) {
       const float result = laplacian(plane + inner_offset(point, row_floats), row_floats,
                                      along_z[point] + stencil_radius);
+      float* const place = out + offset(point, width);
       if constexpr (STREAMING) {
         // This is __stcs, which Clang lacks.
-        asm("st.global.cs.f32 [%0], %1;" ::"l"(out + offset(point, width)), "f"(result) : "memory");
+        asm("st.global.cs.f32 [%0], %1;" ::"l"(place), "f"(result) : "memory");
       } else {
-        out[offset(point, width)] = result;
+        *place = result;
       }
     }
   }

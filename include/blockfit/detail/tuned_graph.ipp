@@ -11,7 +11,7 @@ namespace blockfit::detail {
 
 BLOCKFIT_PER_LIBRARY BLOCKFIT_COLD inline cudaError_t refuse_step(cudaError_t status,
                                                                   std::string& why) {
-  if (status == cudaErrorInvalidConfiguration) return refuse_all_banned(why);
+  if (status == cudaErrorInvalidConfiguration) return detail::refuse_all_banned(why);
   const char* advice = detail::advice_for(status);
   if (status == cudaErrorIllegalState) advice = "its stream is capturing already";
   if (status == cudaErrorStreamCaptureUnjoined)
@@ -34,22 +34,22 @@ BLOCKFIT_COLD_BODY cudaError_t capture_step(cudaStream_t stream, const std::func
   }
   std::uint64_t context = 0;
   if (const cudaError_t status = cuda_contexts::current_id(context))
-    return refuse_step(status, why);
+    return detail::refuse_step(status, why);
   graph_capture capture{stream, context};
-  if (const cudaError_t status = capture.begin()) return refuse_step(status, why);
+  if (const cudaError_t status = capture.begin()) return detail::refuse_step(status, why);
   step();
   cudaGraph_t captured = nullptr;
-  if (const cudaError_t status = capture.end(captured)) return refuse_step(status, why);
-  graph = share(new graph_tuner{captured, context, std::move(capture.sites)});
+  if (const cudaError_t status = capture.end(captured)) return detail::refuse_step(status, why);
+  graph = detail::share(new graph_tuner{captured, context, std::move(capture.sites)});
   const cudaError_t status = graph->instantiate();
-  return status == cudaSuccess ? status : refuse_step(status, why);
+  return status == cudaSuccess ? status : detail::refuse_step(status, why);
 }
 
 BLOCKFIT_BODY cudaError_t replay_step(graph_tuner* graph, cudaStream_t stream, std::string& why) {
   if (graph == nullptr)
     return detail::fail(why, cudaErrorInvalidValue, "it has been moved from, and holds no graph.");
   const cudaError_t status = graph->launch(stream);
-  return status == cudaSuccess ? status : refuse_step(status, why);
+  return status == cudaSuccess ? status : detail::refuse_step(status, why);
 }
 
 BLOCKFIT_BODY bool step_is_settled(const graph_tuner* graph) {
