@@ -43,9 +43,9 @@ BLOCKFIT_COLD inline cudaError_t complete_profile(table_profile& profile, std::s
         static_cast<std::int64_t>(candidate.resources.local_bytes - common_local);
     profile.has_clusters = profile.has_clusters || candidate.resources.needs_cluster;
     candidate.standing_obstacle = standing_obstacle_of(candidate);
-    find_fixed_shared_bytes(profile, candidate);
     profile.asks_driver = profile.asks_driver || candidate.ask_driver;
   }
+  find_fixed_shared_bytes(profile);
   compare_twins(profile);
   profile.list_runnable();
   derive_costs(profile);

@@ -19,24 +19,37 @@ void for_each_along(table_profile& profile, const candidate_spec& spec, std::siz
   }
 }
 
-/// For a candidate and its siblings: where the line through the shared bytes of the smallest and
-/// the largest meets zero threads.
-BLOCKFIT_COLD inline void find_fixed_shared_bytes(table_profile& profile,
-                                                  candidate_profile& candidate) {
-  const candidate_profile* smallest = nullptr;
-  const candidate_profile* largest = nullptr;
+/// Where the line through the shared bytes of the smallest and the largest sibling meets zero
+/// threads.
+BLOCKFIT_COLD inline std::int64_t fixed_shared_bytes_of(table_profile& profile,
+                                                        const candidate_profile& candidate) {
+  const candidate_profile* smallest = &candidate;
+  const candidate_profile* largest = &candidate;
   for_each_along(profile, *candidate.spec, 0, [&](const candidate_profile& sibling) {
-    if (smallest == nullptr || sibling.threads < smallest->threads) smallest = &sibling;
-    if (largest == nullptr || sibling.threads > largest->threads) largest = &sibling;
+    if (sibling.threads < smallest->threads) smallest = &sibling;
+    if (sibling.threads > largest->threads) largest = &sibling;
   });
-  if (smallest == nullptr || smallest->threads == largest->threads) return;
+  if (smallest->threads == largest->threads) return 0;
 
   const auto low = static_cast<double>(smallest->static_bytes() + smallest->dynamic_bytes);
   const auto high = static_cast<double>(largest->static_bytes() + largest->dynamic_bytes);
   const double fixed_bytes =
       low - (high - low) / (largest->threads - smallest->threads) * smallest->threads;
-  candidate.traits.fixed_shared_bytes =
-      static_cast<std::int64_t>(larger(smaller(fixed_bytes, low), 0.0));
+  return static_cast<std::int64_t>(larger(smaller(fixed_bytes, low), 0.0));
+}
+
+/// Siblings differ only in block size, and share one answer.
+BLOCKFIT_COLD inline void find_fixed_shared_bytes(table_profile& profile) {
+  fixed_array<bool> is_found(profile.candidates.size());
+  for (const candidate_profile& candidate : profile.candidates) {
+    if (candidate.standing_obstacle == obstacle::not_compiled || is_found[candidate.spec->index])
+      continue;
+    const std::int64_t bytes = fixed_shared_bytes_of(profile, candidate);
+    for_each_along(profile, *candidate.spec, 0, [&](candidate_profile& sibling) {
+      sibling.traits.fixed_shared_bytes = bytes;
+      is_found[sibling.spec->index] = true;
+    });
+  }
 }
 
 inline bool has_same_shape(const candidate_spec& a, const candidate_spec& b) {
