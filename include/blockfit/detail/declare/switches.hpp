@@ -78,8 +78,8 @@ struct BLOCKFIT_PER_LIBRARY type_cases<std::index_sequence<Position...>, Types..
 };
 
 template <class... Types>
-struct switch_traits<type_switch<Types...>>
-    : type_cases<std::index_sequence_for<Types...>, Types...> {};
+struct BLOCKFIT_PER_LIBRARY
+switch_traits<type_switch<Types...>> : type_cases<std::index_sequence_for<Types...>, Types...> {};
 
 template <switch_kind Kind, auto... Cases>
 struct BLOCKFIT_PER_LIBRARY number_cases : axis_traits<value_axis<Cases...>> {
@@ -111,10 +111,12 @@ struct BLOCKFIT_PER_LIBRARY number_cases : axis_traits<value_axis<Cases...>> {
 };
 
 template <auto... Cases>
-struct switch_traits<case_switch<Cases...>> : number_cases<switch_kind::numbers, Cases...> {};
+struct BLOCKFIT_PER_LIBRARY
+switch_traits<case_switch<Cases...>> : number_cases<switch_kind::numbers, Cases...> {};
 
 template <auto... Bounds>
-struct switch_traits<bound_switch<Bounds...>> : number_cases<switch_kind::bounds, Bounds...> {};
+struct BLOCKFIT_PER_LIBRARY
+switch_traits<bound_switch<Bounds...>> : number_cases<switch_kind::bounds, Bounds...> {};
 
 /// Says in one sentence what is wrong with the switches.
 template <class... Switches>
