@@ -31,13 +31,18 @@ def nvcc(*arguments: Word) -> None:
     run(program("NVCC"), "-std=c++17", f"-I{ROOT}/include", *shlex.split(program("HANA_FLAGS")), *arguments)
 
 
+def host_command() -> list[str]:
+    """The host compiler, with the flags that blockfit's headers need."""
+    includes = [f"-I{ROOT}/include", "-isystem", program("CUDA_INCLUDE"), *shlex.split(program("HANA_FLAGS"))]
+    return [program("CXX"), "-std=c++17", *includes]
+
+
 def parse_alone(header: Path, *flags: Word) -> None:
     """Fails if the host compiler cannot parse the header by itself.
 
     A deliberate error ends the file, since the instantiations that follow take most of the time.
     """
-    includes = [f"-I{ROOT}/include", "-isystem", program("CUDA_INCLUDE"), *shlex.split(program("HANA_FLAGS"))]
-    command = [program("CXX"), "-std=c++17", "-fsyntax-only", "-Wfatal-errors", "-w", *includes, *flags]
+    command = [*host_command(), "-fsyntax-only", "-Wfatal-errors", "-w", *flags]
     errors = run(
         *command, "-include", header, "-x", "c++", ROOT / "tests/scripts/parsed.inc", status=1
     ).stderr

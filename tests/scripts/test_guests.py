@@ -1,9 +1,8 @@
 """The headers leave the program that includes them alone, and it leaves them alone."""
 
 import re
-import shlex
 
-from support import ROOT, InFolder, Word, nvcc, parse_alone, program, run
+from support import ROOT, InFolder, Word, host_command, nvcc, parse_alone, run
 
 HEADERS = ROOT / "include/blockfit"
 GUEST = ROOT / "tests/scripts/guest.cu"
@@ -12,13 +11,7 @@ STRICT = "-Wall,-Wextra,-Wconversion,-Wsign-conversion,-Wshadow,-Wcast-qual,-Wdo
 
 
 def host_compiler(*arguments: Word) -> str:
-    includes = [
-        f"-I{HEADERS.parent}",
-        "-isystem",
-        program("CUDA_INCLUDE"),
-        *shlex.split(program("HANA_FLAGS")),
-    ]
-    return run(program("CXX"), "-std=c++17", *includes, "-x", "c++", *arguments).stdout
+    return run(*host_command(), "-x", "c++", *arguments).stdout
 
 
 class Guests(InFolder):

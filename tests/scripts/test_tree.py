@@ -1,11 +1,10 @@
 """The source tree's own rules."""
 
 import re
-import shlex
 from functools import cache
 from pathlib import Path
 
-from support import ROOT, InFolder, parse_alone, program, run
+from support import ROOT, InFolder, host_command, parse_alone, program, run
 
 HEADERS = ROOT / "include/blockfit"
 
@@ -120,14 +119,7 @@ class Tree(InFolder):
 
     def test_each_detail_header_compiles_alone(self) -> None:
         """A header gets precompiled only what it includes anyway, so a missing #include still shows."""
-        flags = [
-            "-std=c++17",
-            "-DBLOCKFIT_COMPILED",
-            "-w",
-            f"-I{HEADERS.parent}",
-            *shlex.split(program("HANA_FLAGS")),
-        ]
-        flags += ["-isystem", program("CUDA_INCLUDE")]
+        mode = "-DBLOCKFIT_COMPILED"
         waiting = set(HEADERS.glob("detail/**/*.hpp"))
         for index, name in enumerate(PRECOMPILED):
             served = {header for header in waiting if name in always_reached_from(header)}
@@ -136,11 +128,11 @@ class Tree(InFolder):
             waiting -= served
             prefix = self.folder / f"prefix_{index}.h"
             prefix.write_text(f"#include <{name}>\n")
-            run(program("CXX"), *flags, "-x", "c++-header", prefix, "-o", f"{prefix}.gch")
+            run(*host_command(), mode, "-w", "-x", "c++-header", prefix, "-o", f"{prefix}.gch")
             for header in served:
-                parse_alone(header, "-DBLOCKFIT_COMPILED", "-include", prefix)
+                parse_alone(header, mode, "-include", prefix)
         for header in waiting:
-            parse_alone(header, "-DBLOCKFIT_COMPILED")
+            parse_alone(header, mode)
 
     def test_the_docs_show_the_code_and_output_of_the_examples(self) -> None:
         run("python3", ROOT / "tools/snippets.py", "--check", program("BUILD_DIR"))
