@@ -2,7 +2,6 @@
 
 #include <blockfit/detail/dispatch/baked_table.hpp>
 #include <blockfit/detail/estimate/modelled_size.hpp>
-#include <chrono>
 
 #include "../bake/files.hpp"
 #include "findings.hpp"
@@ -64,8 +63,10 @@ class archive {
       take_build(table, *newest);
     } else if (built.is_baked) {
       // The record will combine several builds, so it needs a code hash that no binary has.
-      built.code =
-          detail::stable_hash{}.add(static_cast<std::int64_t>(built.code)).add(now_ms()).value();
+      built.code = detail::stable_hash{}
+                       .add(static_cast<std::int64_t>(built.code))
+                       .add(detail::now_ms())
+                       .value();
     }
     built.is_baked = false;
     const std::uint64_t old_code = newest != nullptr && !is_same ? newest->code : 0;
@@ -126,7 +127,7 @@ class archive {
 
   /// Replaces the lines that this archive has read or written before, and keeps their comments.
   void save(member_list& members, int start) {
-    latest_ms_ = std::max(now_ms(), latest_ms_ + 1);
+    latest_ms_ = std::max(detail::now_ms(), latest_ms_ + 1);
     std::map<std::string, record> fresh;
     std::set<std::string> old = std::exchange(own_lines_, {});
     for (tuned_member& member : members) {
@@ -147,12 +148,6 @@ class archive {
   }
 
  private:
-  static std::int64_t now_ms() {
-    return std::chrono::duration_cast<std::chrono::milliseconds>(
-               std::chrono::system_clock::now().time_since_epoch())
-        .count();
-  }
-
   template <class Visit>
   void for_each_like(const record& own, Visit visit) const {
     stored_.for_each(

@@ -4,11 +4,19 @@
 #include <blockfit/detail/records/record.hpp>
 #include <blockfit/detail/support/lines.hpp>
 #include <blockfit/detail/support/unloadable.hpp>
+#include <chrono>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace blockfit::detail {
+
+/// The present, as a record's `date_ms`.
+inline std::int64_t now_ms() {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(
+             std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
 
 /// The comments that users have written above and beside a record.
 struct comments {

@@ -4,7 +4,6 @@
 #include <blockfit/detail/records/tuning_text.hpp>
 #include <blockfit/detail/tuning/agreement.hpp>
 #include <blockfit/detail/tuning/problem_state.hpp>
-#include <chrono>
 #include <list>
 #include <map>
 #include <memory>
@@ -331,14 +330,11 @@ class knowledge {
 
   shared_record dated(record added, const tuned_table& table) const {
     const std::shared_ptr<record> fresh = share(new record{std::move(added)});
-    const std::int64_t now_ms = std::chrono::duration_cast<std::chrono::milliseconds>(
-                                    std::chrono::system_clock::now().time_since_epoch())
-                                    .count();
     const std::int64_t latest_ms =
         fresh->is_verdict() ? table.last_judged_ms()
                             : std::max({fresh->date_ms, own_.latest_ms(fresh),
                                         given_ != nullptr ? given_->records.latest_ms(fresh) : 0});
-    fresh->date_ms = std::max(now_ms, latest_ms + 1);
+    fresh->date_ms = std::max(now_ms(), latest_ms + 1);
     return fresh;
   }
 

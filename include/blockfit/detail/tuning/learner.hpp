@@ -234,13 +234,18 @@ class learner {
     problem.is_timed = true;
     problem.runs_left = problem.by_runs->runs_left(times);
     if (!problem.batch.is_done()) return;
-    if (std::optional<record> found = problem.so_far()) {
-      problem.source = known_.keep(*problem.table, std::move(*found));
-      problem.basis = problem.source->is_settled() ? evidence::settled : evidence::unfinished;
-    }
+    keep_result(problem);
     // The problem's record depends on whether a plan is still to come.
     const bool is_final = problem.by_runs->is_planned;
     is_final ? problem.enter(phase::fixed) : problem.next_visit.store(problem_state::never);
+  }
+
+  /// Stores the problem's best so far as a record, which becomes the evidence for its answer.
+  void keep_result(problem_state& problem) {
+    std::optional<record> found = problem.so_far();
+    if (!found) return;
+    problem.source = known_.keep(*problem.table, std::move(*found));
+    problem.basis = problem.source->is_settled() ? evidence::settled : evidence::unfinished;
   }
 
   void count_launches(problem_state& problem) {
@@ -321,10 +326,7 @@ class learner {
     if (search.leader_ns() > 0) problem.ns = search.leader_ns();
     if (!search.is_over()) return;
     problem.note_times(problem.search_times());
-    if (std::optional<record> found = problem.so_far()) {
-      problem.source = known_.keep(*problem.table, std::move(*found));
-      problem.basis = problem.source->is_settled() ? evidence::settled : evidence::unfinished;
-    }
+    keep_result(problem);
     problem.probed.reset();
     problem.must_learn_again = false;
     problem.table->last_winner = search.leader();
