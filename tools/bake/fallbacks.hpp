@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "samples.hpp"
+#include "chart.hpp"
 
 // Finds the fallbacks: candidates that are kept so that baking does not turn a launch that works
 // with the whole table into an error.

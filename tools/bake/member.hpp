@@ -5,6 +5,7 @@
 
 #include "baked.hpp"
 #include "keeping.hpp"
+#include "sampler.hpp"
 #include "verdicts.hpp"
 
 namespace bake {

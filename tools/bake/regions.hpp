@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "samples.hpp"
+#include "chart.hpp"
 
 // Which kept candidate serves which sizes.
 namespace bake {

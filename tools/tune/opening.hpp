@@ -56,7 +56,7 @@ class opening {
         break;
       }
       const std::size_t known = avoided.size();
-      if (seen_.starving.empty()) add_picks(avoided, seen_.suspects_in(step));
+      if (seen_.starving.empty()) add_picks(avoided, suspects_in(seen_.live, step));
       if (!first.has_failed()) first = std::move(step);
       if (runs == most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
     }
@@ -100,7 +100,7 @@ class opening {
           "<blockfit/autotune.hpp> in one of its files, and let BLOCKFIT_TUNE and BLOCKFIT_TRIALS "
           "reach it."};
     }
-    trials_.take_times(seen_.timings_in(step));
+    trials_.take_times(timings_in(seen_.live, step));
     for (auto& [id, each] : seen_.live) {
       if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
       each.problem->before = each.entrants.front();

@@ -51,7 +51,7 @@ class trials {
       const std::size_t known = timings.size();
       const step_outcome step = run(entrants, timings);
       if (step.has_failed() && !find_culprit(step)) continue;
-      for (trial_note& each : seen_.timings_in(step)) timings.push_back(std::move(each));
+      for (trial_note& each : timings_in(seen_.live, step)) timings.push_back(std::move(each));
       if (step.has_failed()) continue;
       const bool has_enough = take_times(timings);
       note_unfit(challengers);
@@ -119,11 +119,12 @@ class trials {
   /// Records the times, and returns whether every problem has enough of them.
   bool take_times(const note_list& timings) {
     bool has_enough = true;
-    seen_.for_each_race(timings, [&](live_problem& raced, const auto& times, bool is_decided) {
-      raced.problem->note_race(times);
-      raced.problem->review();
-      has_enough = has_enough && is_decided;
-    });
+    for_each_race(seen_.live, timings,
+                  [&](live_problem& raced, const auto& times, bool is_decided) {
+                    raced.problem->note_race(times);
+                    raced.problem->review();
+                    has_enough = has_enough && is_decided;
+                  });
     return has_enough;
   }
 
@@ -207,7 +208,7 @@ class trials {
   bool find_culprit(const step_outcome& failed) {
     constexpr int most_unreproduced = 3;
     constexpr int most_unconfirmed = 3;
-    const pick_list suspects = seen_.suspects_in(failed);
+    const pick_list suspects = suspects_in(seen_.live, failed);
     if (suspects.empty()) throw dead_end{failed};
     if (!fails_alone(suspects.front()) && !halve({suspects.begin() + 1, suspects.end()})) {
       if (++unreproduced_ == most_unreproduced) throw dead_end{failed};
@@ -221,7 +222,7 @@ class trials {
   bool fails_alone(const pick& suspect) {
     const step_outcome step = run({suspect});
     if (!step.has_failed()) note_pass(suspect);
-    if (!step.has_failed() || !has(seen_.suspects_in(step), suspect)) return false;
+    if (!step.has_failed() || !has(suspects_in(seen_.live, step), suspect)) return false;
     suspect.member->fail(suspect.candidate, step.failure);
     progress_.say(format("{} {} failed: {}",
                          {shown(suspect.member->name), label(suspect.candidate), step.failure}));
@@ -247,7 +248,7 @@ class trials {
     while (unconfirmed_ != 0) {
       const step_outcome step = run({});
       if (!step.has_failed()) return save();
-      const pick_list suspects = seen_.suspects_in(step);
+      const pick_list suspects = suspects_in(seen_.live, step);
       if (suspects.empty() || !fails_alone(suspects.front())) throw dead_end{step};
     }
   }
