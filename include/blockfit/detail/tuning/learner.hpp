@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <blockfit/detail/tuning/knowledge.hpp>
+#include <blockfit/detail/tuning/neighbourhood.hpp>
+#include <blockfit/detail/tuning/resolver.hpp>
 #include <blockfit/learning_options.hpp>
-#include <map>
 #include <vector>
 
 namespace blockfit::detail {
@@ -24,11 +24,13 @@ class learner {
   /// With `always_watches`, settled problems are timed occasionally, at a cost of 1% of their time.
   learner(knowledge& known, const learning_options& options, bool always_watches)
       : funds{options.exploring_share},
+        answers{known},
         known_{known},
         recheck_every_{options.recheck_every},
         always_watches_{always_watches} {}
 
   allowance funds;
+  resolver answers;
   trial_orders* orders = nullptr;  ///< set under blockfit-tune; never freed
 
   /// Counts the problem's launches since its last visit. Now and then it counts those of all
@@ -68,7 +70,7 @@ class learner {
     may_learn = may_learn && known_.may_learn(table) && !posed.key.is_invariant() &&
                 problem.failed_timings < most_failures;
     std::unique_ptr<held_run> run;
-    const recollection known = known_.resolve(problem, posed, usable, may_learn, run);
+    const recollection known = answers.resolve(problem, posed, usable, may_learn, run);
     if (run != nullptr) {
       begin_run(problem, std::move(run));
     } else if (!may_learn || usable.size() == 1 || known_.is_planned(table) ||
@@ -149,7 +151,7 @@ class learner {
     if (timed.round != problem.round) return;
     problem.awaits_timing = false;
     if (timed.trial) {
-      invite_leaders(problem);
+      neighbourhood::invite_leaders(problem);
       problem.search->tell(*timed.trial, ns, timed.items);
       review(problem);
     } else if (problem.now == phase::sampling) {
@@ -194,7 +196,7 @@ class learner {
 
   BLOCKFIT_COLD bool begin_trial(problem_state& problem, const posed_problem& posed,
                                  const std::vector<entrant>& usable) {
-    std::unique_ptr<trial> begun = known_.put_on_trial(problem, posed, usable, *orders);
+    std::unique_ptr<trial> begun = answers.put_on_trial(problem, posed, usable, *orders);
     const bool is_over = begun->race.is_over() || problem.failed_timings >= most_failures;
     problem.enter(is_over ? phase::fixed : phase::trying);
     if (!is_over) problem.on_trial = std::move(begun);
@@ -283,40 +285,8 @@ class learner {
     for (const entrant& each : usable)
       problem.may_invite[each.index] =
           is_safe_to_try(*problem.table, each.index, problem.untuned) ? 1 : 0;
-    meet_neighbours(problem);
-    invite_leaders(problem);
-  }
-
-  /// Links a problem to the nearest sizes with the same table, tag and kind of work. The first
-  /// problem of each size represents that size, so the cost grows with the sizes and not with the
-  /// problems.
-  void meet_neighbours(problem_state& problem) {
-    if (std::exchange(problem.has_met_neighbours, true)) return;
-    const std::uint64_t group = stable_hash{}
-                                    .add(reinterpret_cast<std::intptr_t>(problem.table))
-                                    .add_text(problem.tag)
-                                    .add(static_cast<std::int64_t>(problem.key.work.kind))
-                                    .value();
-    std::vector<problem_state*>& sizes = entry(sizes_by_group_, group);
-    const bool is_first = std::none_of(sizes.begin(), sizes.end(), [&](const problem_state* each) {
-      return each->key.work == problem.key.work;
-    });
-    for (problem_state* other : sizes) {
-      const int distance = neighbour_list::distance(other->key.work, problem.key.work);
-      if (distance != 0) problem.neighbours.offer({other, distance});
-      if (is_first) other->neighbours.offer({&problem, distance});
-    }
-    if (is_first) sizes.push_back(&problem);
-  }
-
-  /// An estimate for the sizes between needs each size's winner timed at the others.
-  static void invite_leaders(problem_state& problem) {
-    for (const neighbour_list::neighbour& each : problem.neighbours) {
-      const std::size_t leader =
-          each.problem != nullptr ? each.problem->answer.load() : untuned_choice;
-      if (leader != untuned_choice && std::exchange(problem.may_invite[leader], 0) != 0)
-        problem.search->invite(leader);
-    }
+    sizes_.meet(problem);
+    neighbourhood::invite_leaders(problem);
   }
 
   /// Call this after any change to the problem's search.
@@ -337,7 +307,7 @@ class learner {
   /// A choice that the user has fixed in the file is not watched.
   BLOCKFIT_COLD void settle(problem_state& problem) {
     const record& source = *problem.source;
-    meet_neighbours(problem);
+    sizes_.meet(problem);
     const bool watches = (recheck_every_ != 0 || always_watches_) && !source.is_fixed();
     problem.enter(watches ? phase::watched : phase::fixed);
     if (!watches) return;
@@ -381,7 +351,7 @@ class learner {
   std::size_t visits_ = 0;
   std::size_t entrants_ = 0;
   std::uint64_t random_ = 1;
-  std::map<std::uint64_t, std::vector<problem_state*>> sizes_by_group_;
+  neighbourhood sizes_;
 };
 
 }  // namespace blockfit::detail

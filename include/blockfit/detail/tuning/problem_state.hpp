@@ -108,6 +108,15 @@ struct problem_state {
   double counted_ns = 0;
   double first_seen_ns = 0;
 
+  /// The same for every copy of the table on this model of GPU.
+  std::uint64_t common_key() const {
+    return stable_hash{}
+        .add(static_cast<std::int64_t>(table->declaration))
+        .add_text(table->own().gpu)
+        .add(static_cast<std::int64_t>(common_digest))
+        .value();
+  }
+
   bool is_learning() const {
     return now == phase::waiting || now == phase::searching || now == phase::sampling ||
            now == phase::trying;

@@ -201,8 +201,8 @@ class tuner_state {
     const bool is_whole = asked.loaded.is_whole;
     if (problem.now != phase::unresolved && (problem.is_posed || !is_whole)) return outcome::done;
     if (!is_whole && !problem.is_posed && asked.plain != nullptr &&
-        known_.resolve_at_once(problem,
-                               work_class::of(asked.plain->kind, size_of_shape(*asked.plain))))
+        learner_.answers.resolve_at_once(
+            problem, work_class::of(asked.plain->kind, size_of_shape(*asked.plain))))
       return outcome::done;
     if (posed == nullptr) return outcome::needs_posing;
     problem.common_digest = posed->common_digest;
