@@ -526,7 +526,7 @@ class Usage(Baking):
             "--unchecked": "only for --plain",
             "--fast": "unrecognized",
             f"--output={self.folder}/app.tuning": "names the tuning file",
-            f"--output={self.folder}/none/out.hpp": "No such file",
+            f"--output={self.folder}/none/out.hpp": "whose folder does not exist",
         }.items():
             with self.subTest(option):
                 self.assert_refused(cause, THREE, option)
@@ -535,6 +535,25 @@ class Usage(Baking):
         other = self.file_of(THREE, "results.txt")
         self.assert_refused("names the tuning file", THREE, "-o", other)
         self.assertEqual(self.bake(other).kept(), {"128:1", "512:1"})
+
+    def test_only_an_earlier_output_is_replaced(self) -> None:
+        file, source = self.file_of(THREE), self.folder / "kernel.cuh"
+        source.write_text("__global__ void kernel();")
+        for cause, *words in (
+            ("is no baked header", "-o", "kernel.cuh"),
+            ("is no SVG picture", "--plot", "kernel.cuh"),
+            ("name one file", "-o", "both", "--plot", "./both"),
+        ):
+            self.assertIn(cause, run(program("BAKE"), file, *words, status=2, cwd=self.folder).stderr)
+        self.assertEqual(source.read_text(), "__global__ void kernel();")
+
+        header, plot = self.folder / "earlier.hpp", self.folder / "earlier.svg"
+        header.write_text("\n")
+        self.bake(file, "-o", header, "--plot", plot)
+        first = header.read_text()
+        header.write_text(f"// A licence.\n{first}", newline="\r\n")
+        self.bake(file, "-o", header, "--plot", plot)
+        self.assertEqual(header.read_text(), first)
 
     def test_bad_files(self) -> None:
         self.assert_refused("no such file", self.folder / "missing")

@@ -166,6 +166,15 @@ class Search(Tuning):
         self.assertIn("has results for scale", self.search("--", "./app", "large", "99", status=2))
         self.assertEqual((self.here / HEADER).read_text(), header)
 
+    def test_a_stored_winner_that_turns_out_wrong_is_replaced_even_if_it_was_kept_alone(self) -> None:
+        self.variables = {"CHANGED": "256:2", "CHANGED_NS": "50000"}
+        self.search("--max-candidates", "1", "--", "./app", "small", "99")
+        self.assertEqual(self.launched("small"), ["256:2"])
+        self.variables["SLYLY_WRONG"] = "256:2"
+        self.search("--", "./app", "small", "99")
+        self.assertEqual(self.listed("failed", "scale[float]"), ["256:2"])
+        self.assertEqual(self.launched("small"), ["512:2"])
+
     def test_nvcc_s_errors_name_the_culprits_so_that_few_builds_clear_a_batch(self) -> None:
         words = [program("NVCC"), *FLAGS, "-arch=sm_90", "-I.", "-cudart=none", "--no-device-link"]
         build = shlex.join([*words, str(ROOT / "tests/programs/misbuilt.cu"), *LIBRARIES, "-o", "app"])
@@ -237,6 +246,22 @@ class Running(Tuning):
         )
         self.assertIn("since the check exited with 1", said)
 
+    def test_a_check_that_is_added_later_judges_the_stored_winner(self) -> None:
+        self.variables = {"WRONG": "256:2"}
+        self.tune_scale("--", "./app", "unchecked", "99")
+        self.assertEqual(self.listed("best", "scale[float]"), ["256:2"])
+        self.tune_scale("--check", "grep -qx right", "--", "./app", "unchecked", "99")
+        self.assertEqual(self.listed("best", "scale[float]"), ["512:2"])
+
+    def test_a_build_that_leaves_a_wrong_choice_in_the_program_is_no_success(self) -> None:
+        self.variables = {"WRONG": self.launched("small")[0]}
+        said = self.tune_scale("--build", "true", "--", "./app", "small", "99", status=2)
+        self.assertIn(f"still has the candidate {self.variables['WRONG']}, which failed", said)
+
+    def test_a_first_run_that_outlasts_max_time_is_told_so(self) -> None:
+        said = self.tune_scale("--max-time", "0.1s", "--", "sleep", "9", status=1)
+        self.assertIn("--max-time limits the first run", said)
+
     def test_a_kernel_that_is_launched_once_is_tuned_over_many_runs(self) -> None:
         self.tune_scale("--", "./app", "all", "1")
         self.assertEqual(len(self.listed("ns", "scale[double]")), 8)
@@ -297,7 +322,18 @@ class Ending(Tuning):
             *TO_TUNE, "--build", f"test -e app || {self.build()}", "--", "./app", "large", "99", status=2
         )
         self.assertIn("the build did not give product its new candidates", said)
+        self.assertIn("build the program again", said)
         self.assertNotIn("on trial", (self.here / HEADER).read_text())
+
+    def test_a_build_that_stops_following_the_header_loses_no_time_and_ships_no_failure(self) -> None:
+        self.search("--", "./app", "small", "99")
+        stale = (*TO_TUNE, "--build", "true")
+        said = self.tune(*stale, "--keep", "128:1", "--", "./app", "small", "99", status=2)
+        self.assertIn("the build did not give scale[float] its new candidates", said)
+        self.assertIn("128:1", self.listed("ns", "scale[float]"))
+        self.variables = {"SLYLY_WRONG": "64:2"}
+        said = self.tune(*stale, "--", "./app", "small", "99", status=2)
+        self.assertIn("still has the candidate 64:2, which failed", said)
 
     def test_bad_arguments_change_nothing(self) -> None:
         (self.here / "main.cu").write_text("int main() {}")
@@ -305,6 +341,9 @@ class Ending(Tuning):
             ("name one tuning file", "app.tuning", "./app"),
             ("is no baked header", "app.tuning", "-o", "main.cu", "--", "true"),
             ("-o names the tuning file", "app.tuning", "-o", "app.tuning", "--", "true"),
+            ("is no SVG picture", "app.tuning", "--plot", "main.cu", "--", "true"),
+            ("name one file", *TO_TUNE, "--plot", f"./{HEADER}", "--", "true"),
+            ("folder does not exist", "app.tuning", "--plot", "none/tries.svg", "--", "true"),
             ("such as 90s", "app.tuning", "--max-time", "soon", "--", "true"),
             ("whole number", "app.tuning", "--max-tries", "0", "--", "true"),
             ("blockfit-tuning", "main.cu", "--", "true"),

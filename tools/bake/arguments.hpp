@@ -114,8 +114,6 @@ inline std::optional<request> read_arguments(int count, char** words) {
     throw refusal{"--unchecked is only for --plain. A baked table checks every choice."};
   if (asked.allows_untuned && asked.is_plain)
     throw refusal{"--allow-untuned is not for --plain, which knows only the tuned candidates."};
-  if (!asked.plot.empty() && asked.plot == asked.output)
-    throw refusal{"--plot and -o name one file."};
   return asked;
 }
 

@@ -9,8 +9,8 @@
 // All of baking in one call, for blockfit-bake and blockfit-tune.
 namespace bake {
 
-/// How every baked header starts, except a plain one.
-constexpr char header_mark[] = "// Written by blockfit-bake.";
+/// How every baked header starts.
+constexpr char header_mark[] = "// Written by blockfit-bake";
 
 struct outcome {
   std::string header;

@@ -4,6 +4,7 @@
 #include <blockfit/detail/records/tuning_file.hpp>
 #include <filesystem>
 
+#include "baker.hpp"
 #include "text.hpp"
 
 namespace bake {
@@ -76,6 +77,35 @@ inline void refuse_tuning_file(const char* option, const std::string& path, cons
   if (is_one ||
       (path.size() >= ending.size() && path.substr(path.size() - ending.size()) == ending))
     throw refusal{"{} names the tuning file {}. Name another file.", {option, path}};
+}
+
+/// Refuses an output path that cannot be written, or that holds anything but an earlier output,
+/// which has a line that starts with `mark`.
+inline void check_output(const char* option, const std::string& path, const char* kind,
+                         std::string_view mark, const request& asked) {
+  if (path.empty()) return;
+  refuse_tuning_file(option, path, asked);
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path()))
+    throw refusal{"{} names {}, whose folder does not exist.", {option, path}};
+  const std::string text = std::filesystem::is_regular_file(path) ? text_of(path) : "";
+  bool may_replace = text.find_first_not_of(" \t\r\n") == std::string::npos;
+  detail::line_reader lines{text};
+  for (std::string_view line; !may_replace && lines.next(line);)
+    may_replace = detail::starts_with(line, mark);
+  if (!may_replace)
+    throw refusal{"{} names {}, which is no {}. Name another file, or delete it.",
+                  {option, path, kind}};
+}
+
+/// Call this before writing the header of `asked`, or `plot`. Either path may be empty.
+inline void check_outputs(const request& asked, const std::string& plot) {
+  check_output("--plot", plot, "SVG picture", "<svg ", asked);
+  check_output("-o", asked.output, "baked header", header_mark, asked);
+  const auto real = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(detail::follow_links(path)));
+  };
+  if (!plot.empty() && !asked.output.empty() && real(plot) == real(asked.output))
+    throw refusal{"--plot and -o name one file."};
 }
 
 }  // namespace bake

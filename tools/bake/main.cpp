@@ -19,10 +19,9 @@ std::vector<detail::trial_note> trials_for(const request& asked) {
 }
 
 void run(request asked) {
-  refuse_tuning_file("-o", asked.output, asked);
-  refuse_tuning_file("--plot", asked.plot, asked);
   asked.set_trials(trials_for(asked));
   const outcome baked = bake_files(asked);
+  check_outputs(asked, asked.plot);
   if (!asked.plot.empty()) write_text(asked.plot, baked.plot);
   write_text(asked.output, baked.header);
   std::fputs(baked.summary.c_str(), asked.output.empty() ? stderr : stdout);

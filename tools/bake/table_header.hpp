@@ -118,7 +118,7 @@ class table_writer {
 
 inline std::string table_header(const std::vector<baked_kernel>& kernels) {
   std::string text = std::string{header_mark} +
-                     " Give a table to make_kernel or make_family, before describe.\n"
+                     ". Give a table to make_kernel or make_family, before describe.\n"
                      "// clang-format off\n"
                      "#pragma once\n"
                      "#include <blockfit/baked.hpp>\n\n"

@@ -188,7 +188,8 @@ class archive {
   }
 
   /// Records arrive in order of precedence, so only the first for each problem is used. The order
-  /// in which candidates were tried comes from the build's record.
+  /// in which candidates were tried comes from the build's record. None counts as verified, because
+  /// the code or the check may have changed.
   static void take_problem(tuned_table& table, const record& stored) {
     for (const tuned_problem& each : table.problems) {
       if (each.facts.work == stored.work && each.facts.dynamic_class == stored.dynamic_class &&
@@ -200,15 +201,15 @@ class archive {
     std::map<point, double> times;
     for (const detail::candidate_record& each : stored.candidates)
       times[each.candidate] = static_cast<double>(each.ns);
-    const bool shows_fit =
+    const bool is_untimed_unfit =
         stored.is_settled() && (stored.rules.value_or(0) & detail::rules_of_fit) != 0;
     for (std::size_t at = 0; at < table.built.candidates.size(); ++at) {
       const point& candidate = table.built.candidates[at].candidate;
       const std::optional<std::size_t> place = table.place_of(candidate);
       const double ns = times[candidate];
-      if (!place || (ns == 0 && !shows_fit && table.built.builds[at].blocks_per_sm != 0)) continue;
+      if (!place || (ns == 0 && !is_untimed_unfit && table.built.builds[at].blocks_per_sm != 0))
+        continue;
       problem.note(candidate, table.allows(candidate) ? ns : 0);
-      if (stored.has_verified(candidate)) problem.verified.insert(candidate);
       if (ns != 0) problem.first_fit = std::min(problem.first_fit, *place);
     }
     if (problem.ns_of(stored.best) != 0) problem.leader = stored.best;

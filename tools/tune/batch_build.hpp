@@ -40,6 +40,7 @@ class batch_build {
   step_outcome build_with(const pick_list& fresh) {
     note_list notes = notes_;
     for (const pick& each : fresh) notes.push_back(each.as(note_kind::compiles));
+    shop_.has_built_trials = true;
     return shop_.build(notes, most_seconds_);
   }
 

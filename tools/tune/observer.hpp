@@ -36,6 +36,13 @@ class observer {
     }
   }
 
+  tuned_member* find_member(const record& facts) {
+    const std::string name = detail::member_name(facts.table);
+    const auto found = std::find_if(members.begin(), members.end(),
+                                    [&](const tuned_member& each) { return each.name == name; });
+    return found != members.end() ? &*found : nullptr;
+  }
+
  private:
   void read(const trial_note& note, bool is_programs) {
     if (note.kind == note_kind::skips) skipping.insert(note.text);
@@ -100,13 +107,6 @@ class observer {
 
   static std::string key_of(const record& facts) {
     return facts.table.name + '\n' + facts.table.signature + '\n' + facts.gpu;
-  }
-
-  tuned_member* find_member(const record& facts) {
-    const std::string name = detail::member_name(facts.table);
-    const auto found = std::find_if(members.begin(), members.end(),
-                                    [&](const tuned_member& each) { return each.name == name; });
-    return found != members.end() ? &*found : nullptr;
   }
 
   void meet_table(const record& built) {

@@ -57,6 +57,8 @@ class opening {
       }
       const std::size_t known = avoided.size();
       if (seen_.starving.empty()) add_picks(avoided, suspects_in(seen_.live, step));
+      if (!asked.run_seconds && shop_.runs.last_seconds >= limit)
+        step.failure += " (without --timeout, --max-time limits the first run)";
       if (!first.has_failed()) first = std::move(step);
       if (runs == most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
     }
@@ -75,10 +77,12 @@ class opening {
       const tuned_table& table = member.tables.front();
       if (table.is_whole()) continue;
       notes.push_back({note_kind::table, 0, {1}, 0, 0, detail::write_record(table.built)});
-      pick_list built;
       std::vector<std::size_t> excluded;
-      for (const auto& each : table.built.candidates) add_picks(built, {{&member, each.candidate}});
-      for (const pick& each : built) excluded.push_back(table.place_of(each.candidate).value_or(0));
+      const auto exclude = [&](const point& each) {
+        excluded.push_back(table.place_of(each).value_or(0));
+      };
+      for (const point& each : table.compiled) exclude(each);
+      for (const auto& each : member.failures) exclude(each.first);
       const auto is_spare = [&](const point& each) { return !has(avoided, {&member, each}); };
       for (const point& each : table.compiled) sound.push_back({&member, each});
       if (seen_.starving.count(member.name) == 0 &&
@@ -104,8 +108,7 @@ class opening {
     for (auto& [id, each] : seen_.live) {
       if (each.problem == nullptr || each.problem->ns_of(each.entrants.front()) == 0) continue;
       each.problem->before = each.entrants.front();
-      // The code may have changed since the file's candidates were verified, so verify them again.
-      each.problem->verified = {each.entrants.front()};
+      each.problem->verified.insert(each.entrants.front());
       each.problem->review();
     }
   }

@@ -98,9 +98,9 @@ inline std::string advice_on(const member_list& members, const std::set<std::str
     const tuned_table& table = member.tables.front();
     if (unbaked.count(member.name) != 0) {
       append(text,
-             "warning: {} takes no results from the header, so it gains only under "
-             "BLOCKFIT_RESULTS. Give it "
-             "blockfit_baked::{}, or name its table with --name.\n",
+             "warning: {} takes no results from the header, so it gains speed, and avoids failed "
+             "candidates, only under BLOCKFIT_RESULTS. Give it blockfit_baked::{}, or name its "
+             "table with --name, and make the build depend on the header.\n",
              {shown(member.name),
               bake::identifier_for(bake::unqualified(std::string{table.built.table.function()}),
                                    "kernel")});

@@ -111,8 +111,6 @@ inline std::optional<request> read_arguments(int count, char** words) {
   asked.baking.files = {read_path("the tuning file", given->before.front())};
   asked.baking.allows_untuned = true;
   asked.program = given->after;
-  if (!asked.plot.empty() && asked.plot == asked.baking.output)
-    throw refusal{"--plot and -o name one file."};
   if (asked.fewest_tries > asked.most_tries) throw refusal{"--min-tries is over --max-tries."};
   return asked;
 }

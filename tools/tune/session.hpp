@@ -23,9 +23,7 @@ class session {
       return 0;
     } catch (const interruption&) {
       leave_header();
-      std::fprintf(stderr,
-                   "%s: interrupted. Build the program again before you use it. The same command "
-                   "continues the search.\n",
+      std::fprintf(stderr, "%s: interrupted. The same command continues the search.\n",
                    command_name);
     } catch (const dead_end& end) {
       leave_header();
@@ -67,7 +65,11 @@ class session {
 
   bool bakes() const { return shop_.can_build() || !asked_.baking.output.empty(); }
 
-  void leave_header() { shop_.leave_header(trials_.shipping_notes(), !stored_.has_saved()); }
+  void leave_header() {
+    shop_.leave_header(trials_.shipping_notes(), !stored_.has_saved());
+    if (shop_.has_built_trials || (bakes() && stored_.has_saved()))
+      progress_.say("build the program again before you use it");
+  }
 
   void refuse_idle_search() {
     bool has_times = false;
@@ -196,10 +198,16 @@ class session {
     return rising;
   }
 
-  /// The candidates that baking would keep if all were verified, but that have not yet passed a run
-  /// alone on every problem.
+  /// The leaders, and the candidates that baking would keep if all were verified, that have not yet
+  /// passed a run alone.
   pick_list unverified_winners() {
     pick_list winners = challengers([](const pick&) { return true; });
+    for (tuned_member& member : seen_.members) {
+      member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
+        if (problem.leader && problem.verified.count(*problem.leader) == 0)
+          add_picks(winners, {{&member, *problem.leader}});
+      });
+    }
     if (!bakes()) return winners;
     auto kept = shop_.baked({}, true).kept;
     for (tuned_member& member : seen_.members) {

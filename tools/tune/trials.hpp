@@ -83,20 +83,22 @@ class trials {
     confirm();
   }
 
-  /// Builds and runs the final program. Returns the members that took no table from a header.
+  /// Builds the final program, and runs it as it will ship. Returns the members that took no table
+  /// from a header.
   std::set<std::string> end() {
     if (shop_.can_build()) progress_.say("building with the winners");
     step_outcome step = shop_.build(shipping_notes());
-    if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, time_limit({}));
-    if (step.has_failed()) throw dead_end{step};
+    if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, time_limit({}), true);
     std::set<std::string> unbaked;
     for (const note_list& journal : step.journals) {
       for (const trial_note& note : journal) {
         if (note.kind != note_kind::table) continue;
         const record built = detail::record_reader{note.text}.facts;
         if (!built.is_baked) unbaked.insert(detail::member_name(built.table));
+        if (built.is_baked || step.has_failed()) refuse_failed_candidates(built);
       }
     }
+    if (step.has_failed()) throw dead_end{step};
     return unbaked;
   }
 
@@ -129,6 +131,11 @@ class trials {
   }
 
  private:
+  static constexpr char header_advice[] =
+      "See that the build depends on the header that -o names or that is baked from this file, "
+      "and that the kernel takes the table of its own name, or of --name. Or leave it out with "
+      "--kernel.";
+
   pick_list leaders() {
     pick_list all;
     for (tuned_member& member : seen_.members) {
@@ -178,25 +185,34 @@ class trials {
             !each.table->allows(wanted.candidate) || each.fitting.count(wanted.candidate) != 0)
           continue;
         each.problem->note(wanted.candidate, 0);
-        if (each.table->compiled.count(wanted.candidate) != 0) continue;
-        if (seen_.skipping.count(each.member->name) != 0) {
-          each.member->skipped.insert(wanted.candidate);
-          continue;
-        }
-        throw refusal{
-            "the build did not give {} its new candidates. See that it takes the table of its own "
-            "name, or of --name, from the header that -o names or that is baked from this file. Or "
-            "leave it out with --kernel.",
-            {shown(each.member->name)}};
+        if (is_skipped(wanted, *each.table)) each.member->skipped.insert(wanted.candidate);
       }
     }
   }
 
-  static void note_pass(const pick& alone) {
+  /// For an allowed candidate that the build was asked for. If it is missing and `describe` skips
+  /// nothing, the build is at fault.
+  bool is_skipped(const pick& wanted, const tuned_table& table) const {
+    if (table.compiled.count(wanted.candidate) != 0) return false;
+    if (seen_.skipping.count(wanted.member->name) != 0) return true;
+    throw refusal{"the build did not give {} its new candidates. {}",
+                  {shown(wanted.member->name), header_advice}};
+  }
+
+  void refuse_failed_candidates(const record& built) const {
+    const tuned_member* member = seen_.find_member(built);
+    for (const detail::candidate_record& each : built.candidates) {
+      if (member == nullptr || member->failures.count(each.candidate) == 0) continue;
+      throw refusal{"after the last build, {} still has the candidate {}, which failed. {}",
+                    {shown(member->name), label(each.candidate), header_advice}};
+    }
+  }
+
+  void note_pass(const pick& alone) const {
     alone.member->for_each_problem([&](const tuned_table& table, tuned_problem& problem) {
-      // An edit may have made `describe` skip the candidate since it was timed.
-      if (!table.compiled.empty() && table.compiled.count(alone.candidate) == 0 &&
-          problem.ns_of(alone.candidate) != 0)
+      // An edit may have excluded the candidate since it was timed.
+      if (!table.compiled.empty() && problem.ns_of(alone.candidate) != 0 &&
+          (!table.allows(alone.candidate) || is_skipped(alone, table)))
         problem.note(alone.candidate, 0);
       problem.verified.insert(alone.candidate);
       problem.review();

@@ -42,14 +42,14 @@ class workshop {
  public:
   time_spent builds;
   time_spent runs;
+  bool has_built_trials = false;  ///< the program may contain candidates that are not verified
 
   explicit workshop(const request& asked)
       : asked_{asked},
         baking_{asked.baking},
         folder_{bake::trials_folder(asked.file())},
         lock_{folder_} {
-    bake::refuse_tuning_file("-o", baking_.output, baking_);
-    bake::refuse_tuning_file("--plot", asked.plot, baking_);
+    bake::check_outputs(baking_, asked.plot);
     if (!baking_.output.empty()) adopt_header();
     std::string why;
     const cudaError_t status = lock_.acquire(std::chrono::milliseconds{3000}, why);
@@ -100,11 +100,12 @@ class workshop {
   }
 
   /// The program works on a copy of the tuning file, since it must not save a trial build's times.
-  step_outcome run(const note_list& orders, double most_seconds) {
+  /// With `as_shipped` the copy is empty, so that it keeps no failed candidate from running.
+  step_outcome run(const note_list& orders, double most_seconds, bool as_shipped = false) {
     const std::string copy = path_of("/run.tuning");
     const std::string output = path_of("/output");
     const std::string errors = path_of("/errors");
-    std::ofstream{copy} << bake::text_of(asked_.file());
+    std::ofstream{copy} << (as_shipped ? "" : bake::text_of(asked_.file()));
     std::ofstream{path_of(detail::orders_file)} << text_of(orders);
     const std::map<std::string, std::string> variables{{"BLOCKFIT_TUNE", copy},
                                                        {detail::trials_variable, folder_}};
@@ -202,9 +203,8 @@ class workshop {
   /// Keeps the tables of an existing header, because the program would not build without them.
   void adopt_header() {
     first_header_ = bake::text_of(baking_.output);
-    if (!detail::trimmed(first_header_).empty() &&
-        !bake::contains(first_header_, bake::header_mark))
-      throw refusal{"-o names {}, which is no baked header. Name another file.", {baking_.output}};
+    if (bake::contains(first_header_, std::string{bake::header_mark} + " --plain"))
+      throw refusal{"-o names {}, which is a plain header. Name another file.", {baking_.output}};
     add_tables(first_header_, std::regex{R"(^constexpr blockfit::baked_table<\S+> (\w+)\{\})"});
   }
 
