@@ -24,17 +24,17 @@ void by_blockfit(float* data, std::int64_t n, cudaStream_t stream) {
   // [end]
 }
 
+// [plain]
 __global__ void add_one_at_any_size(float* data, std::int64_t n) {
   for (auto i = blockfit::global_index(); i < n; i += blockfit::grid_threads()) data[i] += 1;
 }
 
 void without_a_template(float* data, std::int64_t n, cudaStream_t stream) {
-  // [plain]
   static const auto plain = blockfit::make_kernel(blockfit::block_sizes<64, 128, 256, 512, 1024>,
                                                   [](auto) { return add_one_at_any_size; });
   plain.launch(blockfit::grid_stride(n), stream, data, n);
-  // [end]
 }
+// [end]
 
 int main() {
   return example::run_on_gpu([] {

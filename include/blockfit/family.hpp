@@ -25,7 +25,7 @@ class family {
   BLOCKFIT_RAISES auto select(const Given&... given) const {
     constexpr std::size_t first = Members::template first_reached<false, Given...>();
     if constexpr (first == member_count) {
-      return kernel_handle<>{};  // after a failed static_assert
+      return detail::failed_declaration{};
     } else {
       return detail::handle_of(typename Members::template signature_at<first>{},
                                data_.reference(member_or_raise(given...)));

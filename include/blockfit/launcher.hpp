@@ -7,6 +7,7 @@
 #include <blockfit/stream_view.hpp>
 #include <blockfit/work.hpp>
 #include <string>
+#include <type_traits>
 
 // The `launch` and `try_launch` members of kernels, tuners and plans.
 //
@@ -42,6 +43,18 @@ class work_launcher {
   template <class... Given, detail::if_wrong_count<sizeof...(Given), sizeof...(Parameters)> = 0>
   cudaError_t try_launch(const work&, stream_view, const Given&...) const {
     return detail::reject_argument_count<sizeof...(Given)>();
+  }
+
+  // The same for a missing work or stream. A literal 0 is a stream, so only pointers are judged.
+  template <class First, class Second, class... Rest,
+            std::enable_if_t<!std::is_convertible_v<First, work> ||
+                                 (std::is_pointer_v<Second> &&
+                                  !std::is_convertible_v<Second, stream_view>),
+                             int> = 0>
+  void launch(First&&, const Second&, const Rest&...) const {
+    static_assert(sizeof(Second) == 0,
+                  "blockfit: launch takes a work such as elements(n), then a stream, then the "
+                  "kernel's arguments.");
   }
 
  private:

@@ -29,7 +29,7 @@ BLOCKFIT_PER_LIBRARY constexpr auto make_kernel([[maybe_unused]] AxesThenDescrib
   [[maybe_unused]] constexpr bool has_names =
       (detail::axis_traits<AxesThenDescribe>::is_named || ...);
   if constexpr (std::is_same_v<signature, detail::not_a_candidate>) {
-    return kernel_handle<>{};  // after a failed static_assert
+    return detail::failed_declaration{};
   } else if constexpr (builder::type::is_constant) {
     const detail::table_labels labels = detail::labels_of(parts...);
     return detail::constant_of(

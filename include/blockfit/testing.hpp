@@ -64,6 +64,9 @@ BLOCKFIT_RAISES comparison compare_candidates(const kernel_handle<Parameters...>
                                               Same same = {}) {
   const auto plans = kernel.plans(problem);
   using output = std::decay_t<decltype(output_of(plans.front()))>;
+  static_assert(!std::is_pointer_v<output> || !std::is_same_v<Same, detail::same_output>,
+                "blockfit: the output is a pointer, so only addresses would be compared; return a "
+                "copy of the data, such as a std::vector.");
   std::vector<output> group_outputs;
   comparison found{plans.size(), {}};
   for (const auto& plan : plans) {

@@ -5,6 +5,9 @@
 #ifdef TUNER_ARGUMENTS
 #include <blockfit/tune.hpp>
 #endif
+#ifdef POINTER_OUTPUT
+#include <blockfit/testing.hpp>
+#endif
 
 using namespace blockfit;
 
@@ -36,7 +39,7 @@ void misuse() {
   make_kernel(block_sizes<32, 64>, eight, eight, eight, eight, eight, eight, eight, eight, eight,
               eight, usual);
 #elif defined(VALUES_FIRST)        // takes block_sizes<...>, then any values<...>, then describe
-  make_kernel(values<1>, block_sizes<64>, usual);
+  make_kernel(values<1>, block_sizes<64>, usual).launch(elements(1), nullptr, nullptr, 1);
 #elif defined(NO_DESCRIBE)         // takes block_sizes<...>, then any values<...>, then describe
   make_kernel(block_sizes<64>);
 #elif defined(TOO_FEW_PARAMETERS)  // one auto parameter for each axis
@@ -47,13 +50,16 @@ void misuse() {
 #elif defined(TOO_MANY_MEMBERS_POINTS)  // let blockfit-tune write its header
   make_family(cases<1, 2>, block_sizes<32>, eight, eight, eight, eight, eight, usual);
 #elif defined(NONE_ALLOWED)             // such_that allows none
-  make_kernel(block_sizes<32>, such_that([](int) { return false; }), usual);
+  static const auto none =
+      make_kernel(block_sizes<32>, such_that([](int) { return false; }), usual);
+  none.named(std::string{"a"}).plan(elements(1)).launch(nullptr, nullptr, 1);
 #elif defined(CONSTRAINT_ARITY)         // must take one value for each switch and each axis
   make_kernel(block_sizes<32>, such_that([](int, int) { return true; }), usual);
 #elif defined(CONSTRAINT_CAPTURES)      // takes a lambda that captures nothing
   make_kernel(block_sizes<32>, such_that([most = 64](int block) { return block < most; }), usual);
 #elif defined(CONSTRAINT_AT_RUN_TIME)   // must be able to run at compile time
-  make_kernel(block_sizes<32>, such_that([](int block) { return block < std::rand(); }), usual);
+  make_kernel(block_sizes<32, 64>,
+              such_that([](int block) { return block == 32 || block < std::rand(); }), usual);
 #elif defined(CONSTRAINT_FIRST)         // such_that and then a baked table go just before describe
   make_kernel(block_sizes<32>, such_that([](int, int) { return true; }), values<1>, usual);
 #elif defined(ALL_SKIPPED)              // skips every point
@@ -76,6 +82,13 @@ void misuse() {
   make_kernel(block_sizes<32>, [](auto) { return with_default; }).launch(elements(1), nullptr);
 #elif defined(TOO_MANY_ARGUMENTS)       // wrong number of arguments
   make_kernel(block_sizes<32>, usual).plan(elements(1)).launch(nullptr, nullptr, 1, 2);
+#elif defined(NO_WORK)                  // launch takes a work such as elements(n), then a stream
+  make_kernel(block_sizes<32>, usual).launch(1, nullptr, nullptr, 1);
+#elif defined(NO_STREAM)                // launch takes a work such as elements(n), then a stream
+  make_kernel(block_sizes<32>, usual).launch(elements(1), new float, 1);
+#elif defined(POINTER_OUTPUT)           // only addresses would be compared
+  compare_candidates(make_kernel(block_sizes<32>, usual), elements(1),
+                     [](const auto&) { return new float; });
 #elif defined(TUNER_ARGUMENTS)          // wrong number of arguments
   tuner{make_kernel(block_sizes<32>, usual)}.launch(elements(1), nullptr);
 #endif
@@ -92,7 +105,9 @@ void misuse_a_family() {
 #if defined(NO_SWITCH)  // make_family takes switches
   make_family(block_sizes<32>, usual);
 #elif defined(SWITCH_AFTER_AXIS)       // make_family takes switches
-  make_family(types<int>, block_sizes<32>, cases<1>, usual);
+  make_family(types<int>, block_sizes<32>, cases<1>, usual)
+      .select(type<int>, 1)
+      .launch(elements(1), nullptr);
 #elif defined(SWITCH_IN_KERNEL)        // switches belong to make_family
   make_kernel(cases<1>, block_sizes<32>, of_cases);
 #elif defined(NO_CASES)                // a switch needs at least one case
@@ -100,7 +115,7 @@ void misuse_a_family() {
 #elif defined(MIXED_CASES)             // cases<> holds bools, integers or enums of one type
   make_family(cases<true, 2>, block_sizes<32>, of_cases);
 #elif defined(DUPLICATE_TYPE)          // lists the same case twice
-  make_family(types<int, int>, cases<1>, block_sizes<32>, usual);
+  make_family(types<int, int>, cases<1>, block_sizes<32>, usual).visit(0, 1, [](auto...) {});
 #elif defined(TOO_MANY_MEMBERS)        // more than 1024 members
   constexpr auto six = cases<1, 2, 3, 4, 5, 6>;
   make_family(six, six, six, six, block_sizes<32>, usual);
@@ -117,7 +132,7 @@ void misuse_a_family() {
 #elif defined(VISITOR_PARAMETERS)      // one auto parameter for each switch, then the member
   members.visit(0, 1, [](const auto&) {});
 #elif defined(UNKNOWN_TYPE)            // takes type<T> for one of its own types
-  members.select(type<char>, 1);
+  members.select(type<char>, 1).launch(elements(1), nullptr, nullptr, 1);
 #elif defined(FRACTIONAL_CASE)         // take a bool or an integer
   members.select(type<int>, 1.5);
 #elif defined(SELECT_BY_POSITION)      // for a type's position at run time, use visit

@@ -192,9 +192,6 @@ BLOCKFIT_PER_LIBRARY constexpr member_source source_of([[maybe_unused]] Describe
   }
 }
 
-/// After a failed check.
-struct failed_family {};
-
 template <template <class> class Family, class Tables, class Product, class Describe,
           std::size_t... Member>
 BLOCKFIT_PER_LIBRARY constexpr auto declare_members(Describe describe,
@@ -206,7 +203,7 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_members(Describe describe,
       all_of({!std::is_same_v<typename member_builder<Tables, Product, Member>::type::signature,
                               not_a_candidate>...});
   if constexpr (!is_valid || !report_points<!all_of(members::outlines::is_skipped), true, true>()) {
-    return failed_family{};
+    return failed_declaration{};
   } else {
     constexpr bool is_constant =
         all_of({(members::outlines::is_skipped[Member] ||
@@ -234,16 +231,16 @@ BLOCKFIT_PER_LIBRARY constexpr auto declare_family([[maybe_unused]] Parts... par
       "blockfit: make_family takes switches (types, cases, up_to), then block_sizes<...>, then any "
       "values<...>, then describe; such_that and then a baked table go just before describe.");
   if constexpr (!is_in_order) {
-    return failed_family{};
+    return failed_declaration{};
   } else {
     using switches = typename declared::template parts<role::a_switch, role::blocks>;
     using product = decltype(detail::product_of(switches{}));
     using tables = tables_of<declared, product>;
     // NOLINTNEXTLINE(bugprone-branch-clone): `||` would instantiate the later check too
     if constexpr (!detail::check_switches(switches{})) {
-      return failed_family{};
+      return failed_declaration{};
     } else if constexpr (!tables::check()) {
-      return failed_family{};
+      return failed_declaration{};
     } else {
       return detail::declare_members<Family, tables, product>(
           detail::last_of(parts...), detail::labels_of(parts...),

@@ -37,7 +37,7 @@ BLOCKFIT_COLD_BODY std::string absence_of(const family_outline& family, const sw
   const auto cases = [&](std::size_t each) {
     return short_arguments(cases_of(family, each).c_str());
   };
-  append(text, "describe skips the member [{}]. The members are:", {cases(member)});
+  append(text, "such_that or describe skips the member [{}]. The members are:", {cases(member)});
   for (std::size_t each = 0; each < family.member_count; ++each) {
     if (!family.is_skipped[each] && ++listed <= most_members_listed)
       append(text, " [{}]", {cases(each)});

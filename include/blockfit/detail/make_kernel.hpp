@@ -16,6 +16,18 @@ struct BLOCKFIT_PER_LIBRARY constant_kernel : kernel_handle<Parameters...> {
       : kernel_handle<Parameters...>{access{}, kernel} {}
 };
 
+/// Stands for a kernel or family after a failed static_assert. It accepts the usual calls, so that
+/// they add no false errors to the true one.
+struct failed_declaration {
+  failed_declaration named(...) const;
+  failed_declaration select(...) const;
+  failed_declaration plan(...) const;
+  void launch(...) const;
+  void visit(...) const;
+  void for_each(...) const;
+  void prepare() const;
+};
+
 template <class Builder, bool HasLabels>
 BLOCKFIT_PER_LIBRARY const kernel_state* build_once([[maybe_unused]] const table_labels& labels) {
 #ifdef __CUDA_ARCH__

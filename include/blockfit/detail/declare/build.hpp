@@ -121,8 +121,8 @@ constexpr bool may_skip_all = false;
 template <bool HasPoints, bool IsRecognised, bool IsUniform>
 constexpr bool report_points() {
   static_assert(HasPoints,
-                "blockfit: describe skips every point, or such_that allows none of the 65536 that "
-                "are tested; keep at least one, or shorten the axes.");
+                "blockfit: describe skips every point, or such_that allows none; keep at least "
+                "one, and in a space of over 65536 points, enough for a sample to find.");
   static_assert(IsRecognised,
                 "blockfit: describe must return a kernel instantiation, candidate(...) or skip.");
   static_assert(IsUniform || !IsRecognised,

@@ -82,31 +82,6 @@ space_with<constraint<Predicate>, signature<Cases...>, std::index_sequence<Posit
       typename Axes::template constant<position_on<Axes...>(Point, Position)>...>;
 };
 
-template <class Space, class = void>
-constexpr bool is_constant_space = false;
-template <class Space>
-constexpr bool is_constant_space<Space, std::void_t<std::bool_constant<Space::allows(0)>>> = true;
-
-/// Says in one sentence what is wrong with the predicate.
-template <class Space, class Predicate>
-constexpr bool check_constraint(constraint<Predicate>) {
-  if constexpr (std::is_void_v<Predicate>) {
-    return true;
-  } else if constexpr (!is_stateless<Predicate>) {
-    static_assert(sizeof(Space) == 0, "blockfit: such_that takes a lambda that captures nothing.");
-    return false;
-  } else if constexpr (!Space::template takes_values<>) {
-    static_assert(sizeof(Space) == 0,
-                  "blockfit: such_that's lambda must take one value for each switch and each "
-                  "axis, and return bool.");
-    return false;
-  } else {
-    static_assert(is_constant_space<Space>,
-                  "blockfit: such_that's lambda must be able to run at compile time.");
-    return is_constant_space<Space>;
-  }
-}
-
 // Compilers limit the steps of one constant evaluation, so points are tested a chunk at a time.
 // Such evaluation is also slow, so the total is limited too.
 constexpr std::size_t chunk_points = 256;
@@ -132,6 +107,34 @@ constexpr allowed_chunk scan_chunk(std::size_t walk, std::size_t chunk) {
     if (Space::allows(point)) found.points[found.count++] = point;
   }
   return found;
+}
+
+template <class Space, class = void>
+constexpr bool is_constant_space = false;
+template <class Space>
+constexpr bool
+    is_constant_space<Space, std::void_t<std::bool_constant<scan_chunk<Space>(0, 0).count == 0>>> =
+        true;
+
+/// Says in one sentence what is wrong with the predicate.
+template <class Space, class Predicate>
+constexpr bool check_constraint(constraint<Predicate>) {
+  if constexpr (std::is_void_v<Predicate>) {
+    return true;
+  } else if constexpr (!is_stateless<Predicate>) {
+    static_assert(sizeof(Space) == 0, "blockfit: such_that takes a lambda that captures nothing.");
+    return false;
+  } else if constexpr (!Space::template takes_values<>) {
+    static_assert(sizeof(Space) == 0,
+                  "blockfit: such_that's lambda must take one value for each switch and each "
+                  "axis, and return bool.");
+    return false;
+  } else {
+    static_assert(is_constant_space<Space>,
+                  "blockfit: such_that's lambda must be able to run at compile time, for every "
+                  "combination of values.");
+    return is_constant_space<Space>;
+  }
 }
 
 template <class Space, std::size_t Walk, std::size_t Chunk>
