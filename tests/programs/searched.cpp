@@ -17,6 +17,15 @@
 #ifndef BROKEN
 #define BROKEN false
 #endif
+#ifndef SKIPPED
+#define SKIPPED false
+#endif
+#ifndef EXCLUDED
+#define EXCLUDED false
+#endif
+#ifndef BLOCKS
+#define BLOCKS 64, 128, 192, 256, 320, 384
+#endif
 
 struct launched {
   double ns = 0;
@@ -70,11 +79,15 @@ namespace {
 constexpr auto sixteen = blockfit::values<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16>;
 
 const auto products = blockfit::make_kernel(
-    blockfit::block_sizes<64, 128, 192, 256, 320, 384>, sixteen.named("rows"),
-    sixteen.named("depth"),
-    blockfit::such_that([](int, int rows, int depth) { return rows <= depth; }),
-    blockfit_baked::product,
-    [](auto block, auto rows, auto depth) { return product<block, rows, depth>; });
+    blockfit::block_sizes<BLOCKS>, sixteen.named("rows"), sixteen.named("depth"),
+    blockfit::such_that([](int, int rows, int depth) { return rows <= depth && !(EXCLUDED); }),
+    blockfit_baked::product, [](auto block, auto rows, auto depth) {
+      if constexpr (SKIPPED) {
+        return blockfit::skip;
+      } else {
+        return product<block, rows, depth>;
+      }
+    });
 
 const auto scales = blockfit::make_family(
     blockfit::types<float, double>, blockfit::block_sizes<64, 128, 256, 512>,

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -175,6 +176,15 @@ class Search(Tuning):
         self.assertEqual(self.listed("failed", "scale[float]"), ["256:2"])
         self.assertEqual(self.launched("small"), ["512:2"])
 
+        self.variables = {"CHANGED": "256:2", "CHANGED_NS": "50000", "REGISTERS": "40"}
+        said = self.search("--", "./app", "small", "99")
+        self.assertIn("keeps 256:2, which failed before the kernel was edited", said)
+
+        self.variables = {"SIZE": "4096", "CHANGED": "512:2", "CHANGED_NS": "99000", "REGISTERS": "40"}
+        said = self.search("--max-candidates", "1", "--", "./app", "small", "99")
+        self.assertEqual(self.launched("small"), ["256:2"])
+        self.assertRegex(said, r"elements\(4096\) .* 256:2 +140.0 us +[\d.]+x")
+
     def test_nvcc_s_errors_name_the_culprits_so_that_few_builds_clear_a_batch(self) -> None:
         words = [program("NVCC"), *FLAGS, "-arch=sm_90", "-I.", "-cudart=none", "--no-device-link"]
         build = shlex.join([*words, str(ROOT / "tests/programs/misbuilt.cu"), *LIBRARIES, "-o", "app"])
@@ -213,6 +223,50 @@ class Search(Tuning):
         self.assertNotIn("on trial", shipped)
 
 
+class Editing(Tuning):
+    """The source changes between two searches of `product`, whose first finds 256:5:7."""
+
+    first: Path | None = None
+
+    def setUp(self) -> None:
+        super().setUp()
+        if Editing.first is None:
+            self.search("--batch", "48", "--max-candidates", "1", "--", "./app", "large", "300")
+            self.assertEqual(self.listed("best"), ["256:5:7"])
+            Editing.first = shutil.copytree(self.here, self.folder / "first")
+        shutil.copytree(Editing.first, self.here, dirs_exist_ok=True)
+
+    def after_edit(self, flag: str, mode: str = "large", status: int = 0) -> str:
+        words = ("--build", self.build(flag), "--max-tries", "9", "--", "./app", mode, "99")
+        return self.tune(*TO_TUNE, *words, status=status)
+
+    def assert_next_best_ships(self, said: str) -> None:
+        self.assertRegex(said, rf" {self.launched('large')[0]} +110.0 us +[\d.]+x")
+
+    def test_a_winner_that_is_now_skipped_gives_way_to_the_next_best(self) -> None:
+        self.assert_next_best_ships(self.after_edit("-DSKIPPED=rows==5&&depth==7&&block==256"))
+
+    def test_a_winner_that_no_longer_compiles_gives_way_to_the_next_best(self) -> None:
+        self.assert_next_best_ships(self.after_edit("-DBROKEN=ROWS==5&&DEPTH==7&&BLOCK==256"))
+        self.assertEqual(self.listed("failed"), ["256:5:7"])
+
+    def test_a_kept_candidate_that_is_now_excluded_is_named(self) -> None:
+        self.variables = {"SIZE": "4096"}
+        said = self.after_edit("-DEXCLUDED=rows==5&&depth==7")
+        self.assertIn("keeps 256:5:7, which such_that now excludes", said)
+
+    def test_outdated_results_of_a_kernel_that_is_not_searched_are_named_as_the_cause(self) -> None:
+        self.assertIn("a kernel that was not searched", self.after_edit("-DBLOCKS=64,128", "small", status=1))
+
+    def test_a_failure_outlasts_edits_of_an_axis(self) -> None:
+        self.variables = {"SLYLY_WRONG": "256:5:7"}
+        self.after_edit("-DBLOCKS=64,128,192,256,320,384")
+        self.variables = {}
+        for blocks in ("64,128", "32,256"):
+            self.after_edit(f"-DBLOCKS={blocks}")
+            self.assertEqual(self.listed("failed"), ["256:5:7"])
+
+
 class Running(Tuning):
     def setUp(self) -> None:
         super().setUp()
@@ -236,6 +290,20 @@ class Running(Tuning):
         self.tune_scale("--", "./app", "all", "99")
         self.assertEqual(self.listed("failed", "scale[double]"), [self.variables["CRASHES"]])
         self.assertEqual(len(self.listed("ns", "scale[double]")), 7)
+
+    def test_crashes_in_several_kernels_do_not_end_the_first_runs(self) -> None:
+        crashing = ["256:2", "512:1", "512:2"]
+        self.variables = {"CRASHES": ",".join(crashing)}
+        self.tune_scale("--", "./app", "all", "99")
+        self.assert_choice("64:2", crashing)
+
+    def test_a_winner_that_fails_only_once_alone_is_not_kept(self) -> None:
+        script = """LAUNCH_LOG=log ./app small 99; ran=$(sort -u log); rm log
+            test "$ran" = 256:2 && mkdir once && exit 1; exit 0"""
+        self.variables = {"CHANGED": "256:2", "CHANGED_NS": "50000"}
+        said = self.tune_scale("--", "sh", "-c", script)
+        self.assertEqual(self.listed("best", "scale[float]"), ["512:2"])
+        self.assertIn("exited with 1, though not every time: 256:2", said)
 
     def test_a_check_reads_the_output_of_a_program_that_has_none(self) -> None:
         self.variables = {"WRONG": "256:2"}

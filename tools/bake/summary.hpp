@@ -97,9 +97,7 @@ inline std::string comment_on(const baked_member& member) {
 /// Empty unless some member has no results.
 inline std::string untuned_members(const baked_kernel& kernel, bool is_plain = false) {
   const char* fate = is_plain ? "gets no function"
-                     : kernel.start
-                         ? "keeps its whole table if that is small, or else one candidate"
-                         : "keeps its whole table";
+                              : "keeps its whole table if that is small, or else one candidate";
   if (kernel.members.empty()) return format("{}: no results, so it {}", {shown(kernel.name), fate});
   const int all = kernel.newest->table.member_count;
   const auto tuned = std::count_if(kernel.members.begin(), kernel.members.end(),

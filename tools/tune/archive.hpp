@@ -20,8 +20,10 @@ inline bool is_like_table(const record& a, const record& b) {
           detail::merge_signatures(pattern, b.table.signature.c_str()));
 }
 
-/// Whether two builds have candidates in common, and each of those uses the same resources in both.
-inline bool is_same_code(const record& a, const record& b) {
+enum class likeness { same, different, unknown };
+
+/// Compares the resources of the candidates that two builds have in common.
+inline likeness compare_code(const record& a, const record& b) {
   const auto facts_of = [](const detail::candidate_build& each) {
     return std::tie(each.threads, each.tile, each.dynamic_bytes, each.registers, each.static_bytes,
                     each.local_bytes, each.max_threads);
@@ -33,10 +35,10 @@ inline bool is_same_code(const record& a, const record& b) {
   for (std::size_t at = 0; at < b.builds.size(); ++at) {
     const auto found = known.find(b.candidates[at].candidate);
     if (found == known.end()) continue;
-    if (facts_of(*found->second) != facts_of(b.builds[at])) return false;
+    if (facts_of(*found->second) != facts_of(b.builds[at])) return likeness::different;
     has_common = true;
   }
-  return has_common;
+  return has_common ? likeness::same : likeness::unknown;
 }
 
 class archive {
@@ -58,8 +60,8 @@ class archive {
           each.mode == built.mode && (newest == nullptr || newest->date_ms < each.date_ms))
         newest = &each;
     });
-    const bool is_same = newest != nullptr && is_same_code(*newest, built);
-    if (is_same) {
+    const likeness found = newest != nullptr ? compare_code(*newest, built) : likeness::unknown;
+    if (found == likeness::same) {
       take_build(table, *newest);
     } else if (built.is_baked) {
       // The record will combine several builds, so it needs a code hash that no binary has.
@@ -69,11 +71,13 @@ class archive {
                        .value();
     }
     built.is_baked = false;
-    const std::uint64_t old_code = newest != nullptr && !is_same ? newest->code : 0;
+    const std::uint64_t old_code = found == likeness::different ? newest->code : 0;
     for_each_like(built, [&](const record& each) {
       // After the kernel is edited, candidates that failed in an earlier search get another try.
-      if (!each.cause.empty() && each.code == old_code) return disown(each);
-      take_verdict(member, table, each);
+      if (each.cause.empty() || each.code != old_code) return take_verdict(member, table, each);
+      for (const detail::candidate_record& failed : each.candidates)
+        member.forgiven.insert(failed.candidate);
+      disown(each);
     });
     for_each_like(built, [&](const record& each) {
       if (each.kind == record_kind::timed && each.code == built.code && each.gpu == built.gpu &&
@@ -232,8 +236,9 @@ class archive {
     const auto add = [&](record_kind kind, const std::set<point>& candidates) -> record* {
       record result = identity_of(table, {});
       result.kind = kind;
+      // A value that has left its axis may come back.
       for (const point& each : candidates) {
-        if (table.place_of(each)) result.candidates.push_back({each});
+        if (each.size() == table.built.values.size()) result.candidates.push_back({each});
       }
       return result.candidates.empty() ? nullptr : &records.emplace_back(std::move(result));
     };

@@ -107,6 +107,8 @@ struct tuned_member {
   std::string name;
   std::list<tuned_table> tables{};
   std::map<point, std::string> failures{};  ///< with their causes
+  std::set<point> known_to_compile{};       ///< in this search, since the source may have changed
+  std::set<point> forgiven{};               ///< failed before the kernel was edited
   std::set<point> skipped{};                ///< tried, but skipped by `describe`
 
   template <class Visit>

@@ -129,6 +129,7 @@ class observer {
       stored_.recall(*member, *table);
     }
     add_build(*table, built);
+    member->known_to_compile.insert(table->compiled.begin(), table->compiled.end());
   }
 
   detail::point_space space_of(const record& built) const {

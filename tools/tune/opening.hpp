@@ -41,12 +41,11 @@ class opening {
   /// The first run, in which every kernel uses the candidate that it would without a tuner. If the
   /// run fails with unverified candidates, it is repeated a few times with others.
   void run_first(const request& asked) {
-    constexpr int most_runs = 6;
     trials_.most_run_seconds = asked.run_seconds;
     const double limit = asked.run_seconds.value_or(asked.most_seconds);
     pick_list avoided;
     step_outcome first;
-    for (int runs = 1;; ++runs) {
+    for (std::size_t runs = 1;; ++runs) {
       note_list orders;
       for (const pick& each : avoided) orders.push_back(each.as(note_kind::avoided));
       step_outcome step = shop_.run(orders, limit);
@@ -60,9 +59,10 @@ class opening {
       if (!asked.run_seconds && shop_.runs.last_seconds >= limit)
         step.failure += " (without --timeout, --max-time limits the first run)";
       if (!first.has_failed()) first = std::move(step);
-      if (runs == most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
+      // A crash shows only one culprit, so each member adds to the limit.
+      const std::size_t most_runs = 4 + 2 * seen_.members.size();
+      if (runs >= most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
     }
-    trials_.start.kind = note_kind::starts;
     trials_.verify(avoided);
   }
 
@@ -70,30 +70,30 @@ class opening {
   /// Compiles another batch for each member that has no candidate left to run. Returns false if
   /// there was nothing to add.
   bool widen(const pick_list& avoided) {
-    note_list notes{trials_.start};
-    pick_list sound;
-    pick_list fresh;
+    pick_list wanted;
+    bool has_more = false;
     for (tuned_member& member : seen_.members) {
       const tuned_table& table = member.tables.front();
       if (table.is_whole()) continue;
-      notes.push_back({note_kind::table, 0, {1}, 0, 0, detail::write_record(table.built)});
       std::vector<std::size_t> excluded;
       const auto exclude = [&](const point& each) {
-        excluded.push_back(table.place_of(each).value_or(0));
+        if (const auto place = table.place_of(each)) excluded.push_back(*place);
       };
       for (const point& each : table.compiled) exclude(each);
       for (const auto& each : member.failures) exclude(each.first);
       const auto is_spare = [&](const point& each) { return !has(avoided, {&member, each}); };
-      for (const point& each : table.compiled) sound.push_back({&member, each});
+      for (const point& each : table.compiled) wanted.push_back({&member, each});
       if (seen_.starving.count(member.name) == 0 &&
           std::any_of(table.compiled.begin(), table.compiled.end(), is_spare))
         continue;
       for (const std::size_t place :
-           detail::space_search{table.space, {}}.ask(detail::space_search::usual_batch, excluded))
-        add_picks(fresh, {{&member, detail::point_at(table.built.values, place)}});
+           detail::space_search{table.space, {}}.ask(detail::space_search::usual_batch, excluded)) {
+        wanted.push_back({&member, detail::point_at(table.built.values, place)});
+        has_more = true;
+      }
     }
-    if (!fresh.empty()) trials_.build(notes, sound, fresh);
-    return !fresh.empty();
+    if (has_more) trials_.build(wanted);
+    return has_more;
   }
 
   void take_first_times(const step_outcome& step) {

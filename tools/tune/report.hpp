@@ -52,20 +52,35 @@ inline std::string standing_of(tuned_member& member) {
   return line;
 }
 
-inline std::string results_of(member_list& members) {
+/// The candidates in the baked header, by member.
+using kept_candidates = std::map<std::string, std::set<point>>;
+
+/// The leader, unless baking has dropped it for a candidate that also serves other problems.
+inline std::optional<point> shipped_for(const tuned_problem& problem, const std::set<point>& kept) {
+  if (!problem.leader || kept.count(*problem.leader) != 0) return problem.leader;
+  std::optional<point> fastest;
+  for (const point& each : kept) {
+    const double ns = problem.verified.count(each) != 0 ? problem.ns_of(each) : 0;
+    if (ns != 0 && (!fastest || ns < problem.ns_of(fastest))) fastest = each;
+  }
+  return fastest ? fastest : problem.leader;
+}
+
+inline std::string results_of(member_list& members, kept_candidates kept) {
   std::string lines = "kernel\twork\ttried\tbefore\t\tafter\t\tgain\t\n";
   bool has_untimed = false;
   for (tuned_member& member : members) {
     member.for_each_problem([&](const tuned_table& table, const tuned_problem& problem) {
       const double before_ns = problem.ns_of(problem.before);
-      const double after_ns = problem.ns_of(problem.leader);
+      const std::optional<point> after = shipped_for(problem, kept[member.name]);
+      const double after_ns = problem.ns_of(after);
       const auto cells = [](const std::optional<point>& candidate, double ns) {
         return candidate && ns != 0 ? label(*candidate) + '\t' + microseconds(ns) : "-\t-";
       };
       has_untimed = has_untimed || !problem.leader;
       append(lines, "{}\t{}\t{}\t{}\t{}\t{}\t{}\n",
              {shown(table.built.table.name), work_of(problem), problem.tried.size(),
-              cells(problem.before, before_ns), cells(problem.leader, after_ns),
+              cells(problem.before, before_ns), cells(after, after_ns),
               before_ns * after_ns != 0 ? detail::decimal(before_ns / after_ns, 2) + 'x' : "-",
               !problem.leader      ? "never timed"
               : problem.is_fixed() ? "best= was edited, and stays"
@@ -92,8 +107,13 @@ inline std::string failures_of(const member_list& members) {
 }
 
 /// `unbaked` are the members that took no table from a header.
-inline std::string advice_on(const member_list& members, const std::set<std::string>& unbaked) {
+inline std::string advice_on(const member_list& members, kept_candidates kept,
+                             const std::set<std::string>& unbaked,
+                             const std::set<std::string>& unexplained) {
   std::string text;
+  for (const std::string& cause : unexplained)
+    append(text, "warning: {} in a run, and passed when that was repeated. Look for a race.\n",
+           {shown(cause)});
   for (const tuned_member& member : members) {
     const tuned_table& table = member.tables.front();
     if (unbaked.count(member.name) != 0) {
@@ -104,6 +124,14 @@ inline std::string advice_on(const member_list& members, const std::set<std::str
              {shown(member.name),
               bake::identifier_for(bake::unqualified(std::string{table.built.table.function()}),
                                    "kernel")});
+    }
+    for (const point& each : kept[member.name]) {
+      const char* doubt = member.forgiven.count(each) != 0 ? "failed before the kernel was edited"
+                          : table.place_of(each) && !table.allows(each) ? "such_that now excludes"
+                                                                        : nullptr;
+      if (doubt != nullptr)
+        append(text, "warning: {} keeps {}, which {}. Tune your other inputs again.\n",
+               {shown(member.name), label(each), doubt});
     }
     if (member.skipped.size() > table.built.candidates.size() &&
         table.allowed_count > detail::most_points_in_a_round) {

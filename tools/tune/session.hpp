@@ -27,9 +27,9 @@ class session {
                    command_name);
     } catch (const dead_end& end) {
       leave_header();
-      std::fprintf(stderr, "%s%s: %s, and no new candidate is to blame.%s\n",
+      std::fprintf(stderr, "%s%s: %s, and no new candidate is to blame.%s%s\n",
                    end.step.output.c_str(), command_name, end.step.failure.c_str(),
-                   end.step.output.empty() ? "" : " Its output is above.");
+                   end.step.output.empty() ? "" : " Its output is above.", end.advice);
     } catch (const std::exception&) {
       leave_header();
       throw;
@@ -51,9 +51,11 @@ class session {
     verify_winners();
     trials_.save();
     const std::set<std::string> unbaked = trials_.end();
-    std::string report = results_of(seen_.members);
-    if (bakes()) report += '\n' + shop_.baked(trials_.shipping_notes()).summary;
-    report += failures_of(seen_.members) + advice_on(seen_.members, unbaked) +
+    const bake::outcome baked = bakes() ? shop_.baked(trials_.shipping_notes()) : bake::outcome{};
+    std::string report = results_of(seen_.members, baked.kept);
+    if (bakes()) report += '\n' + baked.summary;
+    report += failures_of(seen_.members) +
+              advice_on(seen_.members, baked.kept, unbaked, trials_.unexplained) +
               progress_.costs(shop_.builds, shop_.runs);
     if (asked_.check.empty())
       report +=

@@ -14,10 +14,13 @@ class trials {
       : shop_{shop}, stored_{stored}, progress_{shown_as}, seen_{seen} {}
 
   // The first build and run set these.
-  trial_note start{note_kind::starts};  ///< which starting points the header has
+  trial_note start{
+      note_kind::starts};  ///< the header's starting points, and whether its stored results compile
   double most_build_seconds = HUGE_VAL;
   std::optional<double> most_run_seconds;  ///< only if the user has given a limit
   double first_run_seconds = 0;
+
+  std::set<std::string> unexplained;  ///< the causes of failures that did not recur
 
   note_list shipping_notes() const { return {{note_kind::starts, 0, {1}, 0, start.items}}; }
 
@@ -35,10 +38,7 @@ class trials {
     pick_list all = leaders();
     add_picks(all, wanted);
     add_picks(all, spare);
-    pick_list sound;
-    pick_list fresh;
-    for (const pick& each : all) (was_built(each) ? sound : fresh).push_back(each);
-    build({start}, sound, fresh);
+    build(all);
   }
 
   /// Races the candidates against the leaders, in as many runs as that takes, or until `deadline`.
@@ -73,7 +73,12 @@ class trials {
       }
       const step_outcome step = run(alone);
       if (step.has_failed()) {
-        find_culprit(step);
+        // A race fails only now and then, so a later pass does not clear those that ran.
+        const pick_list suspects = suspects_in(seen_.live, step);
+        if (find_culprit(step)) continue;
+        for (const pick& each : suspects) {
+          if (has(alone, each)) blame(each, step.failure + ", though not every time");
+        }
         continue;
       }
       for (const pick& each : alone) note_pass(each);
@@ -88,6 +93,11 @@ class trials {
   std::set<std::string> end() {
     if (shop_.can_build()) progress_.say("building with the winners");
     step_outcome step = shop_.build(shipping_notes());
+    if (step.has_failed() && start.kind == note_kind::starts_afresh) {
+      throw dead_end{step,
+                     " An edit has outdated the stored results of a kernel that was not searched. "
+                     "Tune that too, or delete its lines from the tuning file."};
+    }
     if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, time_limit({}), true);
     std::set<std::string> unbaked;
     for (const note_list& journal : step.journals) {
@@ -104,7 +114,22 @@ class trials {
 
   void save() { stored_.save(seen_.members, static_cast<int>(start.items)); }
 
-  void build(const note_list& notes, const pick_list& sound, const pick_list& fresh) {
+  /// Builds the program with these candidates, and fails those that do not compile.
+  void build(const pick_list& wanted) {
+    note_list notes{start};
+    pick_list sound;
+    pick_list fresh;
+    for (const pick& each : wanted)
+      (each.member->known_to_compile.count(each.candidate) != 0 ? sound : fresh).push_back(each);
+    for (tuned_member& member : seen_.members) {
+      const auto is_own = [&](const pick& each) { return each.member == &member; };
+      if (std::none_of(wanted.begin(), wanted.end(), is_own)) continue;
+      notes.push_back(
+          {note_kind::table, 0, {1}, 0, 0, detail::write_record(member.tables.front().built)});
+      // A table whose candidates are all skipped would fall back to its starting set.
+      if (std::none_of(sound.begin(), sound.end(), is_own))
+        sound.push_back({&member, *member.known_to_compile.begin()});
+    }
     batch_build building{shop_, progress_, notes, sound, most_build_seconds};
     for (const pick& each : building.build(fresh))
       each.member->fail(each.candidate, "the build failed");
@@ -144,12 +169,6 @@ class trials {
       });
     }
     return all;
-  }
-
-  static bool was_built(const pick& wanted) {
-    const auto& built = wanted.member->tables.front().built.candidates;
-    return std::any_of(built.begin(), built.end(),
-                       [&](const auto& each) { return each.candidate == wanted.candidate; });
   }
 
   /// How long a run may take before it counts as hung. The limit allows for entrants that are known
@@ -228,10 +247,11 @@ class trials {
     if (suspects.empty()) throw dead_end{failed};
     if (!fails_alone(suspects.front()) && !halve({suspects.begin() + 1, suspects.end()})) {
       if (++unreproduced_ == most_unreproduced) throw dead_end{failed};
+      unexplained.insert(failed.failure);
       return false;
     }
     unreproduced_ = 0;
-    if (++unconfirmed_ >= most_unconfirmed) confirm();
+    if (unconfirmed_ >= most_unconfirmed) confirm();
     return true;
   }
 
@@ -239,10 +259,15 @@ class trials {
     const step_outcome step = run({suspect});
     if (!step.has_failed()) note_pass(suspect);
     if (!step.has_failed() || !has(suspects_in(seen_.live, step), suspect)) return false;
-    suspect.member->fail(suspect.candidate, step.failure);
-    progress_.say(format("{} {} failed: {}",
-                         {shown(suspect.member->name), label(suspect.candidate), step.failure}));
+    blame(suspect, step.failure);
     return true;
+  }
+
+  void blame(const pick& culprit, const std::string& cause) {
+    culprit.member->fail(culprit.candidate, cause);
+    ++unconfirmed_;
+    progress_.say(
+        format("{} {} failed: {}", {shown(culprit.member->name), label(culprit.candidate), cause}));
   }
 
   bool halve(const pick_list& suspects) {

@@ -28,6 +28,7 @@ struct step_outcome {
 /// A failure that no new candidate explains, which ends the search.
 struct dead_end {
   step_outcome step;
+  const char* advice = "";
 };
 
 struct time_spent {
