@@ -27,6 +27,7 @@ class opening {
       // Later builds get a time limit, because a candidate can make the compiler hang.
       trials_.most_build_seconds = 600 + 10 * shop_.builds.last_seconds;
       if (!step.has_failed()) return;
+      is_stored_outdated_ = is_stored_outdated_ || attempt < 0;
       if (!first.has_failed()) first = step;
       // Gives up when two attempts that compile no whole table, and start from different points,
       // print the same errors.
@@ -63,6 +64,7 @@ class opening {
       const std::size_t most_runs = 4 + 2 * seen_.members.size();
       if (runs >= most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
     }
+    if (!is_stored_outdated_) trials_.start.kind = note_kind::starts;
     trials_.verify(avoided);
   }
 
@@ -117,6 +119,7 @@ class opening {
   observer& seen_;
   trials& trials_;
   const progress& progress_;
+  bool is_stored_outdated_ = false;  ///< the program did not build with the file's results
 };
 
 }  // namespace tune

@@ -14,8 +14,7 @@ class trials {
       : shop_{shop}, stored_{stored}, progress_{shown_as}, seen_{seen} {}
 
   // The first build and run set these.
-  trial_note start{
-      note_kind::starts};  ///< the header's starting points, and whether its stored results compile
+  trial_note start{note_kind::starts};  ///< `starts_afresh` while stored results cannot be used
   double most_build_seconds = HUGE_VAL;
   std::optional<double> most_run_seconds;  ///< only if the user has given a limit
   double first_run_seconds = 0;
@@ -38,6 +37,13 @@ class trials {
     pick_list all = leaders();
     add_picks(all, wanted);
     add_picks(all, spare);
+    if (start.kind == note_kind::starts_afresh) {  // the header will not add what is needed
+      for (tuned_member& member : seen_.members) {
+        const tuned_table& table = member.tables.front();
+        for (const point& each : table.needed)
+          if (table.allows(each)) add_picks(all, {{&member, each}});
+      }
+    }
     build(all);
   }
 
