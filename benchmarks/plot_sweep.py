@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from recording import Case, read_cases
 
-# Kernels of each kind of work, and the open case where best_fit loses most.
+# Kernels of each kind of work.
 CASES = [
     ("gelu", "8000000"),
     ("cub_scan", "160000"),

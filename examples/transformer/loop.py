@@ -25,7 +25,7 @@ from typing import TypeVar
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 WAYS = ["hand_picked", "best_fit", "tuned", "baked"]
-RECORDED = HERE / "recorded/h200.tuning"
+RECORDED = HERE / "recorded/h100.tuning"
 RECORDED_ARCHITECTURE = 90
 TIMED_PASSES = 20
 DECODING_PASSES = 2

@@ -70,6 +70,7 @@ __global__ void __launch_bounds__(BLOCK_SIZE)
 }
 
 inline void set_up_int4_gemv(problem& p, size s) {
+  if (s.y % int4_matrix::group != 0) throw unsuited_size{};
   const int4_matrix matrix{p.random_integers(s.x * s.y / 8),
                            p.signed_floats(s.x * s.y / int4_matrix::group, 0.01F),
                            static_cast<int>(s.x), static_cast<int>(s.y)};
