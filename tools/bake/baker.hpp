@@ -12,6 +12,8 @@ namespace bake {
 /// How every baked header starts.
 constexpr char header_mark[] = "// Written by blockfit-bake";
 
+inline std::string plain_header_mark() { return std::string{header_mark} + " --plain"; }
+
 struct outcome {
   std::string header;
   std::string plot;  ///< empty unless it was asked for

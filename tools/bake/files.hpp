@@ -30,11 +30,15 @@ inline void write_text(const std::string& path, const std::string& text) {
   }
 }
 
-/// The folder in which blockfit-tune works on this file. Every path to the file gives the same one.
+/// The same for every path to one file, which need not exist.
+inline std::string real_path(const std::string& path) {
+  return std::filesystem::weakly_canonical(detail::absolute_path(detail::follow_links(path)))
+      .string();
+}
+
+/// The folder in which blockfit-tune works on this file.
 inline std::string trials_folder(const std::string& tuning_file) {
-  return std::filesystem::weakly_canonical(detail::absolute_path(detail::follow_links(tuning_file)))
-             .string() +
-         detail::trials_suffix;
+  return real_path(tuning_file) + detail::trials_suffix;
 }
 
 /// A damaged line is an error, since it may have recorded a failed check or a needed candidate.
@@ -101,10 +105,7 @@ inline void check_output(const char* option, const std::string& path, const char
 inline void check_outputs(const request& asked, const std::string& plot) {
   check_output("--plot", plot, "SVG picture", "<svg ", asked);
   check_output("-o", asked.output, "baked header", header_mark, asked);
-  const auto real = [](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(detail::follow_links(path)));
-  };
-  if (!plot.empty() && !asked.output.empty() && real(plot) == real(asked.output))
+  if (!plot.empty() && !asked.output.empty() && real_path(plot) == real_path(asked.output))
     throw refusal{"--plot and -o name one file."};
 }
 

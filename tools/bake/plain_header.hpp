@@ -3,6 +3,7 @@
 #include <blockfit/detail/records/values.hpp>
 #include <climits>
 
+#include "baker.hpp"
 #include "summary.hpp"
 
 // The header of `--plain`: C++11 that includes nothing.
@@ -166,12 +167,12 @@ inline std::string plain_header(const std::vector<baked_kernel>& kernels, const 
       blockfit::detail::hash_text(blockfit::detail::stable_hash{}.add_text(body).value());
   const std::string guard = upper_case(unique);
   return format(
-      "// Written by blockfit-bake --plain. Nothing here checks that a choice fits the work.\n"
+      "{}. Nothing here checks that a choice fits the work.\n"
       "// clang-format off\n"
       "#ifndef {}\n#define {}\n\n"
       "// Keeps these apart from namesakes in other headers, which a linker would merge.\n"
       "inline namespace {} {\n\n{}}  // namespace {}\n\n#endif\n",
-      {guard, guard, unique, body, unique});
+      {plain_header_mark(), guard, guard, unique, body, unique});
 }
 
 }  // namespace bake

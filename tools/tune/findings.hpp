@@ -52,17 +52,22 @@ struct tuned_problem {
     for (const auto& [candidate, ns] : raced) note(candidate, ns);
   }
 
-  /// The fastest candidate that qualifies, if it beats the leader by the margin.
+  /// The fastest candidate that qualifies, if it takes less than `least_ns`.
   template <class Condition>
-  std::optional<point> challenger(Condition qualifies) const {
+  std::optional<point> fastest(Condition qualifies, double least_ns = HUGE_VAL) const {
     std::optional<point> found;
-    double least_ns = leader ? ns_of(leader) / (1 + detail::default_margin) : HUGE_VAL;
     for (const auto& [candidate, ns] : times) {
       if (ns == 0 || ns >= least_ns || !qualifies(candidate)) continue;
       found = candidate;
       least_ns = ns;
     }
     return found;
+  }
+
+  /// The same, if it beats the leader by the margin.
+  template <class Condition>
+  std::optional<point> challenger(Condition qualifies) const {
+    return fastest(qualifies, leader ? ns_of(leader) / (1 + detail::default_margin) : HUGE_VAL);
   }
 
   /// Updates the leader, which must be a verified candidate.

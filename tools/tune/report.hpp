@@ -58,11 +58,9 @@ using kept_candidates = std::map<std::string, std::set<point>>;
 /// The leader, unless baking has dropped it for a candidate that also serves other problems.
 inline std::optional<point> shipped_for(const tuned_problem& problem, const std::set<point>& kept) {
   if (!problem.leader || kept.count(*problem.leader) != 0) return problem.leader;
-  std::optional<point> fastest;
-  for (const point& each : kept) {
-    const double ns = problem.verified.count(each) != 0 ? problem.ns_of(each) : 0;
-    if (ns != 0 && (!fastest || ns < problem.ns_of(fastest))) fastest = each;
-  }
+  const std::optional<point> fastest = problem.fastest([&](const point& each) {
+    return kept.count(each) != 0 && problem.verified.count(each) != 0;
+  });
   return fastest ? fastest : problem.leader;
 }
 

@@ -204,7 +204,7 @@ class workshop {
   /// Keeps the tables of an existing header, because the program would not build without them.
   void adopt_header() {
     first_header_ = bake::text_of(baking_.output);
-    if (bake::contains(first_header_, std::string{bake::header_mark} + " --plain"))
+    if (bake::contains(first_header_, bake::plain_header_mark()))
       throw refusal{"-o names {}, which is a plain header. Name another file.", {baking_.output}};
     add_tables(first_header_, std::regex{R"(^constexpr blockfit::baked_table<\S+> (\w+)\{\})"});
   }
