@@ -304,6 +304,7 @@ class Running(Tuning):
         said = self.tune_scale("--", "sh", "-c", script)
         self.assertEqual(self.listed("best", "scale[float]"), ["512:2"])
         self.assertIn("exited with 1, though not every time: 256:2", said)
+        self.assertIn("Look for a race", said)
 
     def test_a_check_reads_the_output_of_a_program_that_has_none(self) -> None:
         self.variables = {"WRONG": "256:2"}

@@ -189,4 +189,14 @@ inline pick_list without_failed(pick_list picks) {
 
 using member_list = std::list<tuned_member>;
 
+inline pick_list leaders_of(member_list& members) {
+  pick_list all;
+  for (tuned_member& member : members) {
+    member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
+      if (problem.leader) add_picks(all, {{&member, *problem.leader}});
+    });
+  }
+  return all;
+}
+
 }  // namespace tune

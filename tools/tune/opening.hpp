@@ -7,8 +7,9 @@ namespace tune {
 /// Brings the program to its first run that passes. Every later failure is judged against that run.
 class opening {
  public:
-  opening(workshop& shop, observer& seen, trials& later, const progress& shown_as)
-      : shop_{shop}, seen_{seen}, trials_{later}, progress_{shown_as} {}
+  opening(workshop& shop, observer& seen, builder& built_by, trials& later,
+          const progress& shown_as)
+      : shop_{shop}, seen_{seen}, builder_{built_by}, trials_{later}, progress_{shown_as} {}
 
   /// The first build. The file's results may no longer suit the source, and a starting candidate
   /// may not compile. Other starting candidates are tried until it is clear that none is the cause.
@@ -21,11 +22,11 @@ class opening {
       const int start = attempt < 0 ? stored.start : attempt;
       if (shop_.can_build())
         progress_.say(first.has_failed() ? "building with other starting points" : "building");
-      trials_.start = {
+      builder_.start = {
           attempt < 0 ? note_kind::starts : note_kind::starts_afresh, 0, {1}, 0, start};
-      step_outcome step = shop_.build({trials_.start});
+      step_outcome step = shop_.build({builder_.start});
       // Later builds get a time limit, because a candidate can make the compiler hang.
-      trials_.most_build_seconds = 600 + 10 * shop_.builds.last_seconds;
+      builder_.most_seconds = 600 + 10 * shop_.builds.last_seconds;
       if (!step.has_failed()) return;
       is_stored_outdated_ = is_stored_outdated_ || attempt < 0;
       if (!first.has_failed()) first = step;
@@ -35,7 +36,7 @@ class opening {
           std::exchange(last_output, step.output) == step.output && attempt > 2)
         break;
     }
-    trials_.start.items = stored.start;
+    builder_.start.items = stored.start;
     throw dead_end{first};
   }
 
@@ -64,7 +65,7 @@ class opening {
       const std::size_t most_runs = 4 + 2 * seen_.members.size();
       if (runs >= most_runs || (!widen(avoided) && avoided.size() == known)) throw dead_end{first};
     }
-    if (!is_stored_outdated_) trials_.start.kind = note_kind::starts;
+    if (!is_stored_outdated_) builder_.start.kind = note_kind::starts;
     trials_.verify(avoided);
   }
 
@@ -94,7 +95,7 @@ class opening {
         has_more = true;
       }
     }
-    if (has_more) trials_.build(wanted);
+    if (has_more) builder_.build(wanted);
     return has_more;
   }
 
@@ -117,6 +118,7 @@ class opening {
 
   workshop& shop_;
   observer& seen_;
+  builder& builder_;
   trials& trials_;
   const progress& progress_;
   bool is_stored_outdated_ = false;  ///< the program did not build with the file's results

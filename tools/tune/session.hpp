@@ -13,7 +13,8 @@ class session {
         stored_{asked.file()},
         shop_{asked},
         seen_{asked, shop_, stored_},
-        trials_{shop_, stored_, seen_, progress_},
+        builder_{shop_, seen_, progress_},
+        trials_{shop_, stored_, seen_, builder_, progress_},
         deadline_{now_seconds() + asked.most_seconds} {}
 
   /// Runs the search. However it ends, the baked header is left fit to ship.
@@ -39,7 +40,7 @@ class session {
 
  private:
   void search() {
-    opening first{shop_, seen_, trials_, progress_};
+    opening first{shop_, seen_, builder_, trials_, progress_};
     first.build_first();
     first.run_first(asked_);
     pace_.begin(shop_);
@@ -50,8 +51,9 @@ class session {
       try_batch(batch);
     verify_winners();
     trials_.save();
-    const std::set<std::string> unbaked = trials_.end();
-    const bake::outcome baked = bakes() ? shop_.baked(trials_.shipping_notes()) : bake::outcome{};
+    builder_.build_to_ship();
+    const std::set<std::string> unbaked = trials_.run_as_shipped();
+    const bake::outcome baked = bakes() ? shop_.baked(builder_.shipping_notes()) : bake::outcome{};
     std::string report = results_of(seen_.members, baked.kept);
     if (bakes()) report += '\n' + baked.summary;
     report += failures_of(seen_.members) +
@@ -68,7 +70,7 @@ class session {
   bool bakes() const { return shop_.can_build() || !asked_.baking.output.empty(); }
 
   void leave_header() {
-    shop_.leave_header(trials_.shipping_notes(), !stored_.has_saved());
+    shop_.leave_header(builder_.shipping_notes(), !stored_.has_saved());
     if (shop_.has_built_trials || (bakes() && stored_.has_saved()))
       progress_.say("build the program again before you use it");
   }
@@ -104,7 +106,7 @@ class session {
       });
     }
     pick_list compiled;
-    std::copy_if(batch.begin(), batch.end(), std::back_inserter(compiled), trials::is_compiled);
+    std::copy_if(batch.begin(), batch.end(), std::back_inserter(compiled), builder::is_compiled);
     const bool has_whole_table =
         std::any_of(compiled.begin(), compiled.end(),
                     [](const pick& each) { return each.member->tables.front().is_whole(); });
@@ -167,11 +169,11 @@ class session {
           left_before[&problem] = left_of(table, problem);
       });
     }
-    const bool builds = !std::all_of(batch.begin(), batch.end(), trials::is_compiled);
-    trials_.provide(batch, builds ? unverified_winners() : pick_list{});
+    const bool builds = !std::all_of(batch.begin(), batch.end(), builder::is_compiled);
+    builder_.provide(batch, builds ? unverified_winners() : pick_list{});
     if (builds) pace_.note_build(shop_);
     trials_.race(batch, deadline_);
-    for (pick_list rising; !(rising = challengers(trials::is_compiled)).empty();)
+    for (pick_list rising; !(rising = challengers(builder::is_compiled)).empty();)
       trials_.verify(rising);
     for (tuned_member& member : seen_.members) {
       bool was_tried = false;
@@ -224,7 +226,7 @@ class session {
   void verify_winners() {
     trials_.save();
     for (pick_list winners; !(winners = unverified_winners()).empty();) {
-      trials_.provide(winners);
+      builder_.provide(winners);
       progress_.say(format("running {} alone", {counted(winners.size(), "candidate")}));
       trials_.verify(winners);
       trials_.save();
@@ -236,6 +238,7 @@ class session {
   archive stored_;
   workshop shop_;
   observer seen_;
+  builder builder_;
   trials trials_;
   pace pace_;
   double deadline_;

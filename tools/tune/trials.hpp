@@ -1,55 +1,27 @@
 #pragma once
 
-#include "batch_build.hpp"
-#include "observer.hpp"
+#include "builder.hpp"
 
 namespace tune {
 
-/// Builds and runs the program with given candidates, and finds the candidates that make it fail. A
+/// Runs the program with given candidates, and finds the candidates that make it fail. A
 /// failure is saved only once the same step has passed without the candidate, so that a full disk
 /// or a lost GPU is not blamed on a candidate.
 class trials {
  public:
-  trials(workshop& shop, archive& stored, observer& seen, const progress& shown_as)
-      : shop_{shop}, stored_{stored}, progress_{shown_as}, seen_{seen} {}
+  trials(workshop& shop, archive& stored, observer& seen, const builder& built_by,
+         const progress& shown_as)
+      : shop_{shop}, stored_{stored}, progress_{shown_as}, seen_{seen}, builder_{built_by} {}
 
-  // The first build and run set these.
-  trial_note start{note_kind::starts};  ///< `starts_afresh` while stored results cannot be used
-  double most_build_seconds = HUGE_VAL;
+  // The first run sets these.
   std::optional<double> most_run_seconds;  ///< only if the user has given a limit
   double first_run_seconds = 0;
 
   std::set<std::string> unexplained;  ///< the causes of failures that did not recur
 
-  note_list shipping_notes() const { return {{note_kind::starts, 0, {1}, 0, start.items}}; }
-
-  static bool is_compiled(const pick& wanted) {
-    const auto& tables = wanted.member->tables;
-    return std::any_of(tables.begin(), tables.end(), [&](const tuned_table& each) {
-      return each.compiled.count(wanted.candidate) != 0;
-    });
-  }
-
-  /// Makes sure that the program contains the `wanted` candidates, except those that do not
-  /// compile. If that takes a build, the `spare` candidates are compiled too.
-  void provide(const pick_list& wanted, const pick_list& spare = {}) {
-    if (std::all_of(wanted.begin(), wanted.end(), is_compiled) || !shop_.can_build()) return;
-    pick_list all = leaders();
-    add_picks(all, wanted);
-    add_picks(all, spare);
-    if (start.kind == note_kind::starts_afresh) {  // the header will not add what is needed
-      for (tuned_member& member : seen_.members) {
-        const tuned_table& table = member.tables.front();
-        for (const point& each : table.needed)
-          if (table.allows(each)) add_picks(all, {{&member, each}});
-      }
-    }
-    build(all);
-  }
-
   /// Races the candidates against the leaders, in as many runs as that takes, or until `deadline`.
   void race(const pick_list& challengers, double deadline) {
-    pick_list entrants = leaders();
+    pick_list entrants = leaders_of(seen_.members);
     add_picks(entrants, challengers);
     note_list timings;
     // A program may launch other sizes in every run.
@@ -94,17 +66,10 @@ class trials {
     confirm();
   }
 
-  /// Builds the final program, and runs it as it will ship. Returns the members that took no table
-  /// from a header.
-  std::set<std::string> end() {
-    if (shop_.can_build()) progress_.say("building with the winners");
-    step_outcome step = shop_.build(shipping_notes());
-    if (step.has_failed() && start.kind == note_kind::starts_afresh) {
-      throw dead_end{step,
-                     " An edit has outdated the stored results of a kernel that was not searched. "
-                     "Tune that too, or delete its lines from the tuning file."};
-    }
-    if (!step.has_failed() && shop_.can_build()) step = shop_.run({}, time_limit({}), true);
+  /// Runs the final program as it will ship. Returns the members that took no table from a header.
+  std::set<std::string> run_as_shipped() {
+    const step_outcome step =
+        shop_.can_build() ? shop_.run({}, time_limit({}), true) : step_outcome{};
     std::set<std::string> unbaked;
     for (const note_list& journal : step.journals) {
       for (const trial_note& note : journal) {
@@ -118,29 +83,7 @@ class trials {
     return unbaked;
   }
 
-  void save() { stored_.save(seen_.members, static_cast<int>(start.items)); }
-
-  /// Builds the program with these candidates, and fails those that do not compile.
-  void build(const pick_list& wanted) {
-    note_list notes{start};
-    pick_list sound;
-    pick_list fresh;
-    for (const pick& each : wanted)
-      (each.member->known_to_compile.count(each.candidate) != 0 ? sound : fresh).push_back(each);
-    for (tuned_member& member : seen_.members) {
-      const auto is_own = [&](const pick& each) { return each.member == &member; };
-      if (std::none_of(wanted.begin(), wanted.end(), is_own)) continue;
-      notes.push_back(
-          {note_kind::table, 0, {1}, 0, 0, detail::write_record(member.tables.front().built)});
-      // A table whose candidates are all skipped would fall back to its starting set.
-      if (std::none_of(sound.begin(), sound.end(), is_own))
-        sound.push_back({&member, *member.known_to_compile.begin()});
-    }
-    batch_build building{shop_, progress_, notes, sound, most_build_seconds};
-    for (const pick& each : building.build(fresh))
-      each.member->fail(each.candidate, "the build failed");
-    seen_.begin_build();
-  }
+  void save() { stored_.save(seen_.members, static_cast<int>(builder_.start.items)); }
 
   void take(const step_outcome& step) {
     seen_.read(step);
@@ -167,16 +110,6 @@ class trials {
       "and that the kernel takes the table of its own name, or of --name. Or leave it out with "
       "--kernel.";
 
-  pick_list leaders() {
-    pick_list all;
-    for (tuned_member& member : seen_.members) {
-      member.for_each_problem([&](tuned_table&, const tuned_problem& problem) {
-        if (problem.leader) add_picks(all, {{&member, *problem.leader}});
-      });
-    }
-    return all;
-  }
-
   /// How long a run may take before it counts as hung. The limit allows for entrants that are known
   /// to be slow on some problem.
   double time_limit(const pick_list& entrants) const {
@@ -193,7 +126,8 @@ class trials {
 
   step_outcome run(const pick_list& entrants, note_list orders = {}) {
     for (const pick& each : without_failed(entrants)) orders.push_back(each.as(note_kind::enters));
-    for (const pick& each : leaders()) orders.push_back(each.as(note_kind::stands_by));
+    for (const pick& each : leaders_of(seen_.members))
+      orders.push_back(each.as(note_kind::stands_by));
     for (const auto& [id, each] : seen_.live) {
       if (each.is_held) orders.push_back({note_kind::held, id});
     }
@@ -304,6 +238,7 @@ class trials {
   archive& stored_;
   const progress& progress_;
   observer& seen_;
+  const builder& builder_;
   int unconfirmed_ = 0;  ///< candidates that were blamed since the last run that passed
   int unreproduced_ = 0;
 };
